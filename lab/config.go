@@ -1,0 +1,151 @@
+package lab
+
+import (
+	"io"
+	"time"
+)
+
+// Config describes a lab. It holds the same data as lab.yaml, and every field is optional.
+//
+// The zero Config is Slurm from Debian testing with accounting, the users alice and bob,
+// and node1 and node2, with 4 CPUs and 4 GiB each, in the partition main.
+type Config struct {
+	// Slurm is "22.05", "24.11", "26.05" or "testing". Empty means $SLURMLAB_SLURM, or else "testing".
+	Slurm string `json:"slurm,omitempty"`
+	// Image names a prebuilt lab image, in place of Slurm.
+	Image string `json:"image,omitempty"`
+	// Debs is a folder of Slurm packages to install in place of Debian's.
+	// Slurm then only chooses the Debian release under them.
+	Debs string `json:"debs,omitempty"`
+	// Packages are further Debian packages, installed in a cached image layer.
+	Packages []string `json:"packages,omitempty"`
+	// MPI adds MPICH and the NetPIPE ping-pong benchmark to the image.
+	MPI bool `json:"mpi,omitempty"`
+
+	// NoAccounting leaves out slurmdbd and its container. In lab.yaml it is "accounting: false".
+	NoAccounting bool `json:"no_accounting,omitempty"`
+	// Accounts is the text of a "sacctmgr dump" file to load at start. In lab.yaml it is the file's path.
+	Accounts string `json:"accounts,omitempty"`
+	// Users exist in every container and may use sudo. The first runs commands by default.
+	Users []string `json:"users,omitempty"`
+	// Shared are further folders that every container shares, beside /shared and /home.
+	Shared []string `json:"shared,omitempty"`
+	// Isolated leaves the lab no route out.
+	Isolated bool `json:"isolated,omitempty"`
+	// REST starts slurmrestd, with JWT authentication, on a loopback port.
+	REST bool `json:"rest,omitempty"`
+	// BackupController adds a second slurmctld, in the container "backup".
+	BackupController bool `json:"backup_controller,omitempty"`
+	// StockTimers keeps Slurm's own node-down, requeue and kill timers in place of the lab's short ones.
+	StockTimers bool `json:"stock_timers,omitempty"`
+
+	// Nodes are the groups of compute nodes.
+	Nodes []NodeGroup `json:"nodes,omitempty"`
+	// Partitions give partitions limits, or let them overlap.
+	Partitions []PartitionConfig `json:"partitions,omitempty"`
+	// Conf is laid over the lab's own settings, key by key.
+	Conf Conf `json:"conf,omitzero"`
+	// Files are put in every container. A key is a name in /etc/slurm, or an absolute path.
+	Files map[string]File `json:"files,omitempty"`
+
+	// HostFolder is a folder of this machine that every container sees at the same path. The first user
+	// then has the caller's user and group IDs. It needs a local engine, and is not part of lab.yaml.
+	HostFolder string `json:"host_folder,omitempty"`
+	// Progress receives a line for each step of starting. When it is nil only an image build
+	// is reported, on standard error. It is not part of lab.yaml.
+	Progress io.Writer `json:"-"`
+}
+
+// A NodeGroup is a set of nodes of one shape. Declared sizes may exceed the host's.
+type NodeGroup struct {
+	// Name is the start of each host name: "gpu" gives gpu1, gpu2 and so on. The default is "node".
+	Name string `json:"name,omitempty"`
+	// Names gives the exact host names instead, as a host list such as "r01n[001-004]".
+	Names string `json:"names,omitempty"`
+	// Count is how many nodes are always up. When Count and Max are both 0 it is 1, or all of Names.
+	Count int `json:"count,omitempty"`
+	// Max above Count makes the group elastic: further nodes start when jobs need them.
+	Max int `json:"max,omitempty"`
+	// Idle is how long such a node stays without a job, in whole seconds. The default is 5 s.
+	Idle time.Duration `json:"idle,omitempty"`
+
+	// CPUs is each node's CPU count. The default is 4.
+	CPUs int `json:"cpus,omitempty"`
+	// Memory is each node's memory. The default is 4 GiB.
+	Memory Size `json:"memory,omitempty"`
+	// GPUs are each node's fake GPUs.
+	GPUs GPUs `json:"gpus,omitempty"`
+	// Type names the machine type. The nodes carry it as a feature.
+	Type string `json:"type,omitempty"`
+	// Features are further node features.
+	Features []string `json:"features,omitempty"`
+	// Partition is the partition that the nodes join. The first one named is the default partition.
+	// When it is empty, a group that no entry of Config.Partitions lists joins "main".
+	Partition string `json:"partition,omitempty"`
+	// Conf sets further keys of the nodes' NodeName lines, such as Weight or ThreadsPerCore.
+	Conf Settings `json:"conf,omitempty"`
+	// Gres are the lines of each node's gres.conf, in place of those made from GPUs.
+	Gres []string `json:"gres,omitempty"`
+
+	// PreStart is a command, with its arguments, that root runs on a new node before slurmd starts.
+	PreStart []string `json:"pre_start,omitempty"`
+	// PostStart runs once the node is set up, just before it joins the cluster. If either fails, the launch fails.
+	PostStart []string `json:"post_start,omitempty"`
+	// Data is written to each node, as /etc/slurmlab/data/KEY.
+	Data map[string]string `json:"data,omitempty"`
+	// Scratch is the size of a volume at /scratch that each node has to itself.
+	Scratch Size `json:"scratch,omitempty"`
+	// ReadOnly are the folders at or under /export that the nodes may read. The login container has all of /export.
+	ReadOnly []string `json:"read_only,omitempty"`
+	// ReadWrite are the folders at or under /export that the nodes may read and write.
+	ReadWrite []string `json:"read_write,omitempty"`
+}
+
+// GPUs counts fake GPUs by type; the empty type means untyped.
+// Behind them are /dev/tty0, /dev/tty1 and so on, in the alphabetical order of the types.
+type GPUs map[string]int
+
+// A PartitionConfig declares a partition over node groups.
+type PartitionConfig struct {
+	// Name is the partition's name.
+	Name string `json:"name"`
+	// Groups names the node groups in it, beside those whose Partition names it.
+	Groups []string `json:"groups,omitempty"`
+	// Conf sets further keys of its PartitionName line, such as MaxTime.
+	Conf Settings `json:"conf,omitempty"`
+}
+
+// Conf holds settings for each of Slurm's configuration files.
+type Conf struct {
+	Slurm      Settings `json:"slurm,omitempty"`       // slurm.conf
+	Cgroup     Settings `json:"cgroup,omitempty"`      // cgroup.conf
+	Gres       Settings `json:"gres,omitempty"`        // gres.conf
+	AcctGather Settings `json:"acct_gather,omitempty"` // acct_gather.conf
+	Slurmdbd   Settings `json:"slurmdbd,omitempty"`    // slurmdbd.conf
+}
+
+// Settings changes the keys of one configuration file. Keys match in any letter case.
+//
+//	Settings{
+//		"EnforcePartLimits":    {"ALL"},    // sets a key; several values repeat it
+//		"SchedulerParameters+": {"defer"},  // extends the lab's comma-separated value
+//		"MinJobAge":            nil,        // removes the lab's value
+//	}
+type Settings map[string][]string
+
+// A File is the content of one entry of Config.Files.
+type File struct {
+	// Content is what the file holds.
+	Content []byte `json:"content"`
+	// Executable sets the file's run bit.
+	Executable bool `json:"executable,omitempty"`
+}
+
+// A Size is a number of bytes, written as 4 * lab.GiB.
+type Size int64
+
+// Units of Size.
+const (
+	MiB Size = 1 << 20
+	GiB Size = 1 << 30
+)
