@@ -138,7 +138,8 @@ func (p hostPattern) size() (names, longest uint64) {
 	return names, longest
 }
 
-// expand appends the pattern's names. The last group turns fastest, like an odometer's last wheel.
+// expand appends the pattern's names in Slurm's order: the last group turns fastest,
+// then come the first, the second and so on.
 func (p hostPattern) expand(names []string) []string {
 	wheels := make([][]string, len(p.groups))
 	for i, group := range p.groups {
@@ -157,14 +158,15 @@ func (p hostPattern) expand(names []string) []string {
 		}
 		names = append(names, string(name))
 
-		i := len(wheels) - 1
-		for ; i >= 0 && at[i] == len(wheels[i])-1; i-- {
-			at[i] = 0
+		carry := true
+		for turn := 0; carry && turn < len(wheels); turn++ {
+			i := (turn + len(wheels) - 1) % len(wheels)
+			at[i] = (at[i] + 1) % len(wheels[i])
+			carry = at[i] == 0
 		}
-		if i < 0 {
+		if carry {
 			return names
 		}
-		at[i]++
 	}
 }
 

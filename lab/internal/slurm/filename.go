@@ -1,0 +1,84 @@
+package slurm
+
+import (
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A BatchJob holds what the names of a batch job's output files can refer to.
+// A value that is not known yet is empty.
+type BatchJob struct {
+	// ID is the job's own number. Outside an array, ArrayID is the same and TaskID is NoTask.
+	ID, ArrayID, TaskID string
+	Name, User          string
+	// Host is the node that runs the script.
+	Host     string
+	Restarts string
+	WorkDir  string
+}
+
+// NoTask is what %a gives for a job that is not in an array.
+const NoTask = "4294967294"
+
+// maxPadding is the widest that Slurm pads a number.
+const maxPadding = 10
+
+var (
+	filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]`)
+	escapedByte    = regexp.MustCompile(`(?s)\\(.?)`)
+)
+
+// OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
+// Symbols whose values are not known stay as they are.
+func (j BatchJob) OutputPath(pattern string) string {
+	// squeue puts the working folder before a relative pattern, but a % in the folder is no symbol.
+	name, relative := strings.CutPrefix(pattern, j.WorkDir+"/")
+	if strings.Contains(name, `\`) {
+		// Any backslash turns all symbols off.
+		name = escapedByte.ReplaceAllString(name, "$1")
+	} else {
+		name = filenameSymbol.ReplaceAllStringFunc(name, j.expand)
+	}
+	if relative || !path.IsAbs(name) {
+		return strings.TrimSuffix(j.WorkDir, "/") + "/" + name
+	}
+	return name
+}
+
+func (j BatchJob) expand(symbol string) string {
+	var text, number string
+	switch symbol[len(symbol)-1] {
+	case '%':
+		text = "%"
+	case 'N':
+		text = j.Host
+	case 's':
+		text = "batch"
+	case 'u':
+		text = j.User
+	case 'x':
+		text = j.Name
+	case 'A':
+		number = j.ArrayID
+	case 'a':
+		number = j.TaskID
+	case 'b':
+		number = j.TaskID[max(0, len(j.TaskID)-1):]
+	case 'J', 'j':
+		number = j.ID
+	case 'n', 't':
+		number = "0"
+	case 'r':
+		number = j.Restarts
+	}
+	switch {
+	case text != "":
+		return text
+	case number != "":
+		width, _ := strconv.Atoi(symbol[1 : len(symbol)-1]) // No width is 0.
+		return strings.Repeat("0", max(0, min(width, maxPadding)-len(number))) + number
+	}
+	return symbol
+}

@@ -1,0 +1,79 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// A Record is one row of accounting: a run of a job, or a step of one.
+// A job that was requeued has a record for each run.
+type Record struct {
+	// JobID is "12", or "12_3" for an array's task.
+	JobID string
+	// Step is "batch", "extern", "0" and so on. It is empty in the record of the job itself.
+	Step string
+	// User, Partition and QOS are empty for a step.
+	Name, User, Account, Partition, QOS string
+
+	// State leaves out who cancelled a job; Fields has that.
+	State JobState
+	// ExitCode is the exit code, and Signal the signal that ended the job or step, if one did.
+	ExitCode, Signal int
+	Nodes            []string
+	// Submit, Start and End are zero until they have happened.
+	Submit, Start, End time.Time
+	Elapsed            time.Duration
+	// Fields has every column that this version's sacct knows, such as AllocTRES and MaxRSS.
+	Fields Fields
+}
+
+// readRecords returns the accounting records of all users' jobs, or of those with the given IDs.
+// sacct lists a job that has been held ever since its submission only when asked for it by ID.
+func readRecords(ctx context.Context, run runFunc, ids ...string) ([]Record, error) {
+	filter, err := jobFilter(ids)
+	if err != nil {
+		return nil, err
+	}
+	if filter == nil {
+		// Without IDs sacct starts at midnight, and it takes the epoch itself for no time at all.
+		filter = []string{"--starttime=1970-01-02"}
+	}
+	delimiter := slurm.NewDelimiter()
+	out, err := run(ctx, append([]string{
+		"env", uncutTaskRanges, "sacct", "--allusers", "--duplicates", "--format=ALL",
+		"--parsable", "--delimiter=" + delimiter,
+	}, filter...)...)
+	if err != nil {
+		return nil, fmt.Errorf("list accounting records: %w", err)
+	}
+	rows, err := slurm.ParseTable(string(out), delimiter, nil)
+	if err != nil {
+		return nil, fmt.Errorf("read sacct's output: %w", err)
+	}
+	return decodeRows("sacct", rows, decodeRecord)
+}
+
+func decodeRecord(r *fieldReader) Record {
+	state, _, _ := strings.Cut(r.Get("State"), " ") // "CANCELLED by 0"
+	record := Record{
+		Name:      r.Get("JobName"),
+		User:      r.Get("User"),
+		Account:   r.Get("Account"),
+		Partition: r.Get("Partition"),
+		QOS:       r.Get("QOS"),
+		State:     JobState(state),
+		Nodes:     r.hosts("NodeList"),
+		Submit:    r.time("Submit"),
+		Start:     r.time("Start"),
+		End:       r.time("End"),
+		Elapsed:   r.duration("Elapsed"),
+		Fields:    r.Fields,
+	}
+	record.JobID, record.Step, _ = strings.Cut(r.Get("JobID"), ".")
+	record.ExitCode, record.Signal = r.exit("ExitCode")
+	return record
+}
