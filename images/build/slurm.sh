@@ -1,0 +1,25 @@
+#!/bin/sh
+# Installs Slurm: the user's packages if there are any, or else Debian's.
+set -eu
+
+set -- /var/cache/slurmlab-debs/*.deb
+if [ ! -e "$1" ]; then
+	set -- slurmctld slurmd slurmdbd slurmrestd slurm-client slurm-wlm-torque \
+		slurm-wlm-basic-plugins slurm-wlm-mysql-plugin slurm-wlm-hdf5-plugin slurm-wlm-jwt-plugin
+fi
+sh "${0%/*}/install.sh" "$@"
+
+# SchedMD's packages leave the user to the site.
+getent passwd slurm >/dev/null ||
+	adduser --quiet --system --group --uid 64030 --no-create-home --home /nonexistent slurm
+
+for program in slurmctld slurmd slurmdbd sbatch; do
+	command -v "$program" >/dev/null || {
+		echo "the Slurm packages did not install $program in $PATH" >&2
+		exit 1
+	}
+done
+
+# Debian's build prints "slurm-wlm 26.05.5", and SchedMD's "slurm 26.05.5".
+version=$(slurmd -V)
+echo "${version##* }" >/usr/share/slurmlab/slurm-version

@@ -1,0 +1,75 @@
+package image
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Spec says which image a lab needs.
+type Spec struct {
+	// Slurm is one of Versions. Empty means "testing". With Debs it only chooses the Debian release.
+	Slurm string
+	// Prebuilt names an image to use as it is.
+	Prebuilt string
+	// Debs is a folder of Slurm packages to install in place of Debian's.
+	Debs string
+	// Packages are further Debian packages.
+	Packages []string
+	// MPI adds MPICH and NetPIPE.
+	MPI bool
+}
+
+// anyVersion takes whatever Debian testing has.
+const anyVersion = "testing"
+
+// suites gives the Debian suite that has each Slurm version.
+var suites = map[string]string{
+	"22.05":    "bookworm",
+	"24.11":    "trixie",
+	"26.05":    "testing",
+	anyVersion: "testing",
+}
+
+// Versions lists the values of Spec.Slurm, oldest first.
+func Versions() []string { return slices.Sorted(maps.Keys(suites)) }
+
+// CheckVersion returns an error unless version is one of Versions.
+func CheckVersion(version string) error {
+	if suites[version] == "" {
+		return fmt.Errorf("no image has Slurm %q: choose one of %s", version, strings.Join(Versions(), ", "))
+	}
+	return nil
+}
+
+// packageName is Debian's rule, less a final "-", which tells apt to remove the package.
+var packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+]$`)
+
+// CheckPackage returns an error unless name can be a Debian package's.
+func CheckPackage(name string) error {
+	if !packageName.MatchString(name) {
+		return fmt.Errorf("%q is not a Debian package name: use lower-case letters, digits, '+', '-' and '.'", name)
+	}
+	return nil
+}
+
+func (s Spec) version() string { return cmp.Or(s.Slurm, anyVersion) }
+
+func (s Spec) check() error {
+	if s.Prebuilt != "" {
+		if s.Debs != "" || len(s.Packages) > 0 || s.MPI {
+			return errors.New("a prebuilt image is used as it is: leave out debs, packages and mpi, or leave out image")
+		}
+		return nil
+	}
+	for _, name := range s.Packages {
+		if err := CheckPackage(name); err != nil {
+			return err
+		}
+	}
+	return CheckVersion(s.version())
+}
