@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Gives a node a cgroup tree that slurmd may write: the container's own subtree, and nothing above it.
+
+CGROUPS=/sys/fs/cgroup
+
+# Compose 1.29 cannot ask the engine for a private namespace, so the node may have to make one.
+in_own_cgroup_namespace() {
+	local path
+	while IFS=: read -r _ _ path; do
+		[[ $path == / || $path == /init.scope ]] || return 1
+	done </proc/self/cgroup
+}
+
+take_over_cgroups() {
+	if [[ ! -e $CGROUPS/cgroup.controllers ]]; then
+		# "bind" changes these mounts alone, and not the host's hierarchies behind them.
+		mount --all --types cgroup --options remount,bind,rw
+		return
+	fi
+	if [[ ! -d $CGROUPS/init.scope ]]; then
+		umount "$CGROUPS"
+		mount -t cgroup2 -o nosuid,nodev,noexec cgroup2 "$CGROUPS"
+	fi
+	# Slurm finds its root by taking init.scope off PID 1's cgroup.
+	mkdir -p "$CGROUPS/init.scope" "$CGROUPS/system.slice"
+	local available enable='' controller attempt pid
+	read -ra available <"$CGROUPS/cgroup.controllers"
+	for controller in "${available[@]}"; do enable+="+$controller "; done
+	# Only a cgroup with no process can hand controllers down, and an exec may arrive in it at any moment.
+	for ((attempt = 0; attempt < 100; attempt++)); do
+		while read -r pid; do
+			{ echo "$pid" >"$CGROUPS/init.scope/cgroup.procs"; } 2>/dev/null || true
+		done <"$CGROUPS/cgroup.procs"
+		{ echo "$enable" >"$CGROUPS/cgroup.subtree_control"; } 2>/dev/null && break
+	done
+	echo "$enable" >"$CGROUPS/system.slice/cgroup.subtree_control"
+}

@@ -1,0 +1,49 @@
+# shellcheck shell=bash disable=SC2034
+# Paths and helpers for every script in the lab. They use builtins where they can,
+# because each new process is paid for once for every container.
+
+LIB=/usr/lib/slurmlab
+VOLUME=/var/lib/slurmlab # every container mounts it
+PLAN=$VOLUME/plan        # what the lab should be, written from outside
+DATA=$VOLUME/data        # what the lab has done; Reset empties it
+HOST_PLAN=$PLAN/hosts/$HOSTNAME
+RUN=/run/slurmlab
+SERVICES=$RUN/services
+
+# until_true COMMAND...: the pause is a timed read of a pipe that nobody writes.
+until_true() {
+	local never
+	"$@" && return
+	exec {never}<>"$RUN/never"
+	until "$@"; do read -rt 0.01 -u "$never" || true; done
+	exec {never}<&-
+}
+
+# listens PORT: reads the kernel's table, because Slurm logs an error for a probe that connects.
+listens() {
+	local entry
+	printf -v entry ':%04X 0+:0000 0A' "$1"
+	[[ $(</proc/net/tcp) =~ $entry ]] || [[ -e /proc/net/tcp6 && $(</proc/net/tcp6) =~ $entry ]]
+}
+
+# record KIND HOST [DETAIL]: one write, so that lines from several containers never mix.
+record() {
+	local detail=${3-}
+	printf '%s\t%s\t%s\t%s\n' "${EPOCHREALTIME/,/.}" "$1" "$2" "${detail//[$'\t\n']/ }" >>"$DATA/events"
+}
+
+# report_death NAME HOW LOG: leaves the note from which the lab explains a failure.
+report_death() {
+	{
+		echo "$2"
+		tail -n 200 "$3"
+	} >"$DATA/dead/.$HOSTNAME.$1"
+	mv "$DATA/dead/.$HOSTNAME.$1" "$DATA/dead/$HOSTNAME.$1"
+	record died "$HOSTNAME" "$1 $2"
+}
+
+# load_host reads this container's settings: DAEMONS, LOG_FOLDER, ports and more.
+load_host() {
+	# shellcheck source=/dev/null
+	. "$PLAN/common/settings" && . "$HOST_PLAN/settings"
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# What the controller makes once for the whole lab. Keys are made here, so that no image or plan holds one.
+
+make_lab_data() {
+	mkdir -p "$DATA"/{keys,logs,ready,dead,controller,export}
+	chmod 1777 "$DATA/export" "${SHARED_FOLDERS[@]}"
+	(
+		umask 077
+		head -c 128 /dev/urandom >"$DATA/keys/munge.key"
+		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
+	)
+	chown munge: "$DATA/keys/munge.key"
+	chown slurm: "$DATA/keys/jwt.key" "$DATA/controller"
+	: >>"$DATA/events"
+	: >"$DATA/made"
+}

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Brings this container's /etc in line with the plan.
+
+INSTALLED=/etc/slurmlab/installed # the revision, then one path a line
+ORIGINALS=/etc/slurmlab/originals # what the image had at those paths
+
+# Fixed addresses in /etc/hosts: asking DNS for a stopped container stalls for 20 s.
+install_names() {
+	local name uid gid passwd group
+	printf '%s\n' "$(<"$PLAN/common/hosts")" >/etc/hosts
+	passwd=$'\n'$(</etc/passwd) group=$'\n'$(</etc/group)
+	while IFS=: read -r name uid gid; do
+		[[ $passwd == *$'\n'"$name:"* ]] || echo "$name:*:$uid:$gid::/home/$name:/bin/bash" >>/etc/passwd
+		[[ $group == *$'\n'"$name:"* ]] || echo "$name:*:$gid:" >>/etc/group
+		[[ $HOSTNAME != controller || -d /home/$name ]] || install -d -o "$uid" -g "$gid" "/home/$name"
+	done <"$PLAN/common/users"
+}
+
+# Files are copied once for each revision, so that a test's own edits survive a restart.
+install_files() {
+	local revision=$COMMON_REVISION$HOST_REVISION installed=() paths=() entry path source
+	[[ ! -e $INSTALLED ]] || mapfile -t installed <"$INSTALLED"
+	[[ ${installed[0]-} != "$revision" ]] || return 0
+
+	# Each entry is "source:path". The few that lie outside /etc/slurm are placed one by one.
+	for entry in "${COMMON_FILES[@]/#/$PLAN/common/root:}" "${HOST_FILES[@]/#/$HOST_PLAN/root:}"; do
+		path=${entry#*:} source=${entry%%:*}${entry#*:}
+		paths+=("$path")
+		[[ $path != /etc/slurm/* ]] || continue
+		if [[ -e $path ]] && ! is_among "$path" "${installed[@]}"; then
+			mkdir -p "$ORIGINALS${path%/*}"
+			cp -a "$path" "$ORIGINALS$path"
+		fi
+		mkdir -p "${path%/*}/"
+		cp --remove-destination "$source" "$path"
+	done
+	local sources=("$PLAN/common/root/etc/slurm/.")
+	[[ ! -d $HOST_PLAN/root/etc/slurm ]] || sources+=("$HOST_PLAN/root/etc/slurm/.")
+	cp -R --remove-destination "${sources[@]}" /etc/slurm/
+	if [[ -e /etc/slurm/slurmdbd.conf ]]; then
+		chown slurm: /etc/slurm/slurmdbd.conf
+		chmod 600 /etc/slurm/slurmdbd.conf
+	fi
+
+	for path in "${installed[@]:1}"; do
+		is_among "$path" "${paths[@]}" || uninstall_file "$path"
+	done
+	printf '%s\n' "$revision" "${paths[@]}" >"$INSTALLED"
+}
+
+uninstall_file() {
+	if [[ -e $ORIGINALS$1 ]]; then mv -f "$ORIGINALS$1" "$1"; else rm -f "$1"; fi
+}
+
+is_among() {
+	local wanted=$1 each
+	shift
+	for each; do [[ $each != "$wanted" ]] || return 0; done
+	return 1
+}
