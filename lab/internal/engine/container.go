@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+)
+
+// A Container is the engine's view of one container.
+type Container struct {
+	ID      string
+	Labels  Labels
+	Created time.Time
+	// Running is also true while the container is Paused.
+	Running, Paused bool
+	// Connected is false once the container was taken off its network.
+	Connected bool
+	// PublishedPort is the loopback port that leads to the container, or 0.
+	PublishedPort int
+}
+
+func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
+
+// Containers lists the containers with a label, given as "key" or "key=value".
+func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
+	if err != nil {
+		return nil, fmt.Errorf("list containers: %w", err)
+	}
+	containers := make([]Container, len(list.Items))
+	for i, item := range list.Items {
+		containers[i] = Container{
+			ID: item.ID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
+			Running:   item.State == container.StateRunning || item.State == container.StatePaused,
+			Paused:    item.State == container.StatePaused,
+			Connected: item.NetworkSettings != nil && len(item.NetworkSettings.Networks) > 0,
+		}
+		for _, port := range item.Ports {
+			containers[i].PublishedPort = max(containers[i].PublishedPort, int(port.PublicPort))
+		}
+	}
+	return containers, nil
+}
+
+// Start starts a stopped container.
+func (e *Engine) Start(ctx context.Context, id string) error {
+	_, err := e.api.ContainerStart(ctx, id, client.ContainerStartOptions{})
+	return err
+}
+
+// Stop asks a container to end, kills it after grace, and returns when it is down.
+func (e *Engine) Stop(ctx context.Context, id string, grace time.Duration) error {
+	_, err := e.api.ContainerStop(ctx, id, client.ContainerStopOptions{Timeout: new(int(grace.Seconds()))})
+	return err
+}
+
+// Kill ends a container's processes at once, and returns when it is down.
+func (e *Engine) Kill(ctx context.Context, id string) error {
+	if err := e.Signal(ctx, id, "KILL"); err != nil && !IsConflict(err) {
+		return err
+	}
+	wait := e.api.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
+	select {
+	case <-wait.Result:
+		return nil
+	case err := <-wait.Error:
+		return err
+	}
+}
+
+// Signal sends a signal to a container's PID 1.
+func (e *Engine) Signal(ctx context.Context, id, signal string) error {
+	_, err := e.api.ContainerKill(ctx, id, client.ContainerKillOptions{Signal: signal})
+	return err
+}
+
+// Pause freezes every process of a container.
+func (e *Engine) Pause(ctx context.Context, id string) error {
+	_, err := e.api.ContainerPause(ctx, id, client.ContainerPauseOptions{})
+	return err
+}
+
+// Resume undoes Pause.
+func (e *Engine) Resume(ctx context.Context, id string) error {
+	_, err := e.api.ContainerUnpause(ctx, id, client.ContainerUnpauseOptions{})
+	return err
+}
+
+// Output returns the last lines that a container's PID 1 printed.
+func (e *Engine) Output(ctx context.Context, id string) (string, error) {
+	logs, err := e.api.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "20"})
+	if err != nil {
+		return "", err
+	}
+	defer logs.Close()
+	var text strings.Builder
+	_, err = stdcopy.StdCopy(&text, &text, logs)
+	return text.String(), err
+}
+
+// Archive returns a file or folder of a container as a tar stream. The container need not be running.
+func (e *Engine) Archive(ctx context.Context, id, path string) (io.ReadCloser, error) {
+	result, err := e.api.CopyFromContainer(ctx, id, client.CopyFromContainerOptions{SourcePath: path})
+	return result.Content, err
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+// Labels mark a container, network or volume.
+type Labels map[string]string
+
+// A ContainerSpec is everything that is fixed when a container is made.
+type ContainerSpec struct {
+	Name, Hostname, Image string
+	Command               []string
+	Labels                Labels
+	Network               string
+	Address               netip.Addr
+	Mounts                []Mount
+	Tmpfs                 map[string]string // path: mount options
+	OpenFiles             int64
+	// LoopbackPort is a TCP port to publish on a free port of 127.0.0.1, or 0.
+	LoopbackPort int
+	Privileges   Privileges
+}
+
+// Privileges are what a container may do beyond Docker's defaults.
+type Privileges struct {
+	Capabilities    []string
+	SecurityOptions []string
+	DeviceRules     []string
+}
+
+// A Mount is a volume, or else a folder of the engine's host.
+type Mount struct {
+	Volume, HostFolder, Target string
+	// Labels go on the volume, should the engine make it for this mount.
+	Labels Labels
+}
+
+// uninterrupted lets a call that makes something finish after ctx ends.
+// Otherwise the engine could complete it behind the back of the cleanup.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(2*time.Minute))
+}
+
+// CreateVolume makes a volume.
+func (e *Engine) CreateVolume(ctx context.Context, name string, labels Labels) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if _, err := e.api.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: labels}); err != nil {
+		return fmt.Errorf("create the volume %s: %w", name, err)
+	}
+	return nil
+}
+
+// Create makes a container, and returns the function that starts it.
+func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(context.Context) error, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	provider, err := e.provider(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	created, err := provider.CreateContainer(ctx, spec.request())
+	if err != nil {
+		return nil, fmt.Errorf("create the container %s: %w", spec.Hostname, err)
+	}
+	return func(ctx context.Context) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		ctx, cancel := uninterrupted(ctx)
+		defer cancel()
+		if err := created.Start(ctx); err != nil {
+			return fmt.Errorf("start the container %s: %w", spec.Hostname, err)
+		}
+		return nil
+	}, nil
+}
+
+// Run makes a container and starts it.
+func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
+	start, err := e.Create(ctx, spec)
+	if err != nil {
+		return err
+	}
+	return start(ctx)
+}
+
+func (s ContainerSpec) request() testcontainers.ContainerRequest {
+	request := testcontainers.ContainerRequest{
+		Name:     s.Name,
+		Image:    s.Image,
+		Cmd:      s.Command,
+		Labels:   maps.Clone(s.Labels),
+		Networks: []string{s.Network},
+		ConfigModifier: func(config *container.Config) {
+			config.Hostname = s.Hostname
+			// Ryuk reaps by these labels, and would take a lab that is meant to outlive the process.
+			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
+		},
+		HostConfigModifier: s.configureHost,
+		EndpointSettingsModifier: func(endpoints map[string]*network.EndpointSettings) {
+			endpoints[s.Network] = fixedAddress(s.Address)
+		},
+	}
+	if s.LoopbackPort != 0 {
+		request.ExposedPorts = []string{fmt.Sprintf("%d/tcp", s.LoopbackPort)}
+	}
+	return request
+}
+
+func (s ContainerSpec) configureHost(host *container.HostConfig) {
+	host.NetworkMode = container.NetworkMode(s.Network)
+	host.CgroupnsMode = container.CgroupnsModePrivate
+	host.Init = new(false) // An engine set to add its own init would take PID 1 from s6.
+	host.Tmpfs = s.Tmpfs
+	host.CapAdd = s.Privileges.Capabilities
+	host.SecurityOpt = s.Privileges.SecurityOptions
+	host.DeviceCgroupRules = s.Privileges.DeviceRules
+	if s.OpenFiles != 0 {
+		host.Ulimits = []*container.Ulimit{{Name: "nofile", Soft: s.OpenFiles, Hard: s.OpenFiles}}
+	}
+	if s.LoopbackPort != 0 {
+		port := network.MustParsePort(fmt.Sprintf("%d/tcp", s.LoopbackPort))
+		host.PortBindings = network.PortMap{port: {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}}}
+	}
+	for _, m := range s.Mounts {
+		if m.HostFolder != "" {
+			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target})
+			continue
+		}
+		host.Mounts = append(host.Mounts, mount.Mount{
+			Type: mount.TypeVolume, Source: m.Volume, Target: m.Target,
+			VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: m.Labels},
+		})
+	}
+}
+
+func fixedAddress(address netip.Addr) *network.EndpointSettings {
+	return &network.EndpointSettings{IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: address}}
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+)
+
+// Docker gives fixed addresses only on a network whose subnet the caller chose.
+// This range lies outside Docker's own pools, so labs do not use up its 30 networks.
+const defaultSubnets = "10.208.0.0/14"
+
+// CreateNetwork makes a bridge network on a free subnet with the given prefix length.
+func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, bits int, isolated bool) (netip.Prefix, error) {
+	text := cmp.Or(os.Getenv("SLURMLAB_SUBNETS"), defaultSubnets)
+	pool, err := netip.ParsePrefix(text)
+	if err != nil || !pool.Addr().Is4() || pool.Bits() > bits || pool.Bits() < 8 {
+		return netip.Prefix{}, fmt.Errorf("SLURMLAB_SUBNETS=%q is not an IPv4 range from /8 to /%d, such as %s", text, bits, defaultSubnets)
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	taken, err := e.takenSubnets(ctx)
+	if err != nil {
+		return netip.Prefix{}, err
+	}
+	// In random order, so that labs that start together seldom want the same one.
+	for _, index := range rand.Perm(1 << (bits - pool.Bits())) {
+		subnet := netip.PrefixFrom(Offset(pool.Masked().Addr(), index<<(32-bits)), bits)
+		if slices.ContainsFunc(taken, subnet.Overlaps) {
+			continue
+		}
+		_, err := e.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{
+			Driver: "bridge", Internal: isolated, Labels: labels,
+			IPAM: &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}},
+		})
+		if err == nil {
+			return subnet, nil
+		}
+		if !strings.Contains(err.Error(), "overlap") {
+			return netip.Prefix{}, fmt.Errorf("create the network %s: %w", name, err)
+		}
+	}
+	return netip.Prefix{}, fmt.Errorf("no Docker network is left for another lab: every /%d in %s is in use; "+
+		"remove labs that you no longer need (slurmlab list), or set SLURMLAB_SUBNETS to a larger range", bits, pool)
+}
+
+// takenSubnets are the engine's networks and this machine's own, which a lab must not hide.
+func (e *Engine) takenSubnets(ctx context.Context) ([]netip.Prefix, error) {
+	networks, err := e.api.NetworkList(ctx, client.NetworkListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list networks: %w", err)
+	}
+	var taken []netip.Prefix
+	for _, each := range networks.Items {
+		for _, config := range each.IPAM.Config {
+			taken = append(taken, config.Subnet)
+		}
+	}
+	addresses, _ := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if prefix, err := netip.ParsePrefix(address.String()); err == nil {
+			taken = append(taken, prefix)
+		}
+	}
+	return taken, nil
+}
+
+// Offset returns the IPv4 address n places after base.
+func Offset(base netip.Addr, n int) netip.Addr {
+	bytes := base.As4()
+	binary.BigEndian.PutUint32(bytes[:], binary.BigEndian.Uint32(bytes[:])+uint32(n))
+	return netip.AddrFrom4(bytes)
+}
+
+// Disconnect takes a container off a network.
+func (e *Engine) Disconnect(ctx context.Context, networkName, container string) error {
+	_, err := e.api.NetworkDisconnect(ctx, networkName, client.NetworkDisconnectOptions{Container: container})
+	return err
+}
+
+// Reconnect puts a container back on a network, at its address.
+func (e *Engine) Reconnect(ctx context.Context, networkName, container string, address netip.Addr) error {
+	_, err := e.api.NetworkConnect(ctx, networkName, client.NetworkConnectOptions{
+		Container: container, EndpointConfig: fixedAddress(address),
+	})
+	return err
+}

@@ -1,0 +1,169 @@
+// Package janitor removes the labs of a process that ended without doing so, even by kill -9.
+//
+// A process that owns labs holds a lock on a folder in the cache, with a claim in it for each lab.
+// A background process waits for the owner to end, and removes what is still claimed. Should that
+// process be killed too, the next one to start finds the lock free and does the work.
+package janitor
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/slurmlab/slurmlab/lab/internal/background"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+const task = "janitor"
+
+func init() { background.Serve(task, outlive) }
+
+// An owner is this process's folder of claims on one engine.
+type owner struct {
+	folder string
+	// Both are held until the process ends.
+	lock     *flock.Flock
+	lifeline io.WriteCloser
+}
+
+var (
+	ownersMu sync.Mutex
+	owners   = map[*engine.Engine]*owner{}
+)
+
+// Claim makes everything with the label "key=value" go when this process ends, unless release is called first.
+func Claim(e *engine.Engine, label string) (release func(), err error) {
+	ownersMu.Lock()
+	defer ownersMu.Unlock()
+	if owners[e] == nil {
+		o, err := newOwner(e)
+		if err != nil {
+			return nil, err
+		}
+		owners[e] = o
+	}
+	claim := filepath.Join(owners[e].folder, label)
+	if err := os.WriteFile(claim, nil, 0o600); err != nil {
+		return nil, err
+	}
+	return func() { _ = os.Remove(claim) }, nil
+}
+
+func ownersFolder(e *engine.Engine) (string, error) {
+	return local.Dir(filepath.Join("owners", fmt.Sprintf("%x", e.Info.ID)))
+}
+
+func newOwner(e *engine.Engine) (*owner, error) {
+	parent, err := ownersFolder(e)
+	if err != nil {
+		return nil, err
+	}
+	o := &owner{folder: filepath.Join(parent, rand.Text())}
+	// The lock comes first, so that no sweep sees the folder without it.
+	o.lock = flock.New(o.folder + ".lock")
+	if err := errors.Join(o.lock.Lock(), os.Mkdir(o.folder, 0o700)); err != nil {
+		return nil, fmt.Errorf("record the lab's owner: %w", err)
+	}
+	command, err := background.Command(task, o.folder)
+	if err != nil {
+		return nil, err
+	}
+	if o.lifeline, err = command.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("start slurmlab's janitor: %w", err)
+	}
+	return o, nil
+}
+
+// outlive is the background process. Its input ends when the owner does.
+func outlive(folder string) error {
+	e, connectErr := engine.Connect(context.Background())
+	var earlier sync.WaitGroup
+	defer earlier.Wait()
+	if connectErr == nil {
+		earlier.Go(func() { _ = Sweep(context.Background(), e) })
+	}
+	_, _ = io.Copy(io.Discard, os.Stdin)
+
+	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Minute))
+	defer cancel()
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	lock := flock.New(folder + ".lock")
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	return clean(ctx, e, folder, lock)
+}
+
+// Sweep removes the labs of every owner on this machine that has ended.
+func Sweep(ctx context.Context, e *engine.Engine) error {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Minute))
+	defer cancel()
+	parent, err := ownersFolder(e)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		folder := filepath.Join(parent, entry.Name())
+		lock := flock.New(folder + ".lock")
+		if free, _ := lock.TryLock(); free {
+			err = errors.Join(err, clean(ctx, e, folder, lock))
+		}
+	}
+	return err
+}
+
+// Claimed reports whether some process of this machine, live or not, has a claim on the label.
+func Claimed(e *engine.Engine, label string) bool {
+	parent, _ := ownersFolder(e)
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if _, err := os.Stat(filepath.Join(parent, entry.Name(), label)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// The engine finishes calls whose caller has died, so a lab counts as gone only when none of it has shown for this long.
+const quietPeriod = 3 * time.Second
+
+func clean(ctx context.Context, e *engine.Engine, folder string, lock *flock.Flock) error {
+	defer lock.Close()
+	claims, _ := os.ReadDir(folder)
+	ticks := time.NewTicker(250 * time.Millisecond)
+	defer ticks.Stop()
+	for lastSeen := time.Now(); len(claims) > 0 && time.Since(lastSeen) < local.Stretch(quietPeriod); {
+		var failure error
+		for _, claim := range claims {
+			found, err := e.RemoveLabelled(ctx, claim.Name())
+			if failure = errors.Join(failure, err); found > 0 || err != nil {
+				lastSeen = time.Now()
+			}
+		}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), failure)
+		}
+	}
+	return errors.Join(os.RemoveAll(folder), os.RemoveAll(lock.Path()))
+}
