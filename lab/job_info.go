@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -116,11 +117,12 @@ func readJobs(ctx context.Context, run runFunc, ids ...string) ([]JobInfo, error
 
 // readJobStates returns the status of every job that the controller remembers, with one cheap command.
 func readJobStates(ctx context.Context, run runFunc) ([]jobStatus, error) {
-	rows, err := readQueue(ctx, run, jobStatusColumns, "--array")
+	rows, err := readQueue(ctx, run, jobStatusColumns)
 	if err != nil {
 		return nil, err
 	}
-	return decodeRows("squeue", rows, decodeJobStatus)
+	entries, err := decodeRows("squeue", rows, decodeTaskStatuses)
+	return slices.Concat(entries...), err
 }
 
 // uncutTaskRanges stops squeue and sacct from cutting an array's list of tasks at 64 bytes.
@@ -173,6 +175,23 @@ func decodeJobStatus(r *fieldReader) jobStatus {
 		status.ID = status.ArrayID + "_" + tasks
 	}
 	return status
+}
+
+// decodeTaskStatuses gives each task in a pending range a status of its own.
+// squeue --array would too, but on 26.05 it loses the last task of a range such as 1-100:3.
+func decodeTaskStatuses(r *fieldReader) []jobStatus {
+	status := decodeJobStatus(r)
+	if status.ArrayID == "" {
+		return []jobStatus{status}
+	}
+	tasks, err := slurm.ExpandTasks(r.Get("ArrayTaskID"))
+	r.note("ArrayTaskID", err)
+	statuses := make([]jobStatus, len(tasks))
+	for i, task := range tasks {
+		statuses[i] = status
+		statuses[i].ID = status.ArrayID + "_" + strconv.Itoa(task)
+	}
+	return statuses
 }
 
 func isTaskRange(tasks string) bool { return strings.ContainsAny(tasks, "-,%") }

@@ -16,8 +16,10 @@ type Record struct {
 	JobID string
 	// Step is "batch", "extern", "0" and so on. It is empty in the record of the job itself.
 	Step string
+	// Name is the job's or step's name. Slurm's accounting stores a double quote in it as a backquote.
+	Name string
 	// User, Partition and QOS are empty for a step.
-	Name, User, Account, Partition, QOS string
+	User, Account, Partition, QOS string
 
 	// State leaves out who cancelled a job; Fields has that.
 	State JobState

@@ -25,33 +25,29 @@ const NoTask = "4294967294"
 // maxPadding is the widest that Slurm pads a number.
 const maxPadding = 10
 
-var (
-	filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]`)
-	escapedByte    = regexp.MustCompile(`(?s)\\(.?)`)
-)
+var filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]|%$`)
 
 // OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
 // Symbols whose values are not known stay as they are.
 func (j BatchJob) OutputPath(pattern string) string {
-	// squeue puts the working folder before a relative pattern, but a % in the folder is no symbol.
-	name, relative := strings.CutPrefix(pattern, j.WorkDir+"/")
-	if strings.Contains(name, `\`) {
+	var name string
+	if strings.Contains(pattern, `\`) {
 		// Any backslash turns all symbols off.
-		name = escapedByte.ReplaceAllString(name, "$1")
+		name = strings.ReplaceAll(pattern, `\`, "")
 	} else {
-		name = filenameSymbol.ReplaceAllStringFunc(name, j.expand)
+		name = filenameSymbol.ReplaceAllStringFunc(pattern, j.expand)
 	}
-	if relative || !path.IsAbs(name) {
-		return strings.TrimSuffix(j.WorkDir, "/") + "/" + name
+	if path.IsAbs(name) {
+		return name
 	}
-	return name
+	return strings.TrimSuffix(j.WorkDir, "/") + "/" + name
 }
 
 func (j BatchJob) expand(symbol string) string {
 	var text, number string
 	switch symbol[len(symbol)-1] {
 	case '%':
-		text = "%"
+		return symbol[1:] // A lone % at the end is dropped.
 	case 'N':
 		text = j.Host
 	case 's':

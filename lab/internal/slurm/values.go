@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -64,6 +65,34 @@ func ParseExit(text string) (code, signal int, err error) {
 		return int(first), int(second), nil
 	}
 	return int(first >> 8 & 0xff), int(first & 0x7f), nil
+}
+
+// maxTasks is the largest MaxArraySize that Slurm accepts.
+const maxTasks = 4_000_001
+
+var taskRange = regexp.MustCompile(`^(\d{1,7})(?:-(\d{1,7})(?::([1-9]\d{0,6}))?)?$`)
+
+// ExpandTasks returns the indexes in an array's list of tasks, such as "1,4-6" or "0-90:3%2".
+func ExpandTasks(list string) ([]int, error) {
+	ranges, _, _ := strings.Cut(list, "%") // What follows limits how many run at once.
+	var tasks []int
+	for item := range strings.SplitSeq(ranges, ",") {
+		match := taskRange.FindStringSubmatch(item)
+		if match == nil {
+			return nil, fmt.Errorf("%.80q is not a list of array tasks such as 1,4-6", list)
+		}
+		// The pattern admits only short numbers.
+		first, _ := strconv.Atoi(match[1])
+		last, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
+		step, _ := strconv.Atoi(cmp.Or(match[3], "1"))
+		if first > last || last >= maxTasks || len(tasks) > 0 && first <= tasks[len(tasks)-1] {
+			return nil, fmt.Errorf("the array tasks %.80q are out of order or out of range", list)
+		}
+		for task := first; task <= last; task += step {
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks, nil
 }
 
 // gresDetail is the "(S:0-1)" or "(IDX:0,2)" after a count.
