@@ -97,8 +97,6 @@ var (
 		"up to 128 letters, digits and . _ : = + / @ -", ""}
 	gpuTypeName = nameRule{"GPU type", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}$`),
 		"up to 64 letters, digits and . _ + -", ""}
-	packageName = nameRule{"Debian package name", regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]+(=[A-Za-z0-9.+:~-]+)?$`),
-		"lower-case letters, digits and . + -, then =VERSION if need be", ""}
 	imageReference = nameRule{"image name", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_./:@-]*$`),
 		"NAME or NAME:TAG", ""}
 	dataKeyName = nameRule{"file name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`),

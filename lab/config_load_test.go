@@ -130,6 +130,7 @@ var badYAML = []struct{ text, want string }{
 	{"host_folder: /x", `1: unknown key "host_folder"`},
 	{"mpi: true\n\nmpi: false", `3: the key "mpi" is given twice, first on line 1`},
 	{"mpi: true\n---\nrest: true", "3: a second YAML document"},
+	{"---\n---\nrest: true", "2: a second YAML document"},
 	{"nodes:\n\t- name: a", "2: not valid YAML: indent with spaces"},
 	{"\nusers: [a", "2: not valid YAML"},
 	{"users: *all", "1: the alias *all has no anchor"},
@@ -143,7 +144,7 @@ var badYAML = []struct{ text, want string }{
 	{"users: []", "1: users: a lab needs a user"},
 	{"users:\n- a\n- ~", "3: users[1]: the item is empty"},
 	{"rest: maybe", `1: rest: "maybe" is neither true nor false`},
-	{"slurm: 24.10", `1: slurm: the lab has no Slurm "24.10": choose one of 22.05,`},
+	{"slurm: 24.10", `1: slurm: no image has Slurm "24.10": choose one of 22.05,`},
 	{"image: x\nslurm: 24.11", "2: slurm: image names a prebuilt image"},
 	{"image: x\ndebs: .", "2: debs: image names a prebuilt image"},
 	{"image: x\npackages: vim", "2: packages: image names a prebuilt image"},
@@ -152,7 +153,7 @@ var badYAML = []struct{ text, want string }{
 	{"accounting: false\naccounts: size.go", "2: accounts: accounts cannot be loaded"},
 	{"accounts: absent", "1: accounts: cannot read absent: no such file"},
 	{"debs: size.go", "1: debs: size.go is not a folder"},
-	{"packages: [vim, '-o x']", `1: packages[1]: "-o x" is not a valid Debian package name`},
+	{"packages: [vim, '-o x']", `1: packages[1]: "-o x" is not a Debian package name`},
 	{"users:\n- a\n- a", `3: users[1]: "a" is listed twice`},
 	{"users: [slurm]", `1: users[0]: the user name "slurm" is reserved`},
 	{`users: ["a\nroot"]`, `1: users[0]: "a\nroot" is not a valid user name`},
@@ -240,7 +241,9 @@ func TestLoadConfigRefusesCostlyShapes(t *testing.T) {
 	for text, want := range map[string]string{
 		bomb: "lab.yaml:8: with its aliases expanded the file is larger than 1 MiB", manyKeys: "more than 2000 keys",
 		strings.Repeat("[", 5000): "nested more than", strings.Repeat("- ", 5000): "nested more than",
-		strings.Repeat("k", 5000) + ": [a]": "a key is longer",
+		strings.Repeat("k", 5000) + ": [a]": "a key is longer", strings.Repeat("? a\n", 2001): "more than 2000 keys",
+		strings.Repeat("-\n", 10_002): "values are empty", strings.Repeat("- a:\n", 10_002): "values are empty",
+		strings.Repeat("- {a}\n", 10_002): "values are empty",
 	} {
 		_, err := decodeConfig([]byte(text), "lab.yaml")
 		assert.ErrorContains(t, err, want)

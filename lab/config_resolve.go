@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/image"
 )
 
 const (
@@ -15,8 +17,6 @@ const (
 	defaultSlurm         = "testing"
 	slurmVariable        = "SLURMLAB_SLURM"
 )
-
-var slurmChoices = []string{"22.05", "24.11", "26.05", defaultSlurm}
 
 // resolve validates c and returns a deep copy with every default filled in. Resolving the result again,
 // even after it has been stored as JSON, changes nothing. In the result:
@@ -74,10 +74,10 @@ func cloneThroughJSON[T any](value T) (T, error) {
 }
 
 func checkSlurmChoice(version string) error {
-	if version != "" && !slices.Contains(slurmChoices, version) {
-		return fmt.Errorf("the lab has no Slurm %q: choose one of %s", version, strings.Join(slurmChoices, ", "))
+	if version == "" {
+		return nil
 	}
-	return nil
+	return image.CheckVersion(version)
 }
 
 func (c Config) checkLabWide() error {
@@ -89,7 +89,7 @@ func (c Config) checkLabWide() error {
 		inField("Slurm", checkSlurmChoice(c.Slurm)),
 		inField("Image", imageReference.checkOptional(c.Image)),
 		inField("Debs", checkOneLine(c.Debs)),
-		inField("Packages", checkDistinct(c.Packages, packageName.check)),
+		inField("Packages", checkDistinct(c.Packages, image.CheckPackage)),
 		inField("Accounts", checkText(c.Accounts)),
 		inField("Users", checkDistinct(c.Users, labUserName.check)),
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),

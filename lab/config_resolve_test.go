@@ -36,7 +36,7 @@ func TestResolveTakesSlurmFromEnvironment(t *testing.T) {
 	}
 	t.Setenv(slurmVariable, "19.05")
 	_, err := Config{}.resolve()
-	assert.ErrorContains(t, err, `$SLURMLAB_SLURM: the lab has no Slurm "19.05"`)
+	assert.ErrorContains(t, err, `$SLURMLAB_SLURM: no image has Slurm "19.05"`)
 }
 
 func TestResolveGroups(t *testing.T) {

@@ -1,59 +1,97 @@
 package yamlfile
 
-import "github.com/goccy/go-yaml/token"
+import (
+	"slices"
 
-// The parser's time and memory grow with the square of a document's depth, of a map's
-// length and of a key's length, so that far less than MaxMiB could hold it for minutes.
+	"github.com/goccy/go-yaml/token"
+)
+
+// The parser's time and memory grow with the square of each of these,
+// so that far less than MaxMiB could hold it for minutes.
 const (
 	maxDepth     = 32
-	maxKeys      = 2000
-	maxKeyLength = 1024 // YAML's own limit
+	maxKeys      = 2000   // in one indented map
+	maxKeyLength = 1024   // YAML's own limit
+	maxEmpty     = 10_000 // values left out, as in "key:" or "{key}"
 )
 
 // A block is an indented map or list that is still open.
 type block struct{ column, keys int }
 
-// checkShape refuses those documents from their tokens, before the parser sees them.
+// A shape is what is open at one token.
+type shape struct {
+	blocks   []block
+	brackets []token.Type
+	empty    int
+}
+
+// checkShape refuses such documents from their tokens, before the parser sees them.
 func checkShape(tokens token.Tokens) error {
-	var blocks []block
-	brackets := 0
+	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type == token.CommentType })
+	var s shape
 	for i, current := range tokens {
-		line := current.Position.Line
-		switch current.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(0, brackets-1)
-		case token.SequenceEntryType, token.MappingKeyType:
-			blocks = enter(blocks, current.Position.Column)
-		case token.MappingValueType:
-			key := tokens[max(0, i-1)]
-			if len(key.Value) > maxKeyLength {
-				return errorAt(line, "a key is longer than %d bytes", maxKeyLength)
-			}
-			if brackets > 0 {
-				break
-			}
-			blocks = enter(blocks, key.Position.Column)
-			top := &blocks[len(blocks)-1]
-			if top.keys++; top.keys > maxKeys {
-				return errorAt(line, "a map has more than %d keys", maxKeys)
-			}
+		previous, line := tokens[max(0, i-1)], current.Position.Line
+		if s.followsEmptyValue(tokens[max(0, i-2)], previous, current) {
+			s.empty++
 		}
-		if len(blocks)+brackets > maxDepth {
+		s.advance(previous, current)
+		switch {
+		case current.Type == token.DocumentHeaderType && previous.Type == token.DocumentHeaderType && i > 0:
+			return errorAt(line, secondDocument) // the parser would drop the rest in silence
+		case current.Type == token.MappingValueType && len(previous.Value) > maxKeyLength:
+			return errorAt(line, "a key is longer than %d bytes", maxKeyLength)
+		case len(s.blocks) > 0 && s.innermost().keys > maxKeys:
+			return errorAt(line, "a map has more than %d keys", maxKeys)
+		case len(s.blocks)+len(s.brackets) > maxDepth:
 			return errorAt(line, "values are nested more than %d deep", maxDepth)
+		case s.empty > maxEmpty:
+			return errorAt(line, "more than %d values are empty", maxEmpty)
 		}
 	}
 	return nil
 }
 
+func (s *shape) innermost() *block { return &s.blocks[len(s.blocks)-1] }
+
+func (s *shape) followsEmptyValue(beforeThat, previous, current *token.Token) bool {
+	if len(s.brackets) > 0 {
+		endsEntry := current.Type == token.CollectEntryType || current.Type == token.MappingEndType
+		bareKey := beforeThat.Type == token.CollectEntryType || beforeThat.Type == token.MappingStartType
+		inMap := s.brackets[len(s.brackets)-1] == token.MappingStartType
+		return endsEntry && (previous.Type == token.MappingValueType || inMap && bareKey)
+	}
+	if len(s.blocks) == 0 || current.Position.Column > s.innermost().column {
+		return false
+	}
+	// A list may stand in the same column as its key.
+	listOfKey := current.Type == token.SequenceEntryType && current.Position.Column == s.innermost().column
+	return previous.Type == token.SequenceEntryType || previous.Type == token.MappingValueType && !listOfKey
+}
+
+func (s *shape) advance(previous, current *token.Token) {
+	switch current.Type {
+	case token.SequenceStartType, token.MappingStartType:
+		s.brackets = append(s.brackets, current.Type)
+	case token.SequenceEndType, token.MappingEndType:
+		s.brackets = s.brackets[:max(0, len(s.brackets)-1)]
+	case token.SequenceEntryType:
+		s.enter(current.Position.Column)
+	case token.MappingKeyType:
+		s.enter(current.Position.Column).keys++
+	case token.MappingValueType:
+		if len(s.brackets) == 0 {
+			s.enter(previous.Position.Column).keys++
+		}
+	}
+}
+
 // enter closes the blocks to the right of column, and opens one there if there is none.
-func enter(blocks []block, column int) []block {
-	for len(blocks) > 0 && blocks[len(blocks)-1].column > column {
-		blocks = blocks[:len(blocks)-1]
+func (s *shape) enter(column int) *block {
+	for len(s.blocks) > 0 && s.innermost().column > column {
+		s.blocks = s.blocks[:len(s.blocks)-1]
 	}
-	if len(blocks) == 0 || blocks[len(blocks)-1].column < column {
-		blocks = append(blocks, block{column: column})
+	if len(s.blocks) == 0 || s.innermost().column < column {
+		s.blocks = append(s.blocks, block{column: column})
 	}
-	return blocks
+	return s.innermost()
 }

@@ -21,6 +21,8 @@ import (
 // MaxMiB bounds a document, both as written and with its aliases expanded.
 const MaxMiB = 1
 
+const secondDocument = "a second YAML document starts here, and only one is read"
+
 // A Kind is the shape of a Node.
 type Kind int
 
@@ -84,7 +86,7 @@ func Parse(data []byte) (root Node, err error) {
 			continue
 		}
 		if found {
-			return Node{}, errorAt(lineOf(document.Body), "a second YAML document starts here, and only one is read")
+			return Node{}, errorAt(lineOf(document.Body), secondDocument)
 		}
 		found = true
 		if root, err = (anchors{}).convert(document.Body); err != nil {
