@@ -6,5 +6,5 @@ import "embed"
 // FS holds the Dockerfile, the scripts that only the build runs (build/), and the files of
 // the image at their paths (rootfs/). It keeps no modes: a file that starts with "#!" is a program.
 //
-//go:embed Dockerfile all:[br]*
+//go:embed Dockerfile build all:rootfs
 var FS embed.FS

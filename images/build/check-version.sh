@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fails unless the image holds the Slurm release that was asked for. "testing" takes any.
+# Prints the image's Slurm version, if it is of the release that was asked for. "testing" takes any.
 set -eu
 
 found=$(cat /usr/share/slurmlab/slurm-version)
@@ -11,3 +11,4 @@ testing | "${found%.*}") ;;
 	exit 1
 	;;
 esac
+echo "$found"

@@ -7,7 +7,7 @@ if [ ! -e "$1" ]; then
 	set -- slurmctld slurmd slurmdbd slurmrestd slurm-client slurm-wlm-torque \
 		slurm-wlm-basic-plugins slurm-wlm-mysql-plugin slurm-wlm-hdf5-plugin slurm-wlm-jwt-plugin
 fi
-sh "${0%/*}/install.sh" "$@"
+"${0%/*}/install.sh" "$@"
 
 # SchedMD's packages leave the user to the site.
 getent passwd slurm >/dev/null ||

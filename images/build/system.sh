@@ -10,10 +10,6 @@ path-exclude=/usr/share/info/*
 path-exclude=/usr/share/lintian/*
 path-exclude=/usr/share/locale/*
 path-exclude=/usr/share/man/*
-path-exclude=/usr/bin/innochecksum
-path-exclude=/usr/bin/mariadb-check
-path-exclude=/usr/bin/mariadb-migrate-config-file
-path-exclude=/usr/bin/mariadb-upgrade
 END
 # update-alternatives fails on a manual page's link if its folder is missing.
 mkdir -p /usr/share/man/man1 /usr/share/man/man5 /usr/share/man/man7 /usr/share/man/man8
@@ -45,7 +41,7 @@ mkdir -p /etc/munge
 : >/etc/munge/munge.key
 
 # systemd-standalone-sysusers and adduser keep Slurm's packages from pulling in systemd.
-sh "${0%/*}/install.sh" munge mariadb-server-core mariadb-client-core s6 sudo procps \
+"${0%/*}/install.sh" munge mariadb-server-core mariadb-client-core s6 sudo procps \
 	perl util-linux mount hostname tar adduser systemd-standalone-sysusers
 
 rm /etc/munge/munge.key

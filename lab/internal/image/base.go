@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
@@ -27,16 +28,16 @@ func ownBase(suite, mirror string) string {
 func (b *builder) base(ctx context.Context, from source) (string, error) {
 	own, official := ownBase(from.suite, from.mirror), officialBase(from.suite)
 	// A pinned mirror should give the base too, where this machine can make one.
-	tryOfficial := from.mirror == "" || checkBootstrap() != nil
+	tryOfficial := from.mirror == "" || checkBootstrap(ctx) != nil
 
 	candidates := []string{own}
 	if tryOfficial {
-		candidates = []string{official, own}
+		candidates = append(candidates, official)
+	}
+	if b.refresh {
+		candidates = nil
 	}
 	for _, ref := range candidates {
-		if b.refresh {
-			break
-		}
 		if _, err := b.engine.InspectImage(ctx, ref); !engine.IsNotFound(err) {
 			return ref, err
 		}
@@ -46,15 +47,31 @@ func (b *builder) base(ctx context.Context, from source) (string, error) {
 	if tryOfficial {
 		b.say("pulling %s", official)
 		err := b.engine.PullImage(ctx, official, local.Stretch(registryPatience))
-		if err == nil || ctx.Err() != nil {
-			return official, err
+		if err == nil {
+			// Or later builds would go back to the older base.
+			if err := b.engine.RemoveImage(ctx, own); err != nil && !engine.IsNotFound(err) {
+				return "", err
+			}
+			return official, nil
+		}
+		if ctx.Err() != nil {
+			return "", ctx.Err()
 		}
 		noRegistry = fmt.Sprintf("cannot pull %s (%v), and ", official, err)
 	}
 	b.say("making the Debian %s base from a Debian mirror", from.suite)
-	if err := bootstrap(ctx, b.engine, from, own); err != nil {
-		return "", fmt.Errorf("%scannot make a Debian base on this machine: %w\n"+
-			"Load %s into Docker, or name a prebuilt lab image", noRegistry, err, official)
+	err := bootstrap(ctx, from, func(archive *os.File) error {
+		return b.engine.ImportImage(ctx, archive, own, "LABEL "+Label+"="+baseLayout)
+	})
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if err != nil {
+		remedy := fmt.Sprintf("Load %s into Docker, or name a prebuilt lab image", official)
+		if !tryOfficial {
+			remedy = "Check that SLURMLAB_MIRROR names a Debian archive that has " + from.suite
+		}
+		return "", fmt.Errorf("%scannot make a Debian base on this machine: %w\n%s", noRegistry, err, remedy)
 	}
 	return own, nil
 }

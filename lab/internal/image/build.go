@@ -2,6 +2,7 @@ package image
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
@@ -56,7 +57,7 @@ func (b *builder) ensure(ctx context.Context, c BuildContext) (Image, error) {
 
 // lock is for a whole suite, because its images share their slow layers.
 func (b *builder) lock(ctx context.Context, suite string) (unlock func(), err error) {
-	name := "image-" + suite
+	name := fmt.Sprintf("image-%s-%.6x", suite, sha256.Sum256([]byte(b.engine.Info.ID)))
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if unlock, err = local.Lock(brief, name); err == nil || brief.Err() == nil || ctx.Err() != nil {
@@ -70,21 +71,32 @@ func (b *builder) build(ctx context.Context, c BuildContext) (Image, error) {
 	// The host's settings and the base's origin change how packages arrive, not which: the tag leaves them out.
 	args := maps.Clone(c.Args)
 	args["APT_SETTINGS"] = strings.TrimSpace(args["APT_SETTINGS"] + " " + strings.Join(hostSettings(ctx), " "))
-	base, err := b.base(ctx, source{suite: args["SUITE"], mirror: args["MIRROR"], settings: args["APT_SETTINGS"]})
+	base, err := b.base(ctx, source{
+		suite: args["SUITE"], architecture: b.engine.Info.Architecture, mirror: args["MIRROR"], settings: args["APT_SETTINGS"],
+	})
 	if err != nil {
 		return Image{}, err
 	}
 	args["BASE"] = base
 
-	id, err := b.run(ctx, c.Files, engine.ImageBuild{Args: args, NoCache: b.refresh, Output: b.stepReporter(args)})
+	var version string
+	report := b.stepReporter(args)
+	id, err := b.run(ctx, c.Files, engine.ImageBuild{Args: args, NoCache: b.refresh, Output: func(line string) {
+		report(line)
+		if strings.HasPrefix(line, "Step ") {
+			version = ""
+		} else if slurmVersion.MatchString(line) {
+			version = line
+		}
+	}})
+	// The last step prints the version, unless it came from the cache.
+	if err == nil && version == "" {
+		version, err = b.readVersion(ctx, id)
+	}
 	if err != nil {
 		return Image{}, err
 	}
-	// A Dockerfile cannot put what it found in a label, so a last step adds the label and the tag.
-	version, err := b.readVersion(ctx, id)
-	if err != nil {
-		return Image{}, err
-	}
+	// A Dockerfile cannot put what it found in a label, so a second build adds the label and the tag.
 	id, err = b.run(ctx, dockerfile("FROM "+id), engine.ImageBuild{Tag: c.Tag, Labels: map[string]string{versionLabel: version}})
 	return Image{Ref: c.Tag, ID: id, SlurmVersion: version}, err
 }
@@ -153,11 +165,8 @@ func (b *builder) stepReporter(args map[string]string) func(line string) {
 		"/slurm.sh":  "installing Slurm",
 		"/prepare":   "making the accounting schema and checking the daemons",
 	}
-	if args["MPI"] != "" {
-		steps["$MPI"] = "installing MPI"
-	}
 	if args["PACKAGES"] != "" {
-		steps["$PACKAGES"] = "installing " + args["PACKAGES"]
+		steps["/extras.sh"] = "installing " + args["PACKAGES"]
 	}
 	var step string
 	return func(line string) {

@@ -58,8 +58,7 @@ func Context(spec Spec) (BuildContext, error) {
 			"SUITE":        suite,
 			"MIRROR":       mirror,
 			"APT_SETTINGS": strings.Join(snapshotSettings(mirror), " "),
-			"MPI":          "",
-			"PACKAGES":     strings.Join(slices.Compact(slices.Sorted(slices.Values(spec.Packages))), " "),
+			"PACKAGES":     strings.Join(spec.packages(), " "),
 			"SLURM":        spec.version(),
 		},
 	}
@@ -73,7 +72,6 @@ func Context(spec Spec) (BuildContext, error) {
 		c.Args["SLURM"], name = anyVersion, "debs"
 	}
 	if spec.MPI {
-		c.Args["MPI"] = "yes"
 		name += "-mpi"
 	}
 	c.Tag = fmt.Sprintf("slurmlab:%s-%s", name, c.digest())

@@ -59,6 +59,16 @@ func CheckPackage(name string) error {
 
 func (s Spec) version() string { return cmp.Or(s.Slurm, anyVersion) }
 
+// packages lists what to install on top of Slurm, in one order however it was asked for.
+func (s Spec) packages() []string {
+	names := slices.Clone(s.Packages)
+	if s.MPI {
+		names = append(names, "mpich", "netpipe-mpich2")
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (s Spec) check() error {
 	if s.Prebuilt != "" {
 		if s.Debs != "" || len(s.Packages) > 0 || s.MPI {
