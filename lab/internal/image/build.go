@@ -77,11 +77,15 @@ func (b *builder) build(ctx context.Context, c BuildContext) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	args["BASE"] = base
+	args["BASE"], c.Args = base, args
+	return b.buildLayers(ctx, c)
+}
 
+// buildLayers builds on a base that the engine has.
+func (b *builder) buildLayers(ctx context.Context, c BuildContext) (Image, error) {
 	var version string
-	report := b.stepReporter(args)
-	id, err := b.run(ctx, c.Files, engine.ImageBuild{Args: args, NoCache: b.refresh, Output: func(line string) {
+	report := b.stepReporter(c.Args)
+	id, err := b.run(ctx, c.Files, engine.ImageBuild{Args: c.Args, NoCache: b.refresh, Output: func(line string) {
 		report(line)
 		if strings.HasPrefix(line, "Step ") {
 			version = ""

@@ -1,0 +1,201 @@
+package image
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func contextOf(t *testing.T, spec Spec) BuildContext {
+	t.Helper()
+	c, err := Context(spec)
+	require.NoError(t, err)
+	return c
+}
+
+// debsFolder makes a folder of files that start as Debian packages do.
+func debsFolder(t *testing.T, packages ...string) string {
+	t.Helper()
+	folder := t.TempDir()
+	for _, name := range packages {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name+"_1.0-1_all.deb"), []byte(debMagic+name), 0o600))
+	}
+	return folder
+}
+
+var debianDaemons = []string{"slurmctld", "slurmd", "slurmdbd", "slurm-client"}
+
+func TestTagFollowsTheContent(t *testing.T) {
+	t.Setenv("SLURMLAB_MIRROR", "")
+	debs := debsFolder(t, debianDaemons...)
+	digests := map[string]string{}
+	differs := func(change string, c BuildContext) {
+		assert.Empty(t, digests[c.digest()], "%s changes nothing", change)
+		digests[c.digest()] = change
+	}
+	for _, version := range Versions() {
+		differs(version, contextOf(t, Spec{Slurm: version}))
+	}
+	differs("MPI", contextOf(t, Spec{MPI: true}))
+	differs("a package", contextOf(t, Spec{Packages: []string{"jq"}}))
+	differs("debs", contextOf(t, Spec{Debs: debs}))
+	require.NoError(t, os.WriteFile(filepath.Join(debs, "slurmd_1.0-1_all.deb"), []byte(debMagic+"SLURMD"), 0o600))
+	differs("a patched deb", contextOf(t, Spec{Debs: debs}))
+
+	edited := contextOf(t, Spec{})
+	assert.Equal(t, "slurmlab:testing-"+edited.digest(), edited.Tag)
+	edited.Files[0].Data = []byte("FROM scratch")
+	differs("a file", edited)
+	edited.Files[0].Mode = 0o755
+	differs("a mode", edited)
+
+	t.Setenv("SLURMLAB_MIRROR", "http://127.0.0.1/debian")
+	differs("the mirror", contextOf(t, Spec{}))
+}
+
+func TestTagIgnoresSpelling(t *testing.T) {
+	assert.Equal(t, contextOf(t, Spec{}).Tag, contextOf(t, Spec{Slurm: "testing"}).Tag)
+	assert.Equal(t,
+		contextOf(t, Spec{Packages: []string{"jq", "g++"}}).Tag,
+		contextOf(t, Spec{Packages: []string{"g++", "jq", "jq"}}).Tag)
+	assert.Equal(t,
+		contextOf(t, Spec{Debs: debsFolder(t, debianDaemons...)}).Tag,
+		contextOf(t, Spec{Debs: debsFolder(t, debianDaemons...)}).Tag)
+}
+
+func TestTestingAndItsVersionDifferOnlyInTheLastStep(t *testing.T) {
+	anyOne, named := contextOf(t, Spec{}), contextOf(t, Spec{Slurm: "26.05"})
+	assert.Equal(t, "26.05", named.Args["SLURM"])
+	named.Args["SLURM"] = anyVersion
+	assert.Equal(t, anyOne.Args, named.Args)
+
+	_, last, _ := strings.Cut(string(anyOne.Files[0].Data), "\nARG SLURM=")
+	assert.Equal(t, 1, strings.Count(last, "\nRUN "))
+}
+
+func TestDockerfileAgreesWithTheCode(t *testing.T) {
+	c := contextOf(t, Spec{})
+	require.Equal(t, "Dockerfile", c.Files[0].Path)
+	text := string(c.Files[0].Data)
+	assert.Contains(t, text, "\nLABEL "+Label+"="+Layout+"\n")
+	assert.NotRegexp(t, `(?m)^(EXPOSE|VOLUME)`, text)
+	for name := range c.Args {
+		assert.Regexp(t, `(?m)^ARG (.* )?`+name+`=`, text)
+	}
+	assert.True(t, slices.ContainsFunc(c.Files, func(f File) bool { return strings.Contains(f.Path, "/.s6-svscan/") }),
+		"folders that start with a dot are embedded")
+}
+
+func TestArchiveRestoresModes(t *testing.T) {
+	files, err := readFiles(fstest.MapFS{"a/b/run": {Data: []byte("#!/bin/sh\n")}, "a/conf": {Data: []byte("# text")}})
+	require.NoError(t, err)
+	packed, err := archive(files)
+	require.NoError(t, err)
+
+	modes := map[string]int64{}
+	for reader := tar.NewReader(packed); ; {
+		header, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		require.NoError(t, err)
+		modes[header.Name] = header.Mode
+	}
+	assert.Equal(t, map[string]int64{"a/": 0o755, "a/b/": 0o755, "a/b/run": 0o755, "a/conf": 0o644}, modes)
+}
+
+func TestBadSpecs(t *testing.T) {
+	_, err := Context(Spec{Slurm: "23.02"})
+	require.EqualError(t, err, `no image has Slurm "23.02": choose one of 22.05, 24.11, 26.05, testing`)
+	_, err = Context(Spec{Prebuilt: "mine", MPI: true})
+	require.ErrorContains(t, err, "used as it is")
+	_, err = Context(Spec{Prebuilt: "mine"})
+	require.ErrorContains(t, err, "nothing to build")
+
+	for _, name := range []string{"", "a", "-y", "sudo-", "jq vim", "jq\n", "jq;id", "$(id)", "lib*", "Vim", "./x.deb", "?essential"} {
+		_, err := Context(Spec{Packages: []string{name}})
+		assert.ErrorContains(t, err, "is not a Debian package name", "%q", name)
+	}
+}
+
+func TestMirror(t *testing.T) {
+	for mirror, settings := range map[string]string{
+		"http://127.0.0.1:3142/debian/":                     "",
+		"https://[::1]/debian":                              "",
+		"http://localhost/archive/debian/20260101T000000Z/": `Acquire::Check-Valid-Until "false";`,
+	} {
+		t.Setenv("SLURMLAB_MIRROR", mirror)
+		c := contextOf(t, Spec{})
+		assert.Equal(t, strings.TrimSuffix(mirror, "/"), c.Args["MIRROR"])
+		assert.Equal(t, settings, c.Args["APT_SETTINGS"], mirror)
+	}
+	for _, mirror := range []string{"localhost/debian", "http://localhost/a b", "http://localhost/\ndeb x", "http://me:secret@localhost/"} {
+		t.Setenv("SLURMLAB_MIRROR", mirror)
+		_, err := Context(Spec{})
+		require.ErrorContains(t, err, "SLURMLAB_MIRROR", mirror)
+		assert.NotContains(t, err.Error(), "secret")
+	}
+}
+
+func TestHostSettingsTurnOffOnlyWhatTheHostDoes(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("PATH", folder)
+	assert.Empty(t, hostSettings(t.Context()), "a machine with no apt")
+
+	script := "#!/bin/sh\ncase $3 in *Valid-Until/b) echo \"$2='false'\";; *) echo \"$2='true'\";; esac\n"
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "apt-config"), []byte(script), 0o700))
+	assert.Equal(t, []string{`Acquire::Check-Valid-Until "false";`}, hostSettings(t.Context()))
+	assert.ErrorContains(t, checkBootstrap(t.Context()), "needs apt-get")
+}
+
+func TestDebsTakesSchedMDsNamesAndLeavesTheRest(t *testing.T) {
+	folder := debsFolder(t, "slurm-smd", "slurm-smd-client", "slurm-smd-slurmctld", "slurm-smd-slurmd", "slurm-smd-slurmdbd",
+		"slurm-smd-dbgsym", "slurm-smd-dev", "slurm-smd-doc", "slurm-smd-sview", "slurm-wlm-emulator", "._slurm-smd")
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "slurm-smd.changes"), nil, 0o600))
+	files, err := readDebs(folder)
+	require.NoError(t, err)
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	assert.ElementsMatch(t, []string{"debs/slurm-smd.deb", "debs/slurm-smd-client.deb",
+		"debs/slurm-smd-slurmctld.deb", "debs/slurm-smd-slurmd.deb", "debs/slurm-smd-slurmdbd.deb"}, paths)
+
+	assert.Equal(t, anyVersion, contextOf(t, Spec{Slurm: "24.11", Debs: folder}).Args["SLURM"], "the packages set the version")
+}
+
+func TestBadDebs(t *testing.T) {
+	_, err := readDebs(filepath.Join(t.TempDir(), "absent"))
+	require.ErrorIs(t, err, os.ErrNotExist)
+
+	folder := debsFolder(t, "slurmctld", "slurmdbd", "slurm-client", "slurmd-dbgsym")
+	_, err = readDebs(folder)
+	require.EqualError(t, err, "debs: "+folder+" lacks slurmd (slurmd_*.deb or slurm-smd-slurmd_*.deb)")
+
+	for name, want := range map[string]string{
+		"slurmd_2.0-1_all.deb": "has slurmd twice",
+		"page_1_all.deb":       "page_1_all.deb is not a Debian package",
+		"my slurm.deb":         "is not named like a package",
+	} {
+		folder := debsFolder(t, debianDaemons...)
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte("<html>"), 0o600))
+		_, err := readDebs(folder)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestCheckLayout(t *testing.T) {
+	require.NoError(t, checkLayout("mine", Layout))
+	require.ErrorContains(t, checkLayout("mine", ""), "mine is not a lab image")
+	require.ErrorContains(t, checkLayout("mine", baseLayout), "mine is not a lab image")
+	require.ErrorContains(t, checkLayout("mine", "99"), "layout 99")
+}
