@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
 )
 
 // A configError is a fault in one field of a Config. LoadConfig turns the field into a line of lab.yaml.
@@ -79,56 +81,6 @@ func checkEntries[V any](entries map[string]V, check func(string, V) error) erro
 	return nil
 }
 
-// A nameRule says what one kind of name may be.
-type nameRule struct {
-	kind     string
-	pattern  *regexp.Regexp
-	advice   string
-	reserved string // names, in lower case and between spaces, that something else has
-}
-
-var (
-	nodeHostName = nameRule{"node name", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`),
-		"up to 63 letters, digits, - and _", "controller backup accounting login localhost all default"}
-	nodeGroupName = nameRule{"group name", nodeHostName.pattern, nodeHostName.advice, ""}
-	partitionName = nameRule{"partition name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.+-]{0,63}$`),
-		"up to 64 letters, digits and . _ + -", "default"}
-	featureName = nameRule{"feature", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:=+/@-]{0,127}$`),
-		"up to 128 letters, digits and . _ : = + / @ -", ""}
-	gpuTypeName = nameRule{"GPU type", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}$`),
-		"up to 64 letters, digits and . _ + -", ""}
-	imageReference = nameRule{"image name", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_./:@-]*$`),
-		"NAME or NAME:TAG", ""}
-	dataKeyName = nameRule{"file name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`),
-		"up to 100 letters, digits and . _ -, with no dot or dash first", ""}
-	settingKeyName = nameRule{"key", regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*\+?$`),
-		"letters, digits and _, with a + at the end to extend a value", ""}
-	// Each user gets a group of the same name, so Debian's system groups are taken too.
-	labUserName = nameRule{"user name", regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`),
-		"up to 32 lower-case letters, digits and . _ -, with a letter first",
-		"root daemon bin sys sync games man lp mail news uucp proxy www-data backup list irc gnats _apt nobody " +
-			"slurm slurmrestd munge mysql messagebus sshd adm tty disk kmem dialout fax voice cdrom floppy tape sudo " +
-			"audio dip operator src shadow utmp video sasl plugdev staff users nogroup"}
-)
-
-func (r nameRule) check(name string) error {
-	if !r.pattern.MatchString(name) {
-		return fmt.Errorf("%q is not a valid %s: use %s", name, r.kind, r.advice)
-	}
-	if strings.Contains(" "+r.reserved+" ", " "+strings.ToLower(name)+" ") {
-		return fmt.Errorf("the %s %q is reserved: choose another", r.kind, name)
-	}
-	return nil
-}
-
-// checkOptional is check for a name that may be left out.
-func (r nameRule) checkOptional(name string) error {
-	if name == "" {
-		return nil
-	}
-	return r.check(name)
-}
-
 // checkText admits text of several lines. It must be UTF-8 to survive being stored as JSON.
 func checkText(text string) error {
 	switch {
@@ -160,7 +112,7 @@ func checkOneLine(text string) error {
 func checkSettings(settings Settings, checkValue func(key, value string) error, owned ...string) error {
 	spelling := map[string]string{}
 	return checkEntries(settings, func(key string, values []string) error {
-		if err := settingKeyName.check(key); err != nil {
+		if err := naming.SettingKey.Check(key); err != nil {
 			return err
 		}
 		bare, extends := strings.CutSuffix(key, "+")

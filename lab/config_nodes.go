@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -41,7 +42,7 @@ func (g NodeGroup) resolveSingle() (NodeGroup, error) {
 	if g.Names != "" || g.Count > 1 || g.Max > 1 {
 		return NodeGroup{}, errors.New("a single node has a Name, and no Names, Count or Max")
 	}
-	if err := checkHostName(g.Name); err != nil {
+	if err := naming.CheckHost(g.Name); err != nil {
 		return NodeGroup{}, inField("Name", err)
 	}
 	g.Names, g.Count, g.Max = g.Name, 1, 1
@@ -54,21 +55,21 @@ func (g NodeGroup) resolveSingle() (NodeGroup, error) {
 // validate checks all that can be known from the group alone, with or without its defaults.
 func (g NodeGroup) validate() error {
 	return firstFault(
-		inField("Name", nodeGroupName.checkOptional(g.Name)),
+		inField("Name", naming.Group.CheckOptional(g.Name)),
 		g.checkCounts(),
 		inField("Idle", checkIdle(g.Idle)),
 		inField("CPUs", checkCount(g.CPUs, maxCPUs, "CPUs that a node can have")),
 		inField("Memory", g.Memory.check()),
 		inField("GPUs", g.GPUs.check()),
-		inField("Type", featureName.checkOptional(g.Type)),
-		inField("Features", checkDistinct(g.Features, featureName.check)),
-		inField("Partition", partitionName.checkOptional(g.Partition)),
+		inField("Type", naming.Feature.CheckOptional(g.Type)),
+		inField("Features", checkDistinct(g.Features, naming.Feature.Check)),
+		inField("Partition", naming.Partition.CheckOptional(g.Partition)),
 		inField("Conf", checkSettings(g.Conf, checkLineValue, "NodeName", "NodeAddr", "NodeHostname", "Port")),
 		inField("Gres", checkEach(g.Gres, checkGresLine)),
 		inField("PreStart", checkHook(g.PreStart)),
 		inField("PostStart", checkHook(g.PostStart)),
 		inField("Data", checkEntries(g.Data, func(key, value string) error {
-			return firstFault(dataKeyName.check(key), checkText(value))
+			return firstFault(naming.DataKey.Check(key), checkText(value))
 		})),
 		inField("Scratch", g.Scratch.check()),
 		inField("ReadOnly", checkDistinct(g.ReadOnly, checkExportFolder)),
@@ -93,7 +94,7 @@ func (g NodeGroup) checkCounts() error {
 	}
 	if g.Names == "" {
 		g = g.withDefaults()
-		return inField("Name", checkHostName(cmp.Or(g.Name, defaultGroupName)+strconv.Itoa(g.Max)))
+		return inField("Name", naming.CheckHost(cmp.Or(g.Name, defaultGroupName)+strconv.Itoa(g.Max)))
 	}
 	if err := checkOneLine(g.Names); err != nil {
 		return inField("Names", err)
@@ -114,7 +115,7 @@ func (g NodeGroup) checkCounts() error {
 		return fieldErrorf("Names", "%q is %d names, but the group has %d nodes", g.Names, len(names), size)
 	}
 	for _, name := range names {
-		if err := checkHostName(name); err != nil {
+		if err := naming.CheckHost(name); err != nil {
 			return inField("Names", err)
 		}
 	}
@@ -131,13 +132,6 @@ func (g NodeGroup) withDefaults() NodeGroup {
 	g.CPUs = cmp.Or(g.CPUs, 4)
 	g.Memory = cmp.Or(g.Memory, 4*GiB)
 	return g
-}
-
-func checkHostName(name string) error {
-	if name != "" && strings.Trim(name, "0123456789") == "" {
-		return fmt.Errorf("the node name %q would be taken for an address: put a letter in it", name)
-	}
-	return nodeHostName.check(name)
 }
 
 func checkCount(count, limit int, what string) error {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
 )
 
 const (
@@ -87,11 +88,11 @@ func (c Config) checkLabWide() error {
 	}
 	return firstFault(
 		inField("Slurm", checkSlurmChoice(c.Slurm)),
-		inField("Image", imageReference.checkOptional(c.Image)),
+		inField("Image", naming.Image.CheckOptional(c.Image)),
 		inField("Debs", checkOneLine(c.Debs)),
 		inField("Packages", checkDistinct(c.Packages, image.CheckPackage)),
 		inField("Accounts", checkText(c.Accounts)),
-		inField("Users", checkDistinct(c.Users, labUserName.check)),
+		inField("Users", checkDistinct(c.Users, naming.User.Check)),
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),
 		inField("Files", checkFiles(c.Files)),
@@ -144,7 +145,7 @@ func checkPartitions(partitions []PartitionConfig, groups []NodeGroup) error {
 			theDefault = p.Name
 		}
 		return firstFault(
-			inField("Name", partitionName.check(p.Name)),
+			inField("Name", naming.Partition.Check(p.Name)),
 			inField("Groups", checkDistinct(p.Groups, func(name string) error {
 				if !isGroup[name] {
 					return fmt.Errorf("no node group is called %q: the groups are %s", name, strings.Join(groupNames, ", "))

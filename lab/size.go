@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
 )
 
 const (
@@ -105,7 +107,7 @@ func (g GPUs) check() error {
 			return errors.New("a node cannot have both typed and untyped GPUs")
 		}
 		if gpuType != "" {
-			if err := gpuTypeName.check(gpuType); err != nil {
+			if err := naming.GPUType.Check(gpuType); err != nil {
 				return err
 			}
 		}
