@@ -241,7 +241,7 @@ func decodeOutputPaths(r *fieldReader) (stdout, stderr string) {
 	case job.TaskID == "":
 		job.TaskID = slurm.NoTask
 	case isTaskRange(job.TaskID):
-		job.ID, job.TaskID = "", ""
+		job.TaskID = ""
 	}
 	stdout = job.OutputPath(r.Get("StdOut"))
 	if pattern := r.optional("StdErr"); pattern != "" {

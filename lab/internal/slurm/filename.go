@@ -11,6 +11,7 @@ import (
 // A value that is not known yet is empty.
 type BatchJob struct {
 	// ID is the job's own number. Outside an array, ArrayID is the same and TaskID is NoTask.
+	// TaskID is empty for a range of pending tasks, which get their own numbers as they start.
 	ID, ArrayID, TaskID string
 	Name, User          string
 	// Host is the node that runs the script.
@@ -28,8 +29,16 @@ const maxPadding = 10
 var filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]|%$`)
 
 // OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
-// Symbols whose values are not known stay as they are.
+// Symbols whose values are not known stay as they are. Where versions differ it follows 26.05:
+// 22.05 has no %b or %r, and keeps a last lone % and one of two backslashes.
 func (j BatchJob) OutputPath(pattern string) string {
+	// Older versions of squeue make up this path for a job that named none, wrongly for an array's task.
+	if pattern == j.WorkDir+"/slurm-"+j.ID+".out" {
+		pattern = "slurm-%j.out"
+		if j.TaskID != NoTask {
+			pattern = "slurm-%A_%a.out"
+		}
+	}
 	var name string
 	if strings.Contains(pattern, `\`) {
 		// Any backslash turns all symbols off.
@@ -63,7 +72,9 @@ func (j BatchJob) expand(symbol string) string {
 	case 'b':
 		number = j.TaskID[max(0, len(j.TaskID)-1):]
 	case 'J', 'j':
-		number = j.ID
+		if j.TaskID != "" {
+			number = j.ID
+		}
 	case 'n', 't':
 		number = "0"
 	case 'r':

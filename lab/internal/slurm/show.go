@@ -45,7 +45,7 @@ func ParseShow(out, firstKey string) ([][]Field, error) {
 	for i := 0; i < len(lines); {
 		line := strings.TrimPrefix(lines[i], showIndent)
 		i++
-		if key, value, _ := strings.Cut(line, "="); wholeLineKeys[key] {
+		if key, value, found := strings.Cut(line, "="); found && wholeLineKeys[key] {
 			text := []string{value}
 			for ; !ends(i) && !startsField(lines[i]); i++ {
 				text = append(text, strings.TrimPrefix(lines[i], reasonIndent))

@@ -2,7 +2,7 @@
 # Makes the one-container cluster whose answers the files beside this script hold.
 # To record a Slurm version, in the lab folder and with a lab image of that version:
 #
-#   docker run -d --name rec --hostname box --init --entrypoint sleep IMAGE 600
+#   docker run -d --name rec --hostname node1 --init --entrypoint sleep IMAGE 600
 #   docker exec -i rec bash <testdata/recorded/cluster.sh
 #   go test -run Recorded . -record 'docker exec rec'
 #   docker rm -f rec
@@ -39,7 +39,7 @@ configure() {
 	chmod 600 slurmdbd.conf
 	cat >slurm.conf <<-END
 		ClusterName=lab
-		SlurmctldHost=box(127.0.0.1)
+		SlurmctldHost=node1(127.0.0.1)
 		SlurmUser=root
 		StateSaveLocation=/tmp/state
 		SlurmctldLogFile=/tmp/slurmctld.log
@@ -78,7 +78,7 @@ start_daemons() {
 	munged --force --key-file /tmp/munge.key
 	mariadb-install-db --no-defaults --user=root --datadir=/tmp/db >/dev/null
 	mariadbd --no-defaults --user=root --datadir=/tmp/db --socket=/run/mysqld/mysqld.sock --bind-address=127.0.0.1 \
-		--skip-grant-tables --loose-innodb_snapshot_isolation=OFF >/tmp/db.log 2>&1 &
+		--character-set-server=utf8mb4 --skip-grant-tables --loose-innodb_snapshot_isolation=OFF >/tmp/db.log 2>&1 &
 	await mariadb -e 'create database slurm_acct_db'
 	slurmdbd
 	await sacctmgr show cluster
@@ -107,7 +107,7 @@ run_jobs() {
 	submit -J held -H --wrap true
 	submit -J "$odd" --comment "$odd" -D "/shared/$odd" -o '%x.out' --wrap true
 	submit -J None -D '/shared/in%j' --wrap true
-	submit -J symbols -D '/shared/in%j' -o '%b-%r-%z-%4x-%' -e '/shared/a\%j\\b\\\\c-%j' --wrap true
+	submit -J symbols -D '/shared/in%j' -o '%z-%4x' -e '/shared/a\%j-%j' --wrap true
 	await is 1 COMPLETED
 	await runuser -u alice -- srun -J interactive true
 	submit -J sparse -H -a '1-100:3%2' --wrap true
