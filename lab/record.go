@@ -34,15 +34,15 @@ type Record struct {
 }
 
 // readRecords returns the accounting records of all users' jobs, or of those with the given IDs.
-// sacct lists a job that has been held ever since its submission only when asked for it by ID.
+// sacct lists a job that was never eligible to run, such as a held one, only when asked for it by ID.
 func readRecords(ctx context.Context, run runFunc, ids ...string) ([]Record, error) {
 	filter, err := jobFilter(ids)
 	if err != nil {
 		return nil, err
 	}
 	if filter == nil {
-		// Without IDs sacct starts at midnight, and it takes the epoch itself for no time at all.
-		filter = []string{"--starttime=1970-01-02"}
+		// Without IDs sacct looks from midnight to now, which also leaves out jobs that may only begin later.
+		filter = []string{"--starttime=1970-01-02", "--endtime=2100-01-01"}
 	}
 	delimiter := slurm.NewDelimiter()
 	out, err := run(ctx, append([]string{

@@ -83,7 +83,7 @@ func answering(stdout string) runFunc {
 	}
 }
 
-var recordedReleases = []string{"26.05"}
+var recordedReleases = []string{"22.05", "24.11", "26.05"}
 
 func recordingPath(release string) string {
 	return filepath.Join("testdata", "recorded", release+".json")

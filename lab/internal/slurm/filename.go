@@ -32,12 +32,14 @@ var filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]|%$`)
 // Symbols whose values are not known stay as they are. Where versions differ it follows 26.05:
 // 22.05 has no %b or %r, and keeps a last lone % and one of two backslashes.
 func (j BatchJob) OutputPath(pattern string) string {
-	// Older versions of squeue make up this path for a job that named none, wrongly for an array's task.
-	if pattern == j.WorkDir+"/slurm-"+j.ID+".out" {
-		pattern = "slurm-%j.out"
-		if j.TaskID != NoTask {
-			pattern = "slurm-%A_%a.out"
-		}
+	standard := "slurm-%j.out"
+	if j.TaskID != NoTask {
+		standard = "slurm-%A_%a.out"
+	}
+	// For a job that named no file, older versions of squeue make up a path. A % in its folder
+	// is no symbol, and the name that 22.05 gives is wrong for an array's task.
+	if pattern == j.WorkDir+"/"+standard || pattern == j.WorkDir+"/slurm-"+j.ID+".out" {
+		pattern = standard
 	}
 	var name string
 	if strings.Contains(pattern, `\`) {
