@@ -19,6 +19,8 @@ type Container struct {
 	Created time.Time
 	// Running is also true while the container is Paused.
 	Running, Paused bool
+	// Exited is true for a container that ran and is down.
+	Exited bool
 	// Connected is false once the container was taken off its network.
 	Connected bool
 	// PublishedPort is the loopback port that leads to the container, or 0.
@@ -39,6 +41,7 @@ func (e *Engine) Containers(ctx context.Context, label string) ([]Container, err
 			ID: item.ID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
 			Running:   item.State == container.StateRunning || item.State == container.StatePaused,
 			Paused:    item.State == container.StatePaused,
+			Exited:    item.State == container.StateExited,
 			Connected: item.NetworkSettings != nil && len(item.NetworkSettings.Networks) > 0,
 		}
 		for _, port := range item.Ports {

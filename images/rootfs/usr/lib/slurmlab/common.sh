@@ -14,7 +14,7 @@ SERVICES=$RUN/services
 until_true() {
 	local never
 	"$@" && return
-	exec {never}<>"$RUN/never"
+	exec {never}<> <(:)
 	until "$@"; do read -rt 0.01 -u "$never" || true; done
 	exec {never}<&-
 }

@@ -7,7 +7,6 @@ DAEMON=${PWD##*/}
 
 # A daemon reports a bad configuration on standard error, before it opens its log.
 exec >"/var/log/slurm/$DAEMON.stderr" 2>&1
-[[ ! -e $DATA/dead/$HOSTNAME.$DAEMON ]] || rm -f "$DATA/dead/$HOSTNAME.$DAEMON"
 
 # Each daemon is held until the one before it listens: their own retries cost 1 to 5 s each.
 after_munged() { until_true test -S /run/munge/munge.socket.2; }

@@ -1,0 +1,16 @@
+.PHONY: build lab-up lab-down lab-shell test lint
+
+build:
+	go build -o bin/slurmlab ./lab/cmd/slurmlab
+
+lab-up: build
+	bin/slurmlab up
+
+lab-down: build
+	bin/slurmlab down
+
+lab-shell: build
+	bin/slurmlab shell
+
+test:
+	go test ./...

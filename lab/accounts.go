@@ -1,0 +1,107 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var accountName = nameRule{"account name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`), "up to 64 letters, digits and . _ -", ""}
+
+// AddAccount adds a Slurm account, with further words for sacctmgr such as "parent=lab" or "MaxJobs=2".
+// It returns when the controller knows the account.
+func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string) error {
+	if c.blueprint().Config.NoAccounting {
+		return errNoAccounting
+	}
+	if err := accountName.check(name); err != nil {
+		return err
+	}
+	if err := c.sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...); err != nil {
+		return err
+	}
+	return c.awaitAssociation(ctx, name, "")
+}
+
+// AddUser adds a user to every container, and to the accounts; the first of them is the user's default.
+// With none, the account is "lab", which the configured users are in. An existing user only gains the accounts.
+// It returns when the controller will take the user's jobs.
+func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) error {
+	if err := firstFault(labUserName.check(name), checkEach(accounts, accountName.check)); err != nil {
+		return err
+	}
+	noAccounting := c.blueprint().Config.NoAccounting
+	if noAccounting && len(accounts) > 0 {
+		return errNoAccounting
+	}
+	if len(accounts) == 0 && !noAccounting {
+		accounts = []string{defaultAccount}
+	}
+	// Checked first, so that a refusal leaves no half of a user.
+	if len(accounts) > 0 {
+		known, err := c.query(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "account", "format=account")
+		if err != nil {
+			return err
+		}
+		for _, account := range accounts {
+			if !slices.Contains(strings.Fields(string(known)), strings.ToLower(account)) {
+				return fmt.Errorf("add the user %s: there is no account %s", name, account)
+			}
+		}
+	}
+	err := c.changing(ctx, func(b *blueprint) error {
+		b.addUser(name)
+		if err := c.publish(ctx, b); err != nil {
+			return err
+		}
+		return c.sync(ctx, syncNames)
+	})
+	if err != nil {
+		return fmt.Errorf("add the user %s: %w", name, err)
+	}
+	for _, account := range accounts {
+		if c.hasAssociation(ctx, account, name) == nil {
+			continue
+		}
+		if err := c.sacctmgr(ctx, "add", "user", "name="+name, "account="+account); err != nil {
+			return err
+		}
+		if err := c.awaitAssociation(ctx, account, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *core) sacctmgr(ctx context.Context, words ...string) error {
+	out, err := c.query(ctx, append([]string{"sacctmgr", "--immediate"}, words...)...)
+	if err != nil {
+		return fmt.Errorf("%w%s", err, indented(string(out))) // Many of its complaints go to standard output.
+	}
+	return nil
+}
+
+// awaitAssociation is needed because slurmdbd tells the controller only after sacctmgr has returned.
+func (c *core) awaitAssociation(ctx context.Context, account, user string) error {
+	return c.wait(ctx, "the controller to learn of the change", logsOfDaemon(Slurmdbd), func(ctx context.Context) error {
+		return c.hasAssociation(ctx, account, user)
+	})
+}
+
+func (c *core) hasAssociation(ctx context.Context, account, user string) error {
+	account = strings.ToLower(account) // as Slurm stores it
+	out, err := c.query(ctx, "scontrol", "show", "assoc_mgr", "flags=assoc", "accounts="+account)
+	if err != nil {
+		return err
+	}
+	wanted := "Account=" + account + " UserName= "
+	if user != "" {
+		wanted = "Account=" + account + " UserName=" + user + "("
+	}
+	if !strings.Contains(string(out), wanted) {
+		return fmt.Errorf("it has no association of the account %s and the user %q", account, user)
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Command slurmlab runs real, disposable Slurm clusters in containers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+)
+
+func main() {
+	// Ryuk would need a registry, and the lab cleans up without it.
+	engine.DisableRyuk()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets a command clean up; a second one ends it.
+	context.AfterFunc(ctx, stop)
+	err := rootCommand().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "slurmlab:", err)
+		os.Exit(1)
+	}
+}
+
+// An exitCode ends the program with that code and no further message.
+type exitCode int
+
+func (e exitCode) Error() string { return "exit code " + strconv.Itoa(int(e)) }
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "slurmlab",
+		Short: "Real, disposable Slurm clusters in containers",
+		Example: `  slurmlab up
+  slurmlab exec -- srun -N2 hostname
+  slurmlab down`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		upCommand(),
+	)
+	return root
+}
+
+func upCommand() *cobra.Command {
+	return &cobra.Command{Use: "up", RunE: func(cmd *cobra.Command, args []string) error {
+		c, err := lab.Up(cmd.Context(), args[0], lab.Config{Progress: os.Stderr})
+		if err != nil {
+			return err
+		}
+		return c.Close()
+	}}
+}

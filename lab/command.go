@@ -1,0 +1,226 @@
+package lab
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+)
+
+// A Cmd is a command in a container, used like one of package os/exec. No shell reads its arguments.
+type Cmd struct {
+	// Dir is the working folder. The default is /shared.
+	Dir string
+	// Env adds "NAME=value" entries to the environment.
+	Env []string
+	// Stdin is the command's input. Nil means none.
+	Stdin io.Reader
+	// Stdout and Stderr receive its output. Nil discards it.
+	Stdout, Stderr io.Writer
+	// Terminal gives it a terminal, whose output all goes to Stdout.
+	Terminal bool
+
+	ctx       context.Context
+	container *Container
+	argv      []string
+	token     string
+	process   *engine.Process
+	done      chan struct{}
+	err       error
+}
+
+// An ExitError is a command's nonzero exit.
+type ExitError struct {
+	// Code is the exit code: 128 plus the number of a signal that ended the command, and 127 if it was not found.
+	Code int
+	// Stderr is the end of what the command wrote to its standard error.
+	Stderr string
+
+	host string
+	argv []string
+}
+
+func (e *ExitError) Error() string {
+	return fmt.Sprintf("%s on %s: exit code %d%s", describeCommand(e.argv), e.host, e.Code, indented(lastLines(e.Stderr, 20)))
+}
+
+func describeCommand(argv []string) string {
+	const longest = 120
+	text := []rune(shell.Join(argv...))
+	if len(text) > longest {
+		return string(text[:longest]) + "..."
+	}
+	return string(text)
+}
+
+// Command prepares a command. When ctx ends, so do the command and the processes that it started.
+func (c *Container) Command(ctx context.Context, name string, args ...string) *Cmd {
+	return &Cmd{ctx: ctx, container: c, argv: append([]string{name}, args...)}
+}
+
+// Run runs a short command and returns its standard output, less the newlines at its end.
+// [Container.Command] is for one that needs input, streams or the background.
+func (c *Container) Run(ctx context.Context, name string, args ...string) (string, error) {
+	out, err := c.run(ctx, nil, append([]string{name}, args...)...)
+	return strings.TrimRight(string(out), "\n"), err
+}
+
+// Run starts the command and waits for it.
+func (c *Cmd) Run() error {
+	if err := c.Start(); err != nil {
+		return err
+	}
+	return c.Wait()
+}
+
+// Start starts the command and does not wait for it.
+func (c *Cmd) Start() error {
+	if c.done != nil {
+		return errors.New("the command was started already")
+	}
+	for _, entry := range c.Env {
+		if strings.Index(entry, "=") < 1 {
+			return fmt.Errorf("the environment entry %.80q is not NAME=value", entry)
+		}
+	}
+	cluster := c.container.cluster
+	c.token = randomID()
+	argv := slices.Concat([]string{scriptDir + "/enter", c.token, cluster.userName(), cmp.Or(c.Dir, sharedDir)}, c.Env, []string{"--"}, c.argv)
+	if err := cmp.Or(checkArguments(argv), c.ctx.Err()); err != nil {
+		return err
+	}
+	// Not under c.ctx: a command that starts just as that ends must still be found and ended.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), local.Stretch(time.Minute))
+	defer cancel()
+	process, err := cluster.engine.Exec(ctx, c.container.engineName(), engine.ExecSpec{Command: argv, Stdin: c.Stdin != nil, Terminal: c.Terminal})
+	if err != nil {
+		return cluster.explainUnreachable(ctx, c.container.name, err)
+	}
+	c.process, c.done = process, make(chan struct{})
+	inputErr := make(chan error, 1)
+	if c.Stdin != nil {
+		go c.copyInput(inputErr)
+	}
+	go func() {
+		defer close(c.done)
+		defer process.Close()
+		c.err = c.supervise()
+		select {
+		case err := <-inputErr:
+			c.err = cmp.Or(c.err, err)
+		default:
+		}
+	}()
+	return nil
+}
+
+// copyInput reports only a failure to read: a command is free not to take all its input.
+func (c *Cmd) copyInput(failed chan<- error) {
+	defer func() { _ = c.process.CloseStdin() }()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := c.Stdin.Read(buffer)
+		if _, refused := c.process.Write(buffer[:n]); refused != nil || errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			failed <- fmt.Errorf("read the command's input: %w", err)
+			return
+		}
+	}
+}
+
+func (c *Cmd) supervise() error {
+	var stderr tailBuffer
+	copied := make(chan error, 1)
+	go func() {
+		copied <- c.process.CopyOutput(orDiscard(c.Stdout), io.MultiWriter(&stderr, orDiscard(c.Stderr)))
+	}()
+	var err error
+	var code int
+	select {
+	case err = <-copied:
+		if err == nil {
+			code, err = c.process.ExitCode(c.ctx)
+		}
+		if err != nil {
+			err = errors.Join(err, c.end())
+		}
+	case <-c.ctx.Done():
+		err = errors.Join(c.ctx.Err(), c.end())
+		<-copied
+	}
+	if err != nil {
+		return fmt.Errorf("%s on %s: %w", describeCommand(c.argv), c.container.name, err)
+	}
+	if code != 0 {
+		return &ExitError{Code: code, Stderr: stderr.String(), host: c.container.name, argv: c.argv}
+	}
+	return nil
+}
+
+func (c *Cmd) end() error {
+	defer c.process.Close()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), local.Stretch(10*time.Second))
+	defer cancel()
+	if _, err := c.container.cluster.rootOn(ctx, c.container.name, scriptDir+"/signal", c.token, "end"); err != nil {
+		return fmt.Errorf("it may still be running: %w", err)
+	}
+	return nil
+}
+
+var errNotStarted = errors.New("the command was not started")
+
+// Wait waits for a started command. A nonzero exit is an [*ExitError].
+func (c *Cmd) Wait() error {
+	if c.done == nil {
+		return errNotStarted
+	}
+	<-c.done
+	return c.err
+}
+
+// Signal sends a signal to a started command. The number is Linux's.
+func (c *Cmd) Signal(signal syscall.Signal) error {
+	if c.done == nil {
+		return errNotStarted
+	}
+	_, err := c.container.cluster.rootOn(c.ctx, c.container.name, scriptDir+"/signal", c.token, strconv.Itoa(int(signal)))
+	return err
+}
+
+// Resize sets the size of a started command's terminal.
+func (c *Cmd) Resize(columns, rows int) error {
+	if c.done == nil {
+		return errNotStarted
+	}
+	return c.process.Resize(c.ctx, columns, rows)
+}
+
+func orDiscard(w io.Writer) io.Writer {
+	if w == nil {
+		return io.Discard
+	}
+	return w
+}
+
+// A tailBuffer keeps about the last 32 KiB written to it.
+type tailBuffer struct{ kept bytes.Buffer }
+
+func (b *tailBuffer) Write(data []byte) (int, error) {
+	b.kept.Next(max(0, b.kept.Len()-32<<10))
+	return b.kept.Write(data)
+}
+
+func (b *tailBuffer) String() string { return b.kept.String() }

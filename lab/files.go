@@ -1,0 +1,42 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// ReadFile reads a file. A relative path starts at /shared.
+// The error matches [fs.ErrNotExist] or [fs.ErrPermission] where that is the cause.
+func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	data, err := c.run(ctx, nil, "bash", "-c", `exec cat <"$1"`, "read", path)
+	if err != nil {
+		return nil, c.fileError("read", path, err)
+	}
+	return data, nil
+}
+
+// WriteFile writes a file, sets its mode, and makes the folders above it. A relative path starts at /shared.
+func (c *Container) WriteFile(ctx context.Context, path string, data []byte, mode fs.FileMode) error {
+	const write = `[[ $1 != ?*/* ]] || mkdir -p -- "${1%/*}" && cat >"$1" && { [[ ! -O $1 && $EUID != 0 ]] || chmod -- "$2" "$1"; }`
+	if _, err := c.run(ctx, data, "bash", "-c", write, "write", path, fmt.Sprintf("%o", mode.Perm())); err != nil {
+		return c.fileError("write", path, err)
+	}
+	return nil
+}
+
+func (c *Container) fileError(op, path string, err error) error {
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		switch message := strings.TrimSpace(exit.Stderr); {
+		case strings.HasSuffix(message, "No such file or directory"):
+			err = fs.ErrNotExist
+		case strings.HasSuffix(message, "Permission denied"):
+			err = fs.ErrPermission
+		default:
+			err = errors.New(message)
+		}
+	}
+	return &fs.PathError{Op: op, Path: c.name + ":" + path, Err: err}
+}

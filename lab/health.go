@@ -1,0 +1,156 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+// A DeathError is a daemon or a container that ended although nobody asked it to.
+type DeathError struct {
+	// Container is the host name.
+	Container string
+	// Daemon is empty when the whole container ended.
+	Daemon DaemonName
+	// Log is the daemon's error lines, or else its last ones.
+	Log string
+
+	how string
+}
+
+func (e *DeathError) Error() string {
+	if e.Daemon == "" {
+		return fmt.Sprintf("the container %s %s%s", e.Container, e.how, indented(e.Log))
+	}
+	return fmt.Sprintf("%s on %s %s%s", e.Daemon, e.Container, e.how, indented(e.Log))
+}
+
+// Health returns a [*DeathError] for each daemon or container that ended unasked and was not started again.
+// Those stopped or killed through this package do not count.
+func (c *Cluster) Health(ctx context.Context) error { return c.health(ctx) }
+
+func (c *core) health(ctx context.Context) error {
+	deaths, daemonsErr := c.deadDaemons(ctx)
+	containers, containersErr := c.deadContainers(ctx)
+	if deaths = append(deaths, containers...); len(deaths) > 0 {
+		return joinDeaths(deaths)
+	}
+	if errors.Is(daemonsErr, errAllStopped) {
+		daemonsErr = nil
+	}
+	return errors.Join(daemonsErr, containersErr)
+}
+
+// joinDeaths keeps to one screen: with a bad setting, every node's slurmd dies of the same cause.
+func joinDeaths(deaths []*DeathError) error {
+	const most = 3
+	var errs []error
+	for _, death := range deaths[:min(most, len(deaths))] {
+		errs = append(errs, death)
+	}
+	if len(deaths) > most {
+		errs = append(errs, fmt.Errorf("and %d more", len(deaths)-most))
+	}
+	return errors.Join(errs...)
+}
+
+func (c *core) deadDaemons(ctx context.Context) ([]*DeathError, error) {
+	out, err := c.query(ctx, script(`shopt -s nullglob; for note in "$DATA"/dead/*; do printf '%s\n%s\0' "${note##*/}" "$(<"$note")"; done`)...)
+	var deaths []*DeathError
+	for note := range strings.SplitSeq(string(out), "\x00") {
+		name, rest, _ := strings.Cut(note, "\n")
+		how, log, _ := strings.Cut(rest, "\n")
+		if dot := strings.LastIndex(name, "."); dot >= 0 && how != "" {
+			deaths = append(deaths, &DeathError{Container: name[:dot], Daemon: DaemonName(name[dot+1:]), how: how, Log: errorLines(log)})
+		}
+	}
+	return deaths, err
+}
+
+var errorLine = regexp.MustCompile(`(?i)\b(error|fatal)\b`)
+
+// errorLines keeps more than the fatal line, because the one that names a bad key comes before it.
+func errorLines(log string) string {
+	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return !errorLine.MatchString(line) })
+	if !strings.Contains(log, "fatal") || len(lines) == 0 {
+		return lastLines(log, 12)
+	}
+	return lastLines(strings.Join(lines, "\n"), 12)
+}
+
+func (c *core) deadContainers(ctx context.Context) ([]*DeathError, error) {
+	containers, err := c.containers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	exited := slices.DeleteFunc(containers, func(each ContainerInfo) bool { return !each.exited })
+	if len(exited) == 0 {
+		return nil, nil
+	}
+	events, err := c.events(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var deaths []*DeathError
+	for _, each := range exited {
+		if stoppedOnPurpose(events, each.Name) {
+			continue
+		}
+		// It may have been started, or removed, since the list was made.
+		if now, err := c.container(ctx, each.Name); err == nil && now.exited {
+			output, _ := c.engine.Output(ctx, each.ID)
+			deaths = append(deaths, &DeathError{Container: each.Name, how: "has exited", Log: output})
+		}
+	}
+	return deaths, nil
+}
+
+// unlessDead runs work, and ends it with the explanation as soon as something is dead.
+func (c *core) unlessDead(ctx context.Context, work func(context.Context) error) error {
+	working, stop := context.WithCancelCause(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		ticks := time.NewTicker(local.Stretch(400 * time.Millisecond))
+		defer ticks.Stop()
+		for {
+			select {
+			case <-working.Done():
+				return
+			case <-ticks.C:
+			}
+			if err := c.health(working); isDeath(err) {
+				stop(err)
+			}
+		}
+	}()
+	err := work(working)
+	stop(nil)
+	<-watched
+	if death := context.Cause(working); isDeath(death) {
+		return death
+	}
+	return c.preferDeath(ctx, err)
+}
+
+// preferDeath replaces an error with the death that caused it, if there is one.
+func (c *core) preferDeath(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	if death := c.health(ctx); isDeath(death) {
+		return death
+	}
+	return err
+}
+
+func isDeath(err error) bool {
+	_, ok := errors.AsType[*DeathError](err)
+	return ok
+}

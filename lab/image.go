@@ -1,0 +1,52 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/image"
+)
+
+// An Image is a lab image on the engine.
+type Image struct {
+	// Name is its tag, which Config.Image accepts.
+	Name string
+	// Slurm is the version that it holds.
+	Slurm Version
+}
+
+// BuildImage returns the image for cfg, and builds it if it is missing, as [Start] would.
+// With refresh it builds anew, from the newest packages.
+func BuildImage(ctx context.Context, cfg Config, refresh bool) (Image, error) {
+	resolved, err := cfg.resolve()
+	if err != nil {
+		return Image{}, err
+	}
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return Image{}, err
+	}
+	img, err := image.Build(ctx, e, resolved.imageSpec(), refresh, orStderr(cfg.Progress))
+	if err != nil {
+		return Image{}, err
+	}
+	version, err := parseVersion(img.SlurmVersion)
+	return Image{Name: img.Ref, Slurm: version}, err
+}
+
+func (c Config) imageSpec() image.Spec {
+	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI}
+}
+
+func ensureImage(ctx context.Context, e *engine.Engine, cfg Config, progress io.Writer) (image.Image, error) {
+	img, err := image.Ensure(ctx, e, cfg.imageSpec(), orStderr(progress))
+	if err != nil {
+		return image.Image{}, err
+	}
+	if _, err := parseVersion(img.SlurmVersion); err != nil {
+		return image.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
+	}
+	return img, nil
+}

@@ -1,0 +1,165 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// WaitState waits until the job, or every task of an array, is in a state.
+// It fails at once if one of them ends in another.
+func (j *Job) WaitState(ctx context.Context, state JobState) error {
+	return j.waitFor(ctx, "be "+string(state), func(status jobStatus) bool { return status.State == state })
+}
+
+// WaitReason waits until the job pends for a reason, such as "Resources" or "Dependency". It fails at once if the job ends.
+func (j *Job) WaitReason(ctx context.Context, reason string) error {
+	return j.waitFor(ctx, "pend for the reason "+reason, func(status jobStatus) bool {
+		// Some reasons go on with details, as in "ReqNodeNotAvail, UnavailableNodes:node1".
+		name, _, _ := strings.Cut(status.Reason, ",")
+		return status.State == Pending && (status.Reason == reason || name == reason)
+	})
+}
+
+func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) bool) error {
+	if _, err := jobFilter([]string{j.ID}); err != nil {
+		return err
+	}
+	var ended string
+	err := j.cluster.wait(ctx, fmt.Sprintf("job %s to %s", j.ID, goal), logsOfJob(j.ID), func(ctx context.Context) error {
+		tasks, err := j.statuses(ctx)
+		if err != nil {
+			return err
+		}
+		others := slices.DeleteFunc(tasks, reached)
+		if len(others) == 0 {
+			return nil
+		}
+		if i := slices.IndexFunc(others, func(status jobStatus) bool { return status.State.Final() }); i >= 0 {
+			ended = others[i].ID
+			return stopWaiting(errors.New(others[i].describe()))
+		}
+		return errors.New(others[0].describe())
+	})
+	switch {
+	case ended != "":
+		return fmt.Errorf("%w%s", err, j.cluster.Job(ended).endingClues(ctx))
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w%s", err, j.cluster.queueClues(ctx))
+	}
+	return err
+}
+
+func (j *Job) statuses(ctx context.Context) ([]jobStatus, error) {
+	all, err := j.cluster.jobStates.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var tasks []jobStatus
+	for _, status := range all {
+		if status.ID == j.ID || status.ArrayID == j.ID {
+			tasks = append(tasks, status)
+		}
+	}
+	if len(tasks) > 0 {
+		return tasks, nil
+	}
+	// "Not found" is not "completed": only accounting knows how a forgotten job ended.
+	records, err := j.cluster.Records(ctx, j.ID)
+	if err != nil && !errors.Is(err, errNoAccounting) {
+		return nil, err
+	}
+	for _, record := range latestRecords(records) {
+		tasks = append(tasks, jobStatus{ID: record.JobID, State: record.State, Nodes: record.Nodes})
+	}
+	if len(tasks) == 0 {
+		return nil, stopWaiting(j.unknown())
+	}
+	return tasks, nil
+}
+
+func (s jobStatus) describe() string {
+	text := fmt.Sprintf("job %s is %s", s.ID, s.State)
+	if s.Reason != "" {
+		text += " (" + s.Reason + ")"
+	}
+	if len(s.Nodes) > 0 {
+		text += " on " + slurm.CompressHostList(s.Nodes)
+	}
+	return text
+}
+
+// WaitRecord waits until the job has ended and accounting says so, and returns its record. For an array, it is the last task's.
+func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
+	if j.cluster.blueprint().Config.NoAccounting {
+		return Record{}, errNoAccounting
+	}
+	if err := j.waitFor(ctx, "end", func(status jobStatus) bool { return status.State.Final() }); err != nil {
+		return Record{}, err
+	}
+	var last Record
+	err := j.cluster.wait(ctx, "the accounting record of job "+j.ID, logsOfJob(j.ID), func(ctx context.Context) error {
+		tasks, err := j.statuses(ctx)
+		if err != nil {
+			return err
+		}
+		records, err := j.cluster.Records(ctx, j.ID)
+		if err != nil {
+			return err
+		}
+		if records = latestRecords(records); len(records) == 0 {
+			return errors.New("no record")
+		}
+		// An earlier run of a requeued job has a final state too, so the states must agree.
+		recorded := map[string]JobState{}
+		for _, last = range records {
+			recorded[last.JobID] = last.State
+			if !last.State.Final() {
+				return fmt.Errorf("the record of %s says %s", last.JobID, last.State)
+			}
+		}
+		for _, task := range tasks {
+			if state, found := recorded[task.ID]; found && state == NodeFail && task.State != NodeFail {
+				return fmt.Errorf("the record of %s says %s", task.ID, state)
+			}
+		}
+		return nil
+	})
+	return last, err
+}
+
+// endingClues are a job's exit code and last output, ready to follow a message.
+func (j *Job) endingClues(ctx context.Context) string {
+	info, err := j.Info(ctx)
+	if err != nil {
+		return ""
+	}
+	clues := fmt.Sprintf("\n  exit code: %d:%d", info.ExitCode, info.Signal)
+	if output, _ := j.Output(ctx); output != "" {
+		clues += fmt.Sprintf("\n  output:%.1000s", indented(lastLines(output, 8)))
+	}
+	return clues
+}
+
+// queueClues are the nodes that are out of service, which is often why a job does not start.
+func (c *core) queueClues(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(2*time.Second))
+	defer cancel()
+	nodes, _ := readNodes(ctx, c.query)
+	var lines []string
+	for _, node := range nodes {
+		if len(lines) < 5 && (node.Reason != "" || node.Is(NodeNotResponding)) {
+			lines = append(lines, node.describe())
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n  nodes:" + indented(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,76 @@
+// Package labtest gives a test a Slurm cluster of its own:
+//
+//	c := labtest.New(t, lab.Config{})
+//	out, err := c.Srun(labtest.Context(t), "-N2", "hostname")
+package labtest
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+// New returns a cluster that is ready for jobs, and cleans it up when the test ends; do not close it.
+// It skips the test if a requirement is not met, and fails it if the lab cannot start, or if a daemon dies unasked.
+func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster {
+	t.Helper()
+	scope := scopeOf(t)
+	for _, requirement := range requirements {
+		requirement.enforce(scope.ctx, t, cfg)
+	}
+	c, giveBack, err := labs.take(scope.ctx, t.Name(), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopWatching := watch(t, c, scope)
+	t.Cleanup(func() {
+		stopWatching()
+		if t.Failed() {
+			afterFailure(t, c)
+		}
+		if err := giveBack(!t.Failed()); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+// watch fails the test, and ends its context, when something in the lab dies unasked.
+func watch(t testing.TB, c *lab.Cluster, scope *scope) (stop func()) {
+	reportsDeath := func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Second))
+		defer cancel()
+		err := c.Health(ctx)
+		_, died := errors.AsType[*lab.DeathError](err)
+		if died {
+			t.Errorf("in the lab %s, %v", c.Name(), err)
+			scope.cancel(errors.New("a part of the lab died"))
+		}
+		return died
+	}
+	ending, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		ticks := time.NewTicker(local.Stretch(time.Second))
+		defer ticks.Stop()
+		for {
+			select {
+			case <-ticks.C:
+				if reportsDeath() {
+					return
+				}
+			case <-ending:
+				reportsDeath()
+				return
+			}
+		}
+	}()
+	return func() {
+		close(ending)
+		<-ended
+	}
+}

@@ -1,0 +1,149 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+// Stop shuts the container's daemons down in order, and returns when it is down.
+// Its files, its address and the lab's state are kept.
+func (c *Container) Stop(ctx context.Context) error {
+	return c.halt(ctx, EventStopped, func(info ContainerInfo) error {
+		if info.State == ContainerPaused {
+			if err := c.cluster.engine.Resume(ctx, info.ID); err != nil {
+				return err
+			}
+		}
+		return c.cluster.engine.Stop(ctx, info.ID, local.Stretch(30*time.Second))
+	})
+}
+
+// Kill ends the container as a power cut would, and returns when it is down.
+// slurmctld saves its state up to 5 s late, so killing the controller can lose the newest jobs.
+func (c *Container) Kill(ctx context.Context) error {
+	return c.halt(ctx, EventKilled, func(info ContainerInfo) error { return c.cluster.engine.Kill(ctx, info.ID) })
+}
+
+func (c *Container) halt(ctx context.Context, kind EventKind, halt func(ContainerInfo) error) error {
+	return c.act(ctx, kind, func(info ContainerInfo) error {
+		if info.State == ContainerStopped {
+			return nil
+		}
+		// Recorded first, so that no watcher takes it for a death.
+		c.cluster.record(ctx, kind, c.name, "")
+		defer c.cluster.sessions.drop(c.name)
+		return halt(info)
+	})
+}
+
+// Start starts a stopped container, and returns when its daemons serve again.
+func (c *Container) Start(ctx context.Context) error {
+	return c.act(ctx, EventStarted, func(info ContainerInfo) error {
+		switch info.State {
+		case ContainerRunning:
+			return nil
+		case ContainerPaused:
+			return errors.New("it is paused: resume it")
+		}
+		c.cluster.sessions.drop(c.name)
+		if err := c.cluster.engine.Start(ctx, info.ID); err != nil {
+			return err
+		}
+		c.cluster.record(ctx, EventStarted, c.name, "")
+		return c.cluster.awaitServing(ctx, c.name, c.cluster.blueprint().daemons(info.Role)...)
+	})
+}
+
+// Restart is Stop, then Start.
+func (c *Container) Restart(ctx context.Context) error {
+	if err := c.Stop(ctx); err != nil {
+		return err
+	}
+	return c.Start(ctx)
+}
+
+// Pause freezes every process in the container, like a machine that hangs. Connections to it are accepted, and get no answer.
+func (c *Container) Pause(ctx context.Context) error {
+	return c.act(ctx, EventPaused, func(info ContainerInfo) error {
+		switch info.State {
+		case ContainerPaused:
+			return nil
+		case ContainerStopped:
+			return fmt.Errorf("it is %s", info.State)
+		}
+		c.cluster.record(ctx, EventPaused, c.name, "")
+		defer c.cluster.sessions.drop(c.name)
+		return c.cluster.engine.Pause(ctx, info.ID)
+	})
+}
+
+// Resume undoes Pause.
+func (c *Container) Resume(ctx context.Context) error {
+	return c.act(ctx, EventResumed, func(info ContainerInfo) error {
+		switch info.State {
+		case ContainerRunning:
+			return nil
+		case ContainerStopped:
+			return fmt.Errorf("it is %s", info.State)
+		}
+		if err := c.cluster.engine.Resume(ctx, info.ID); err != nil {
+			return err
+		}
+		return c.catchUp(ctx, EventResumed)
+	})
+}
+
+// Isolate cuts the container off the network. It keeps running, and commands on it still work.
+func (c *Container) Isolate(ctx context.Context) error {
+	return c.act(ctx, EventIsolated, func(info ContainerInfo) error {
+		if info.Isolated {
+			return nil
+		}
+		c.cluster.record(ctx, EventIsolated, c.name, "")
+		defer c.cluster.sessions.setDesk("")
+		return c.cluster.engine.Disconnect(ctx, c.cluster.blueprint().networkName(), info.ID)
+	})
+}
+
+// Rejoin undoes Isolate. The container has its old address.
+func (c *Container) Rejoin(ctx context.Context) error {
+	return c.act(ctx, EventRejoined, func(info ContainerInfo) error {
+		if !info.Isolated {
+			return nil
+		}
+		b, err := c.cluster.reload(ctx)
+		if err != nil {
+			return err
+		}
+		if err := c.cluster.engine.Reconnect(ctx, b.networkName(), info.ID, b.Addresses[c.name]); err != nil {
+			return err
+		}
+		if info.State != ContainerRunning {
+			c.cluster.record(ctx, EventRejoined, c.name, "")
+			return nil
+		}
+		return c.catchUp(ctx, EventRejoined)
+	})
+}
+
+// catchUp gives a container that is back the users and host names that it missed, or that Docker took from /etc/hosts.
+func (c *Container) catchUp(ctx context.Context, kind EventKind) error {
+	c.cluster.record(ctx, kind, c.name, "")
+	_, err := c.cluster.rootOn(ctx, c.name, scriptDir+"/sync", syncNames)
+	return err
+}
+
+func (c *Container) act(ctx context.Context, goal EventKind, action func(ContainerInfo) error) error {
+	info, err := c.cluster.container(ctx, c.name)
+	if err != nil {
+		return err
+	}
+	if err := action(info); err != nil {
+		return fmt.Errorf("%s could not be %s: %w", c.name, goal, err)
+	}
+	return nil
+}

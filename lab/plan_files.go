@@ -1,0 +1,158 @@
+package lab
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+)
+
+// The plan on the lab's volume is all that the image's boot script reads:
+//
+//	plan/common/     lab.json, hosts, users, settings, and root/ with the files of every container
+//	plan/hosts/NAME/ settings, and root/ with that container's own files
+const (
+	planFolder    = "plan"
+	blueprintFile = volumeDir + "/plan/common/lab.json"
+)
+
+// planFiles is the whole plan for a lab that starts with these hosts.
+func (b *blueprint) planFiles(hosts []host) filetree.Tree {
+	tree := filetree.Tree{}
+	tree.Graft("common", b.commonFiles())
+	for _, h := range hosts {
+		tree.Graft("hosts/"+h.name, b.hostFiles(h))
+	}
+	return tree
+}
+
+func (b *blueprint) commonFiles() filetree.Tree {
+	settings := b.slurmSettings()
+	root := filetree.Tree{}
+	root.Text("/etc/slurm/slurm.conf", b.slurmConf())
+	root.Text("/etc/slurm/cgroup.conf", b.cgroupConf())
+	if text := b.acctGatherConf(); text != "" {
+		root.Text("/etc/slurm/acct_gather.conf", text)
+	}
+	for name, file := range b.Config.Files {
+		if !path.IsAbs(name) {
+			name = "/etc/slurm/" + name
+		}
+		root[name] = filetree.File(file)
+	}
+
+	var variables shell.Variables
+	variables.Set("COMMON_REVISION", root.Hash())
+	variables.SetList("COMMON_FILES", root.Paths())
+	variables.SetList("SHARED_FOLDERS", b.sharedFolders())
+	variables.Set("ACCOUNTING", strconv.FormatBool(!b.Config.NoAccounting))
+	firstControllerPort, _, _ := strings.Cut(settings.Get("SlurmctldPort"), "-")
+	variables.Set("SLURMCTLD_PORT", cmp.Or(firstControllerPort, "6817"))
+	variables.Set("SLURMD_PORT", cmp.Or(settings.Get("SlurmdPort"), "6818"))
+	variables.Set("SLURMDBD_PORT", cmp.Or(b.slurmdbdSettings().Get("DbdPort"), "6819"))
+
+	description, _ := json.Marshal(b) // It has only plain data.
+	tree := filetree.Tree{"lab.json": {Content: description}}
+	tree.Graft("root", root)
+	tree.Text("settings", variables.String())
+	tree.Text("hosts", b.hostsFile())
+	tree.Text("users", b.usersFile())
+	return tree
+}
+
+func (b *blueprint) hostsFile() string {
+	var text strings.Builder
+	text.WriteString("127.0.0.1 localhost\n::1 localhost ip6-localhost\n")
+	for _, name := range slices.Sorted(maps.Keys(b.Addresses)) {
+		fmt.Fprintf(&text, "%s %s\n", b.Addresses[name], name)
+	}
+	return text.String()
+}
+
+func (b *blueprint) usersFile() string {
+	var text strings.Builder
+	for _, user := range b.Users {
+		fmt.Fprintf(&text, "%s:%d:%d\n", user.Name, user.UID, user.GID)
+	}
+	return text.String()
+}
+
+func (b *blueprint) hostFiles(h host) filetree.Tree {
+	tree, root := filetree.Tree{}, filetree.Tree{}
+	var variables shell.Variables
+	if text := b.gresConf(h.group); text != "" {
+		root.Text("/etc/slurm/gres.conf", text)
+	}
+	switch h.role {
+	case RoleAccounting:
+		root.Text("/etc/slurm/slurmdbd.conf", b.slurmdbdSettings().Lines())
+		tree.Graft(".", b.accountsFiles())
+	case RoleNode:
+		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
+		variables.Set("GPU_COUNT", strconv.Itoa(h.group.GPUs.total()))
+		variables.SetList("SLURMD_ARGUMENTS", h.slurmdArguments)
+	}
+
+	var daemons []string
+	for _, daemon := range b.daemons(h.role) {
+		daemons = append(daemons, string(daemon))
+	}
+	variables.SetList("DAEMONS", daemons)
+	variables.Set("LOG_FOLDER", cmp.Or(h.logFolder, h.name))
+	variables.Set("HOST_REVISION", root.Hash())
+	variables.SetList("HOST_FILES", root.Paths())
+	tree.Graft("root", root)
+	tree.Text("settings", variables.String())
+	return tree
+}
+
+// imageUsers have their associations in the schema that the image's prepare script makes.
+var imageUsers = []string{"alice", "bob"}
+
+// accountsFiles is the script that turns the image's accounts into this lab's before the controller starts.
+// The default lab needs none.
+func (b *blueprint) accountsFiles() filetree.Tree {
+	var commands []string
+	sacctmgr := func(words ...string) {
+		commands = append(commands, shell.Join(append([]string{"sacctmgr", "-i"}, words...)...))
+	}
+	tree := filetree.Tree{}
+	cluster, present := b.slurmSettings().Get("ClusterName"), imageUsers
+	// A dump says who has an association: a user who is not in it has none.
+	wanted := b.Config.Users
+	if b.Config.Accounts != "" {
+		wanted = nil
+	}
+	if !strings.EqualFold(cluster, clusterName) {
+		sacctmgr("delete", "user", strings.Join(imageUsers, ","))
+		sacctmgr("delete", "cluster", clusterName)
+		sacctmgr("add", "cluster", cluster)
+		sacctmgr("add", "account", defaultAccount)
+		present = nil
+	}
+	if unwanted := without(present, wanted); len(unwanted) > 0 {
+		sacctmgr("delete", "user", strings.Join(unwanted, ","))
+	}
+	if missing := without(wanted, present); len(missing) > 0 {
+		sacctmgr("add", "user", strings.Join(missing, ","), "account="+defaultAccount)
+	}
+	if b.Config.Accounts != "" {
+		tree.Text("accounts.dump", b.Config.Accounts)
+		sacctmgr("load", "file="+volumeDir+"/plan/hosts/accounting/accounts.dump", "cluster="+cluster)
+	}
+	if len(commands) > 0 {
+		tree["accounts"] = filetree.File{Content: []byte("#!/bin/bash\nset -e\n" + strings.Join(commands, "\n") + "\n"), Executable: true}
+	}
+	return tree
+}
+
+func without(names, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}

@@ -1,0 +1,111 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
+)
+
+// Wait calls condition until it returns nil. If ctx ends first, the error says what was
+// waited for, as in "the file to appear", and what condition last returned.
+func (c *Cluster) Wait(ctx context.Context, what string, condition func(context.Context) error) error {
+	return c.wait(ctx, what, logSearch{}, condition)
+}
+
+// finalError is a condition's word that it can no longer come true.
+type finalError struct{ error }
+
+func stopWaiting(err error) error { return finalError{err} }
+
+func (c *core) wait(ctx context.Context, what string, logs logSearch, condition func(context.Context) error) error {
+	last := errors.New("nothing: no answer came in time")
+	ticks := time.NewTicker(poll.Interval)
+	defer ticks.Stop()
+	for {
+		err := condition(ctx)
+		if err == nil {
+			return nil
+		}
+		if final, ok := errors.AsType[finalError](err); ok {
+			return fmt.Errorf("waiting for %s: %w%s", what, final.error, c.clues(ctx, logs))
+		}
+		if errors.Is(err, errClosed) {
+			return fmt.Errorf("waiting for %s: %w", what, err)
+		}
+		if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
+			last = err
+		}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return c.explainWait(ctx, what, last, logs)
+		}
+	}
+}
+
+func (c *core) explainWait(ctx context.Context, what string, last error, logs logSearch) error {
+	cause := context.Cause(ctx)
+	if !errors.Is(cause, ctx.Err()) {
+		cause = fmt.Errorf("%w: %w", ctx.Err(), cause)
+	}
+	clues := ""
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		clues = c.clues(ctx, logs)
+	}
+	return fmt.Errorf("gave up waiting for %s: %w\n  last seen: %s%s", what, cause, last.Error(), clues)
+}
+
+// A logSearch picks the log lines that bear on a wait. The zero value picks none.
+type logSearch struct {
+	// files is a glob for the names of log files.
+	files string
+	// pattern is an extended regular expression.
+	pattern string
+}
+
+func logsOfJob(id string) logSearch {
+	number, _, _ := strings.Cut(id, "_")
+	return logSearch{"slurm*d.log", `(JobId=|StepId=|[Jj]ob |\[)` + regexp.QuoteMeta(number) + `([^0-9-]|$)`}
+}
+
+func logsOfNode(name string) logSearch {
+	return logSearch{"slurm*d.log", `\b` + regexp.QuoteMeta(name) + `\b`}
+}
+
+func logsOfDaemon(name DaemonName) logSearch {
+	return logSearch{string(name) + ".stderr", `error|fatal`}
+}
+
+// clues are the last few log lines that a search finds, in order of time and ready to follow a message.
+func (c *core) clues(ctx context.Context, search logSearch) string {
+	if search == (logSearch{}) {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(3*time.Second))
+	defer cancel()
+	const find = `cd "$DATA/logs" && grep -asHE -e "$2" -- */$1 | sort -s -t: -k2,4 | tail -n 8 | cut -c-200 | sed 's|/[^:]*:|: |'`
+	out, _ := c.query(ctx, script(find, search.files, search.pattern)...)
+	if len(out) == 0 {
+		return ""
+	}
+	return "\n  log:" + indented(string(out))
+}
+
+// indented sets text off on lines of its own, after a message. Empty text stays empty.
+func indented(text string) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	return "\n    " + strings.ReplaceAll(text, "\n", "\n    ")
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

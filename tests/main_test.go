@@ -1,0 +1,67 @@
+// Package tests holds scenarios against real clusters, through the public API alone.
+package tests
+
+import (
+	"context"
+	"flag"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run than there are CPUs; labtest bounds the labs. -parallel still overrides this.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// newLab gives a test its cluster, and a context that keeps one stuck wait from using up the whole run's time.
+func newLab(t *testing.T, cfg lab.Config, requirements ...labtest.Requirement) (*lab.Cluster, context.Context) {
+	t.Helper()
+	c := labtest.New(t, cfg, requirements...)
+	return c, limited(t)
+}
+
+// limited is the test's context, for at most 2 minutes from now.
+func limited(t *testing.T) context.Context {
+	scale, err := strconv.ParseFloat(os.Getenv("SLURMLAB_TIME_SCALE"), 64)
+	if err != nil {
+		scale = 1
+	}
+	ctx, cancel := context.WithTimeout(labtest.Context(t), time.Duration(scale*float64(2*time.Minute)))
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// submit submits a batch job that must be accepted.
+func submit(t *testing.T, ctx context.Context, c *lab.Cluster, script string, options ...string) *lab.Job {
+	t.Helper()
+	job, err := c.Submit(ctx, script, options...)
+	require.NoError(t, err)
+	return job
+}
+
+// outputOf waits for a job to complete, and returns its output.
+func outputOf(t *testing.T, ctx context.Context, job *lab.Job) string {
+	t.Helper()
+	require.NoError(t, job.WaitState(ctx, lab.Completed))
+	output, err := job.Output(ctx)
+	require.NoError(t, err)
+	return output
+}
+
+// run runs a command that must succeed, and returns its output.
+func run(t *testing.T, ctx context.Context, on *lab.Container, name string, args ...string) string {
+	t.Helper()
+	out, err := on.Run(ctx, name, args...)
+	require.NoError(t, err)
+	return out
+}
