@@ -3,12 +3,11 @@ package lab
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-)
 
-var accountName = nameRule{"account name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`), "up to 64 letters, digits and . _ -", ""}
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
+)
 
 // AddAccount adds a Slurm account, with further words for sacctmgr such as "parent=lab" or "MaxJobs=2".
 // It returns when the controller knows the account.
@@ -16,7 +15,7 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 	if c.blueprint().Config.NoAccounting {
 		return errNoAccounting
 	}
-	if err := accountName.check(name); err != nil {
+	if err := naming.Account.Check(name); err != nil {
 		return err
 	}
 	if err := c.sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...); err != nil {
@@ -29,7 +28,7 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 // With none, the account is "lab", which the configured users are in. An existing user only gains the accounts.
 // It returns when the controller will take the user's jobs.
 func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) error {
-	if err := firstFault(labUserName.check(name), checkEach(accounts, accountName.check)); err != nil {
+	if err := firstFault(naming.User.Check(name), checkEach(accounts, naming.Account.Check)); err != nil {
 		return err
 	}
 	noAccounting := c.blueprint().Config.NoAccounting

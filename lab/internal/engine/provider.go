@@ -36,6 +36,9 @@ func (e *Engine) provider(ctx context.Context) (*testcontainers.DockerProvider, 
 			defer setenv("DOCKER_CERT_PATH", e.endpoint.certDir)()
 		}
 	}
+	// It announces its first connection on the process-wide logger, whichever logger the provider has.
+	defer log.SetDefault(log.Default())
+	log.SetDefault(log.NewNoopLogger())
 	p, err := testcontainers.NewDockerProvider(
 		testcontainers.WithLogger(log.NewNoopLogger()),
 		testcontainers.WithDefaultBridgeNetwork(testcontainers.Bridge),

@@ -33,6 +33,8 @@ var (
 		"up to 100 letters, digits and . _ -, with no dot or dash first", ""}
 	SettingKey = Rule{"key", regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*\+?$`),
 		"letters, digits and _, with a + at the end to extend a value", ""}
+	Account = Rule{"account name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`),
+		"up to 64 letters, digits and . _ -", ""}
 	// Each user gets a group of the same name, so Debian's system groups are taken too.
 	User = Rule{"user name", regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`),
 		"up to 32 lower-case letters, digits and . _ -, with a letter first",
