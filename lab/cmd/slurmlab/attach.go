@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+const defaultLabName = "default"
+
+// nameFlag adds --name to a command, and completes it from the labs on the engine.
+func nameFlag(cmd *cobra.Command) *string {
+	name := cmd.Flags().String("name", defaultLabName, "the lab's name")
+	_ = cmd.RegisterFlagCompletionFunc("name", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		labs, _ := lab.List(cmd.Context())
+		var names []string
+		for _, each := range labs {
+			names = append(names, each.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
+	return name
+}
+
+// onLab makes cmd act on the running lab that --name names.
+func onLab(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, args []string) error) *cobra.Command {
+	name := nameFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := lab.Attach(cmd.Context(), *name)
+		if errors.Is(err, lab.ErrNoLab) {
+			return fmt.Errorf("%w; start it with `slurmlab up%s`, or see `slurmlab list`", err, nameOption(*name))
+		}
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return act(cmd.Context(), c, args)
+	}
+	return cmd
+}
+
+// nameOption is what a suggested command needs in order to act on the same lab.
+func nameOption(name string) string {
+	if name == defaultLabName {
+		return ""
+	}
+	return " --name " + name
+}
