@@ -30,6 +30,8 @@ type blueprint struct {
 	Subnet       netip.Prefix          `json:"subnet"`
 	Addresses    map[string]netip.Addr `json:"addresses"`
 	Users        []posixUser           `json:"users"`
+	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
+	Added []NodeGroup `json:"added,omitempty"`
 }
 
 type posixUser struct {

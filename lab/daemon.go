@@ -115,7 +115,7 @@ func (c *core) serves(ctx context.Context, host string, daemon DaemonName) error
 		_, err := c.rootOn(ctx, host, "sacctmgr", "--noheader", "show", "cluster")
 		return err
 	default:
-		if !c.answers(ctx, controllerHost, Slurmctld) && !c.answers(ctx, backupHost, Slurmctld) {
+		if !c.controllerAnswers(ctx) {
 			return nil
 		}
 		return c.hasRegistered(ctx, host)

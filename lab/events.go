@@ -23,6 +23,8 @@ const (
 	EventIsolated EventKind = "isolated"
 	EventRejoined EventKind = "rejoined"
 	EventDied     EventKind = "died"
+	EventAdded    EventKind = "added"
+	EventRemoved  EventKind = "removed"
 )
 
 // An Event is one entry of the lab's journal.

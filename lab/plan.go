@@ -59,7 +59,7 @@ type host struct {
 	logFolder string
 }
 
-// hosts are the containers that the lab starts with: the slowest to get ready first.
+// hosts are the containers that are always up, added nodes too: the slowest to get ready first.
 func (b *blueprint) hosts() []host {
 	var hosts []host
 	if !b.Config.NoAccounting {
@@ -73,6 +73,9 @@ func (b *blueprint) hosts() []host {
 		for _, name := range group.hostNames()[:group.Count] {
 			hosts = append(hosts, host{name: name, role: RoleNode, group: group})
 		}
+	}
+	for _, node := range b.Added {
+		hosts = append(hosts, addedHost(node))
 	}
 	return hosts
 }

@@ -180,6 +180,7 @@ func (b *blueprint) partitionLines() string {
 			line.Set("Default", "YES")
 		}
 		line.Overlay(partition.Conf)
+		text.WriteString(b.admitAddedNodes(partition.Name, &line))
 		fmt.Fprintf(&text, "PartitionName=%s %s\n", partition.Name, line.Line())
 	}
 	return text.String()
