@@ -192,9 +192,13 @@ func (c *Cmd) Wait() error {
 }
 
 // Signal sends a signal to a started command. The number is Linux's.
+// SIGINT and SIGQUIT reach its whole process group, as they do from a terminal.
 func (c *Cmd) Signal(signal syscall.Signal) error {
 	if c.done == nil {
 		return errNotStarted
+	}
+	if signal == syscall.SIGINT || signal == syscall.SIGQUIT {
+		signal = -signal // Perl's kill takes that for the group.
 	}
 	_, err := c.container.cluster.rootOn(c.ctx, c.container.name, scriptDir+"/signal", c.token, strconv.Itoa(int(signal)))
 	return err

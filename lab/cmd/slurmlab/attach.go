@@ -50,3 +50,26 @@ func nameOption(name string) string {
 	}
 	return " --name " + name
 }
+
+// completeFromLab completes a word from the running lab that --name names.
+func completeFromLab(words func(context.Context, *lab.Cluster) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		name, _ := cmd.Flags().GetString("name")
+		c, err := lab.Attach(cmd.Context(), name)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		defer c.Close()
+		return words(cmd.Context(), c), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeContainers completes the host name of a container.
+var completeContainers = completeFromLab(func(ctx context.Context, c *lab.Cluster) []string {
+	containers, _ := c.Containers(ctx)
+	var names []string
+	for _, each := range containers {
+		names = append(names, each.Name)
+	}
+	return names
+})

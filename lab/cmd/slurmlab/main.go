@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 )
 
@@ -44,21 +43,29 @@ func rootCommand() *cobra.Command {
 		Example: `  slurmlab up
   slurmlab exec -- srun -N2 hostname
   slurmlab down`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
 	root.AddCommand(
 		upCommand(),
+		downCommand(),
+		execCommand(),
+		shellCommand(),
+		statusCommand(),
+		listCommand(),
+		imageCommand(),
 	)
 	return root
 }
 
-func upCommand() *cobra.Command {
-	return &cobra.Command{Use: "up", RunE: func(cmd *cobra.Command, args []string) error {
-		c, err := lab.Up(cmd.Context(), args[0], lab.Config{Progress: os.Stderr})
-		if err != nil {
-			return err
-		}
-		return c.Close()
-	}}
+// group makes cmd a parent of others. Left to itself, cobra answers a mistyped one with help and exit code 0.
+func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(children...)
+	return cmd
 }

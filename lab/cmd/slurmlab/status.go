@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+)
+
+// A status is a lab at one moment, as `status --json` prints it.
+type status struct {
+	Name       string              `json:"name"`
+	Slurm      string              `json:"slurm"`
+	Cgroup     int                 `json:"cgroup"`
+	Containers []lab.ContainerInfo `json:"containers"`
+	Nodes      []nodeStatus        `json:"nodes"`
+	// Problems are what died unasked, and why Nodes is empty if it is.
+	Problems []string `json:"problems"`
+}
+
+type nodeStatus struct {
+	Name          string          `json:"name"`
+	States        []lab.NodeState `json:"states"`
+	Reason        string          `json:"reason,omitempty"`
+	CPUs          int             `json:"cpus"`
+	AllocatedCPUs int             `json:"allocated_cpus"`
+	MemoryMiB     int64           `json:"memory_mib"`
+	GPUs          lab.GPUs        `json:"gpus,omitempty"`
+	Partitions    []string        `json:"partitions"`
+}
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show a lab's containers, its nodes and what has died",
+		Example: `  slurmlab status
+  slurmlab status --json | jq -r '.nodes[].name'`,
+		Args: cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+		s, err := readStatus(ctx, c)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(s)
+		}
+		return s.print()
+	})
+}
+
+func readStatus(ctx context.Context, c *lab.Cluster) (status, error) {
+	containers, err := c.Containers(ctx)
+	if err != nil {
+		return status{}, err
+	}
+	s := status{
+		Name: c.Name(), Slurm: c.Version().String(), Cgroup: c.CgroupVersion(),
+		Containers: containers, Nodes: []nodeStatus{}, Problems: []string{},
+	}
+	if err := c.Health(ctx); err != nil {
+		s.Problems = append(s.Problems, err.Error())
+	}
+	if !slices.ContainsFunc(containers, func(each lab.ContainerInfo) bool {
+		return each.Role == lab.RoleController && each.State == lab.ContainerRunning && !each.Isolated
+	}) {
+		s.Problems = append(s.Problems, "no controller can be asked about the nodes")
+		return s, nil
+	}
+	// Slurm's clients try a silent controller for far longer than anyone waits for a status.
+	asking, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
+	defer cancel()
+	nodes, err := c.Nodes(asking)
+	if err != nil {
+		s.Problems = append(s.Problems, "the controller does not answer: "+err.Error())
+	}
+	for _, n := range nodes {
+		s.Nodes = append(s.Nodes, nodeStatus{n.Name, n.States, n.Reason, n.CPUs, n.AllocatedCPUs, int64(n.Memory / lab.MiB), n.GPUs, n.Partitions})
+	}
+	return s, ctx.Err()
+}
+
+func (s status) print() error {
+	fmt.Printf("Lab %s: Slurm %s on cgroup v%d\n\n", s.Name, s.Slurm, s.Cgroup)
+	rows := [][]string{{"CONTAINER", "ROLE", "STATE"}}
+	for _, each := range s.Containers {
+		state := string(each.State)
+		if each.Isolated {
+			state += ", isolated"
+		}
+		rows = append(rows, []string{each.Name, string(each.Role), state})
+	}
+	if len(s.Nodes) > 0 {
+		rows = append(rows, nil, []string{"NODE", "STATE", "CPUS BUSY", "MEMORY", "GPUS", "PARTITIONS", "REASON"})
+	}
+	for _, node := range s.Nodes {
+		rows = append(rows, node.row())
+	}
+	for _, problem := range s.Problems {
+		rows = append(rows, nil, []string{"Problem: " + problem})
+	}
+	return printTable(rows)
+}
+
+func (n nodeStatus) row() []string {
+	var states []string
+	for _, state := range n.States {
+		states = append(states, string(state))
+	}
+	gpus := 0
+	for _, count := range n.GPUs {
+		gpus += count
+	}
+	return []string{
+		n.Name, strings.Join(states, "+"), fmt.Sprintf("%d/%d", n.AllocatedCPUs, n.CPUs), fmt.Sprint(lab.Size(n.MemoryMiB) * lab.MiB),
+		fmt.Sprint(gpus), strings.Join(n.Partitions, ","), strings.Join(strings.Fields(n.Reason), " "),
+	}
+}
