@@ -65,12 +65,21 @@ func (c *core) deadDaemons(ctx context.Context) ([]*DeathError, error) {
 	var deaths []*DeathError
 	for note := range strings.SplitSeq(string(out), "\x00") {
 		name, rest, _ := strings.Cut(note, "\n")
-		how, log, _ := strings.Cut(rest, "\n")
-		if dot := strings.LastIndex(name, "."); dot >= 0 && how != "" {
-			deaths = append(deaths, &DeathError{Container: name[:dot], Daemon: DaemonName(name[dot+1:]), how: how, Log: errorLines(log)})
+		if death := parseDeath(name, rest); death != nil {
+			deaths = append(deaths, death)
 		}
 	}
 	return deaths, err
+}
+
+// parseDeath reads a note that "report_death" in the image's common.sh has finished writing.
+func parseDeath(name, note string) *DeathError {
+	how, log, _ := strings.Cut(note, "\n")
+	dot := strings.LastIndex(name, ".")
+	if dot < 0 || name[0] == '.' || how == "" {
+		return nil
+	}
+	return &DeathError{Container: name[:dot], Daemon: DaemonName(name[dot+1:]), how: how, Log: errorLines(log)}
 }
 
 var errorLine = regexp.MustCompile(`(?i)\b(error|fatal)\b`)

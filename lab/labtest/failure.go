@@ -3,6 +3,8 @@ package labtest
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -10,12 +12,43 @@ import (
 
 // afterFailure runs while the lab of a failed test still exists.
 func afterFailure(t testing.TB, c *lab.Cluster) {
-	if os.Getenv("SLURMLAB_KEEP") == "" {
+	t.Helper()
+	// Keeping comes first, since it is quick and go test's deadline may be near.
+	if keep := os.Getenv("SLURMLAB_KEEP"); keep != "" && keep != "0" && keep != "false" {
+		if err := c.Keep(context.Background()); err != nil {
+			t.Errorf("keep the lab: %v", err)
+		} else {
+			t.Logf("the lab is still running:\nenter it:  slurmlab shell --name %[1]s\nremove it: slurmlab down --name %[1]s", c.Name())
+		}
+	}
+	folder, err := evidenceFolder(t.Name())
+	if err == nil {
+		err = c.SaveEvidence(context.Background(), folder)
+	}
+	if err != nil {
+		_ = os.Remove(folder) // only if it is empty
+		t.Logf("no evidence of the lab %s was saved: %v", c.Name(), err)
 		return
 	}
-	if err := c.Keep(context.Background()); err != nil {
-		t.Errorf("keep the lab: %v", err)
-		return
+	t.Logf("the lab's logs and report.html are in %s", folder)
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// evidenceFolder makes a new folder that is named after the test, and outlives it.
+func evidenceFolder(test string) (string, error) {
+	name := unsafeInName.ReplaceAllString(test, "_")
+	name = name[:min(len(name), 100)] + "-"
+	parent := os.Getenv("SLURMLAB_EVIDENCE")
+	if parent == "" {
+		return os.MkdirTemp("", "slurmlab-"+name)
 	}
-	t.Logf("the lab is still running; enter it with `slurmlab shell --name %[1]s`, and remove it with `slurmlab down --name %[1]s`", c.Name())
+	parent, err := filepath.Abs(parent)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, name)
 }

@@ -57,6 +57,7 @@ func rootCommand() *cobra.Command {
 		shellCommand(),
 		statusCommand(),
 		listCommand(),
+		logsCommand(),
 		imageCommand(),
 	)
 	return root

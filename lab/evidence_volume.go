@@ -1,0 +1,149 @@
+package lab
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+)
+
+const (
+	// Of a longer log, the bundle has the end.
+	longestLog = 8 << 20
+	// A longer file of the user's is data, and not a key.
+	longestKey = 16 << 10
+)
+
+// gatherVolume takes the logs, the journal and the configuration, and learns the secrets that must not be in them.
+// An error means that the secrets are not known.
+func (c *core) gatherVolume(ctx context.Context, e *evidence) error {
+	var keys, plan, logs, journal, notes map[string][]byte
+	var keysErr, planErr, logsErr, journalErr, notesErr error
+	var all sync.WaitGroup
+	all.Go(func() { keys, keysErr = c.copyTree(ctx, e.containers, 0, dataDir+"/keys") })
+	all.Go(func() { plan, planErr = c.copyTree(ctx, e.containers, 1, volumeDir+"/"+planFolder) })
+	all.Go(func() { logs, logsErr = c.copyTree(ctx, e.containers, 2, logsDir) })
+	all.Go(func() { journal, journalErr = c.copyTree(ctx, e.containers, 3, dataDir+"/events") })
+	all.Go(func() { notes, notesErr = c.copyTree(ctx, e.containers, 4, dataDir+"/dead") })
+	all.Wait()
+	if err := firstFault(keysErr, planErr); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		e.secrets.AddKey(key)
+	}
+	e.addConfiguration(plan)
+	for name, log := range logs {
+		e.add(name, log)
+	}
+	e.events = parseEvents(string(journal["events"]))
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
+		if death := parseDeath(path.Base(name), string(notes[name])); death != nil {
+			e.deaths = append(e.deaths, death)
+		}
+	}
+	for _, each := range e.containers {
+		if each.exited && journalErr == nil && !stoppedOnPurpose(e.events, each.Name) {
+			e.deaths = append(e.deaths, &DeathError{Container: each.Name, how: "has exited"})
+		}
+	}
+	e.miss("some logs", logsErr)
+	e.miss("the journal", firstFault(journalErr, notesErr))
+	return nil
+}
+
+// copyTree reads a file or folder of the lab's volume through the engine, for which a container need not run.
+// The engine makes one copy at a time from a container, so callers that work side by side each begin with another.
+func (c *core) copyTree(ctx context.Context, containers []ContainerInfo, first int, from string) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for i := range min(3, len(containers)) {
+		var stream io.ReadCloser
+		if stream, err = c.engine.Archive(ctx, containers[(first+i)%len(containers)].ID, from); err == nil {
+			err = errors.Join(readTree(stream, files), stream.Close())
+		}
+		if err == nil {
+			break
+		}
+	}
+	if engine.IsNotFound(err) { // The lab did not get as far as making it.
+		err = nil
+	}
+	return files, err
+}
+
+func readTree(stream io.Reader, files map[string][]byte) error {
+	archive := tar.NewReader(stream)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if header.Typeflag != tar.TypeReg {
+			continue
+		}
+		skipped, err := io.CopyN(io.Discard, archive, max(0, header.Size-longestLog))
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(archive)
+		if err != nil {
+			return err
+		}
+		if skipped > 0 {
+			// Half a line could hold a secret without the name by which it is known.
+			half, rest, _ := bytes.Cut(content, []byte("\n"))
+			content = append(fmt.Appendf(nil, "[the first %d bytes are left out]\n", skipped+int64(len(half))+1), rest...)
+		}
+		files[header.Name] = content
+	}
+}
+
+var (
+	plannedFile = regexp.MustCompile(`^plan/(?:common|(hosts/[^/]+))/root(/.*)$`)
+	secretName  = regexp.MustCompile(`(?i)key|secret|passw|token|credential|jwks|\.pem$|^id_`)
+	settingsEnd = regexp.MustCompile(`\.(conf|lua|ya?ml|sh)$`)
+)
+
+// addConfiguration takes the files that the plan puts in the containers. The rest of the plan, lab.json above all, repeats them unredacted.
+func (e *evidence) addConfiguration(plan map[string][]byte) {
+	withheld := map[string]bool{}
+	for name, content := range plan {
+		parts := plannedFile.FindStringSubmatch(name)
+		if parts == nil {
+			continue
+		}
+		host, place := parts[1], parts[2]
+		isText := utf8.Valid(content) && !bytes.ContainsRune(content, 0)
+		isSettings := isText && (settingsEnd.MatchString(place) || bytes.HasPrefix(content, []byte("#!")))
+		isSecret := !isText || secretName.MatchString(path.Base(place))
+		if isText {
+			e.secrets.Learn(content)
+		}
+		if isSecret && !isSettings && len(content) <= longestKey {
+			e.secrets.AddKey(content)
+		}
+		if isSettings && !isSecret {
+			e.add(path.Join("config", host, strings.TrimPrefix(place, "/etc/slurm/")), content)
+		} else {
+			withheld[place] = true
+		}
+	}
+	if len(withheld) > 0 {
+		names := strings.Join(slices.Sorted(maps.Keys(withheld)), "\n")
+		e.add("config/withheld.txt", []byte("These files may be secret, and were not saved:\n"+names+"\n"))
+	}
+}

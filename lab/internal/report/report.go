@@ -1,0 +1,107 @@
+// Package report draws what happened in a lab as one page, which needs no other file and runs no script.
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// A Lab is all that the page shows. Every string in it is shown as text.
+type Lab struct {
+	Name, Platform string
+	Saved          time.Time
+	// Hosts are the containers that the lab has now. Jobs and events may name others.
+	Hosts    []Host
+	Jobs     []Job
+	Events   []Event
+	Problems []Problem
+	// Missing says what could not be collected.
+	Missing []string
+	// Files are the paths of the files beside the page.
+	Files []string
+}
+
+// A Host is a container, and a lane of the timeline.
+type Host struct{ Name, State string }
+
+// A Problem is something that was wrong when the page was made.
+type Problem struct{ Title, Detail string }
+
+// A Job is one run of a job. Its times are whole seconds, and zero until they have happened.
+type Job struct {
+	ID, Name, User, State, Note string
+	Outcome                     Outcome
+	Nodes                       []string
+	NodeList                    string
+	Submit, Start, End          time.Time
+}
+
+// An Outcome chooses a job's colour. The zero value is for a job that has not ended.
+type Outcome string
+
+// The outcomes of a job that has ended.
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Withdrawn Outcome = "withdrawn"
+)
+
+// An Event is a mark on a host's lane.
+type Event struct {
+	Time       time.Time
+	Host, Text string
+	Kind       Kind
+	// Outage names the state that a Fault begins and a Recovery ends, if any.
+	Outage string
+}
+
+// A Kind chooses an event's mark. The zero value is for a change that is none of the named kinds.
+type Kind string
+
+// The kinds of event.
+const (
+	Fault    Kind = "fault"
+	Recovery Kind = "recovery"
+	Launch   Kind = "launch"
+)
+
+// Beyond these a page is too slow to open, so it keeps the newest.
+const (
+	mostJobs   = 2000
+	mostEvents = 2000
+)
+
+//go:embed report.html
+var source string
+
+var page = template.Must(template.New("report").Funcs(template.FuncMap{
+	"clock": clock,
+	"link":  func(file string) string { return (&url.URL{Path: "./" + file}).EscapedPath() },
+}).Parse(source))
+
+func clock(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.TimeOnly)
+}
+
+// Render returns the page.
+func Render(lab Lab) ([]byte, error) {
+	jobs := slices.SortedStableFunc(slices.Values(lab.Jobs), func(a, b Job) int { return a.Submit.Compare(b.Submit) })
+	events := slices.SortedStableFunc(slices.Values(lab.Events), func(a, b Event) int { return a.Time.Compare(b.Time) })
+	olderJobs, olderEvents := max(0, len(jobs)-mostJobs), max(0, len(events)-mostEvents)
+	lab.Jobs, lab.Events = jobs[olderJobs:], events[olderEvents:]
+
+	var html bytes.Buffer
+	err := page.Execute(&html, struct {
+		Lab
+		Timeline               timeline
+		OlderJobs, OlderEvents int
+	}{lab, layOut(lab), olderJobs, olderEvents})
+	return html.Bytes(), err
+}
