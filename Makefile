@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test lint
+.PHONY: build lab-up lab-down lab-shell test test-cgroup2 lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -14,3 +14,6 @@ lab-shell: build
 
 test:
 	go test ./...
+
+test-cgroup2:
+	scripts/cgroup2-test.sh

@@ -36,7 +36,6 @@ stop_guest() {
 	qemu=''
 } 2>/dev/null
 trap 'stop_guest; rm -rf "$work"' EXIT
-trap 'exit 130' INT TERM HUP
 
 on_guest() { env -u DOCKER_CONTEXT -u DOCKER_TLS -u DOCKER_TLS_VERIFY -u DOCKER_CERT_PATH DOCKER_HOST="tcp://127.0.0.1:$port" "$@"; }
 

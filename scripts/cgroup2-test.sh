@@ -1,0 +1,42 @@
+#!/bin/bash
+# Runs the scenarios that depend on cgroup v2: on the present engine if its host has it, or else in a guest.
+# Each one must pass. One that is missing or skipped is a failure.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3)
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+fail() {
+	echo "${0##*/}: $1" >&2
+	exit 1
+}
+
+cgroups=$(docker info --format '{{.CgroupVersion}}') || cgroups=''
+[[ -n $cgroups ]] || fail "this needs the docker command and a running engine: \`docker info\` must work"
+
+go test -c -o "$work/tests" ./tests
+tests=()
+for scenario in "${scenarios[@]}"; do
+	mapfile -t found < <("$work/tests" -test.list "^Test$scenario(\$|[A-Z_])")
+	((${#found[@]} > 0)) || fail "tests/ has no test for $scenario"
+	tests+=("${found[@]}")
+done
+
+# One at a time, so that each test takes over the lab of the one before it.
+command=("$work/tests" -test.v -test.parallel=1 -test.timeout=15m -test.run "^($(IFS='|' && echo "${tests[*]}"))\$")
+if [[ $cgroups != 2 ]]; then
+	image=$(go run ./lab/cmd/slurmlab image build)
+	command=("$PWD/scripts/cgroup2-vm.sh" --image "$image" "${command[@]}")
+fi
+(cd tests && SLURMLAB_REQUIRE_CGROUP2=1 "${command[@]}") | tee "$work/log"
+
+if grep -e '--- SKIP' "$work/log" >&2; then
+	fail "no test may skip here"
+fi
+for name in "${tests[@]}"; do
+	grep -q "^--- PASS: $name " "$work/log" || fail "$name did not run"
+done
+echo "All ${#tests[@]} tests passed on cgroup v2, in $SECONDS s."
