@@ -59,6 +59,7 @@ func rootCommand() *cobra.Command {
 		listCommand(),
 		logsCommand(),
 		imageCommand(),
+		doctorCommand(),
 	)
 	return root
 }

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab/internal/doctor"
+	"github.com/slurmlab/slurmlab/lab/internal/image"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that labs can run here",
+		Long: `Check the engine, its cgroups, the image and a node's capabilities, with a remedy
+for each fault. If the image is there, a small lab is started and removed again.`,
+		Example: `  slurmlab doctor
+  slurmlab doctor -f lab.yaml`,
+		Args: cobra.NoArgs,
+	}
+	source := configFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := source.load()
+		if err != nil {
+			return err
+		}
+		spec := image.Spec{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI}
+		healthy := doctor.Examine(cmd.Context(), spec, func(f doctor.Finding) {
+			// A check that was interrupted has found nothing.
+			if cmd.Context().Err() == nil {
+				printFinding(f)
+			}
+		})
+		if !healthy {
+			return cmp.Or[error](cmd.Context().Err(), exitCode(1))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printFinding(f doctor.Finding) {
+	head := fmt.Sprintf("%-6s%-14s", f.Verdict, f.Subject)
+	text := strings.TrimSpace(f.Detail + "\n" + f.Remedy)
+	fmt.Println(head + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(head))))
+}

@@ -1,0 +1,27 @@
+package doctor
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+)
+
+func TestEnginesThatMayNotDoGetARemedy(t *testing.T) {
+	for _, each := range []struct {
+		info    engine.Info
+		verdict Verdict
+		remedy  string
+	}{
+		{engine.Info{OS: "linux", Version: "20.10.24+dfsg1"}, OK, "^$"},
+		{engine.Info{OS: "linux", Version: "dev"}, OK, "^$"},
+		{engine.Info{OS: "linux", Version: "19.03.15"}, Note, "upgrade"},
+		{engine.Info{OS: "linux", Version: "28.0.1", Rootless: true}, Note, "runs as root"},
+		{engine.Info{OS: "windows", Version: "28.0.1"}, Fault, "Linux containers"},
+	} {
+		finding := checkEngine(each.info)
+		assert.Equal(t, each.verdict, finding.Verdict, "%+v", each.info)
+		assert.Regexp(t, each.remedy, finding.Remedy, "%+v", each.info)
+	}
+}
