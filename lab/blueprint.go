@@ -32,6 +32,8 @@ type blueprint struct {
 	Users        []posixUser           `json:"users"`
 	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
 	Added []NodeGroup `json:"added,omitempty"`
+	// LaunchFaults are from SetLaunchFault, by group.
+	LaunchFaults map[string]LaunchFault `json:"launch_faults,omitempty"`
 }
 
 type posixUser struct {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type core struct {
 	current atomic.Pointer[blueprint]
 	// disown is set for a lab that belongs to this process, and calls off the janitor.
 	disown func()
+	own    ownKeeper
 
 	sessions   sessions
 	jobStates  poll.Shared[[]jobStatus]
@@ -75,11 +77,12 @@ func (c *Cluster) userName() string {
 // Close removes a lab made by [Start]. One from [Up] or [Attach] keeps running: Close only lets go of it.
 func (c *Cluster) Close() error {
 	c.closeOnce.Do(func() {
+		c.stopPools()
 		c.sessions.close()
 		if c.disown == nil {
 			return
 		}
-		if c.closeErr = removeLab(context.Background(), c.engine, c.blueprint().selector()); c.closeErr == nil {
+		if c.closeErr = removeKeptLab(context.Background(), c.engine, c.blueprint().ID); c.closeErr == nil {
 			c.disown()
 		}
 	})
@@ -107,7 +110,7 @@ func (c *core) reload(ctx context.Context) (*blueprint, error) {
 // changing runs a change to the lab with a fresh, private copy of its blueprint,
 // while no other change from this machine can run.
 func (c *core) changing(ctx context.Context, change func(*blueprint) error) error {
-	unlock, err := local.Lock(ctx, "change-"+c.blueprint().ID)
+	unlock, err := lockChanges(ctx, c.blueprint().ID)
 	if err != nil {
 		return err
 	}
@@ -116,7 +119,8 @@ func (c *core) changing(ctx context.Context, change func(*blueprint) error) erro
 	if err != nil {
 		return err
 	}
-	return change(b)
+	err = change(b)
+	return cmp.Or(err, c.startPools(ctx))
 }
 
 // publish makes b the lab's blueprint. Containers see its names and files when they next sync or start.

@@ -32,7 +32,7 @@ func (e *DeathError) Error() string {
 }
 
 // Health returns a [*DeathError] for each daemon or container that ended unasked and was not started again.
-// Those stopped or killed through this package do not count.
+// Those stopped or killed through this package do not count, and nor does a container that an elastic group has lost.
 func (c *Cluster) Health(ctx context.Context) error { return c.health(ctx) }
 
 func (c *core) health(ctx context.Context) error {
@@ -108,7 +108,7 @@ func (c *core) deadContainers(ctx context.Context) ([]*DeathError, error) {
 	}
 	var deaths []*DeathError
 	for _, each := range exited {
-		if stoppedOnPurpose(events, each.Name) {
+		if stoppedOnPurpose(events, each.Name) || each.Role == RoleNode && c.replaceable(ctx, each.Name) {
 			continue
 		}
 		// It may have been started, or removed, since the list was made.

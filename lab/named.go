@@ -32,7 +32,7 @@ func connectFor(ctx context.Context, name string) (*engine.Engine, error) {
 }
 
 // Up is [Start] for a lab with a name, which outlives this process and stays until [Down].
-// It leaves an existing lab of that name as it is, and returns [ErrExists].
+// It leaves an existing lab of that name as it is, but for replacing a dead keeper, and returns [ErrExists].
 func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if _, err := cfg.resolve(); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 		// Whoever made a claimed lab of this name held the lock, and so has died in mid-start.
 		selector := labelID + "=" + labels[labelID]
 		if !janitor.Claimed(e, selector) || startedName.MatchString(name) {
-			return nil, fmt.Errorf("%w: %s", ErrExists, name)
+			return nil, cmp.Or(reviveKeeper(ctx, name), fmt.Errorf("%w: %s", ErrExists, name))
 		}
 		if err := removeLab(ctx, e, selector); err != nil {
 			return nil, err
@@ -75,11 +75,18 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 var startedName = regexp.MustCompile(`^lab-[a-z2-7]{10}$`)
 
 // Keep lets a lab made by [Start] outlive this process, as one made by [Up] does. Call it before Close, not beside it.
-func (c *Cluster) Keep(_ context.Context) error {
-	if c.disown != nil {
-		c.disown()
-		c.disown = nil
+func (c *Cluster) Keep(ctx context.Context) error {
+	if c.disown == nil {
+		return nil
 	}
+	c.stopPools()
+	disown := c.disown
+	c.disown = nil
+	if err := c.startPools(ctx); err != nil {
+		c.disown = disown
+		return err
+	}
+	disown()
 	return nil
 }
 
@@ -123,6 +130,16 @@ func Down(ctx context.Context, name string) error {
 	}
 	if len(parts) == 0 {
 		return fmt.Errorf("%w: %s", ErrNoLab, name)
+	}
+	removed := map[string]bool{}
+	for _, labels := range parts {
+		if id := labels[labelID]; id != "" && !removed[id] {
+			removed[id] = true
+			err = errors.Join(err, removeKeptLab(ctx, e, id))
+		}
+	}
+	if err != nil || !slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[labelID] == "" }) {
+		return err
 	}
 	return removeLab(ctx, e, labelLab+"="+name)
 }

@@ -55,8 +55,10 @@ type host struct {
 	// group is a node's shape.
 	group           NodeGroup
 	slurmdArguments []string
-	// logFolder names its folder of logs, if that is not its own name.
-	logFolder string
+	// poolLaunch is the ID of a launch by the keeper, and resumed is true if Slurm waits for that node to boot.
+	// Any other node numbers its launch itself.
+	poolLaunch string
+	resumed    bool
 }
 
 // hosts are the containers that are always up, added nodes too: the slowest to get ready first.

@@ -52,6 +52,7 @@ func (b *blueprint) commonFiles() filetree.Tree {
 	variables.Set("COMMON_REVISION", root.Hash())
 	variables.SetList("COMMON_FILES", root.Paths())
 	variables.SetList("SHARED_FOLDERS", b.sharedFolders())
+	variables.SetList("CHAINED_PROLOGS", b.chainedPrologs())
 	variables.Set("ACCOUNTING", strconv.FormatBool(!b.Config.NoAccounting))
 	firstControllerPort, _, _ := strings.Cut(settings.Get("SlurmctldPort"), "-")
 	variables.Set("SLURMCTLD_PORT", cmp.Or(firstControllerPort, "6817"))
@@ -98,6 +99,7 @@ func (b *blueprint) hostFiles(h host) filetree.Tree {
 		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
 		variables.Set("GPU_COUNT", strconv.Itoa(h.group.GPUs.total()))
 		variables.SetList("SLURMD_ARGUMENTS", h.slurmdArguments)
+		addLaunchFiles(h, tree, root, &variables)
 	}
 
 	var daemons []string
@@ -105,7 +107,6 @@ func (b *blueprint) hostFiles(h host) filetree.Tree {
 		daemons = append(daemons, string(daemon))
 	}
 	variables.SetList("DAEMONS", daemons)
-	variables.Set("LOG_FOLDER", cmp.Or(h.logFolder, h.name))
 	variables.Set("HOST_REVISION", root.Hash())
 	variables.SetList("HOST_FILES", root.Paths())
 	tree.Graft("root", root)

@@ -54,9 +54,11 @@ func (b *blueprint) slurmSettings() *slurm.Conf {
 		conf.Set("AccountingStoreFlags", "job_comment")
 	}
 	b.setTimers(conf)
+	b.setPowerSaving(conf)
 
 	conf.Overlay(b.Config.Conf.Slurm)
 	b.yieldToUser(conf)
+	b.keepPowerSaving(conf)
 	return conf
 }
 
@@ -125,7 +127,7 @@ func (b *blueprint) slurmConf() string {
 		last.Set(key, settings.Values(key)...)
 		settings.Set(key)
 	}
-	return settings.Lines() + "\n" + b.nodeLines() + b.partitionLines() + last.Lines()
+	return settings.Lines() + "\n" + b.nodeLines() + b.partitionLines() + b.idleLines() + last.Lines()
 }
 
 func (b *blueprint) nodeLines() string {
@@ -142,7 +144,11 @@ func nodeLine(names []string, group NodeGroup, kind string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "NodeName=" + slurm.CompressHostList(names) + " " + nodeShape(group, group.Name, kind).Line() + "\n"
+	line := nodeShape(group, group.Name, kind)
+	if kind == "dynamic" {
+		line.Set("State", "CLOUD")
+	}
+	return "NodeName=" + slurm.CompressHostList(names) + " " + line.Line() + "\n"
 }
 
 // nodeShape is the part of a NodeName line that describes the hardware.

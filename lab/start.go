@@ -96,7 +96,10 @@ func (c *core) create(ctx context.Context, b *blueprint, report progress) error 
 		return c.preferDeath(ctx, err)
 	}
 	report.step("%d containers running", len(hosts))
-	return c.awaitReady(ctx, hosts, report)
+	if err := c.awaitReady(ctx, hosts, report); err != nil {
+		return err
+	}
+	return c.startPools(ctx)
 }
 
 func (c *core) createNetworkAndVolumes(ctx context.Context, b *blueprint) error {

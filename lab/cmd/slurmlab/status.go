@@ -20,6 +20,7 @@ type status struct {
 	Cgroup     int                 `json:"cgroup"`
 	Containers []lab.ContainerInfo `json:"containers"`
 	Nodes      []nodeStatus        `json:"nodes"`
+	Keeper     lab.KeeperInfo      `json:"keeper"`
 	// Problems are what died unasked, and why Nodes is empty if it is.
 	Problems []string `json:"problems"`
 }
@@ -63,7 +64,10 @@ func readStatus(ctx context.Context, c *lab.Cluster) (status, error) {
 	}
 	s := status{
 		Name: c.Name(), Slurm: c.Version().String(), Cgroup: c.CgroupVersion(),
-		Containers: containers, Nodes: []nodeStatus{}, Problems: []string{},
+		Containers: containers, Nodes: []nodeStatus{}, Keeper: c.Keeper(), Problems: []string{},
+	}
+	if s.Keeper.Needed && !s.Keeper.Running {
+		s.Problems = append(s.Problems, fmt.Sprintf("no process of this machine keeps the elastic groups; `slurmlab up%s` starts one", nameOption(s.Name)))
 	}
 	if err := c.Health(ctx); err != nil {
 		s.Problems = append(s.Problems, err.Error())
@@ -88,7 +92,11 @@ func readStatus(ctx context.Context, c *lab.Cluster) (status, error) {
 }
 
 func (s status) print() error {
-	fmt.Printf("Lab %s: Slurm %s on cgroup v%d\n\n", s.Name, s.Slurm, s.Cgroup)
+	fmt.Printf("Lab %s: Slurm %s on cgroup v%d\n", s.Name, s.Slurm, s.Cgroup)
+	if s.Keeper.Running {
+		fmt.Printf("Its elastic groups are kept by process %d\n", s.Keeper.PID)
+	}
+	fmt.Println()
 	rows := [][]string{{"CONTAINER", "ROLE", "STATE"}}
 	for _, each := range s.Containers {
 		state := string(each.State)

@@ -7,6 +7,8 @@ VOLUME=/var/lib/slurmlab # every container mounts it
 PLAN=$VOLUME/plan        # what the lab should be, written from outside
 DATA=$VOLUME/data        # what the lab has done; Reset empties it
 HOST_PLAN=$PLAN/hosts/$HOSTNAME
+LAUNCHES=$DATA/launches
+LAUNCH_FILE=/etc/slurmlab/launch # the ID of a node's launch
 RUN=/run/slurmlab
 SERVICES=$RUN/services
 
@@ -29,8 +31,11 @@ listens() {
 # record KIND HOST [DETAIL]: one write, so that lines from several containers never mix.
 record() {
 	local detail=${3-}
-	printf '%s\t%s\t%s\t%s\n' "${EPOCHREALTIME/,/.}" "$1" "$2" "${detail//[$'\t\n']/ }" >>"$DATA/events"
+	printf '%s\t%s\t%s\t%s\n' "${EPOCHREALTIME/,/.}" "$1" "$2" "${detail//[$'\t\n']/ }" >>"${JOURNAL:-$DATA/events}"
 }
+
+# wake tells the keeper of the elastic groups to look now. Opened both ways, the pipe needs no reader.
+wake() { [[ ! -p $DATA/wake ]] || echo 1<>"$DATA/wake"; }
 
 # report_death NAME HOW LOG: leaves the note from which the lab explains a failure.
 report_death() {
@@ -42,7 +47,7 @@ report_death() {
 	record died "$HOSTNAME" "$1 $2"
 }
 
-# load_host reads this container's settings: DAEMONS, LOG_FOLDER, ports and more.
+# load_host reads this container's settings: DAEMONS, ports and more.
 load_host() {
 	# shellcheck source=/dev/null
 	. "$PLAN/common/settings" && . "$HOST_PLAN/settings"

@@ -2,7 +2,7 @@
 # What the controller makes once for the whole lab. Keys are made here, so that no image or plan holds one.
 
 make_lab_data() {
-	mkdir -p "$DATA"/{keys,logs,ready,dead,controller,export}
+	mkdir -p "$DATA"/{keys,logs,ready,dead,controller,export,launches}
 	chmod 1777 "$DATA/export" "${SHARED_FOLDERS[@]}"
 	(
 		umask 077
@@ -10,7 +10,8 @@ make_lab_data() {
 		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
 	)
 	chown munge: "$DATA/keys/munge.key"
-	chown slurm: "$DATA/keys/jwt.key" "$DATA/controller"
 	: >>"$DATA/events"
+	mkfifo "$DATA/wake"
+	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}
 	: >"$DATA/made"
 }
