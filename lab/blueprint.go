@@ -22,7 +22,9 @@ type blueprint struct {
 	Format int    `json:"format"`
 	Name   string `json:"name"`
 	// ID tells this lab from any other that has, or had, its name.
-	ID           string                `json:"id"`
+	ID string `json:"id"`
+	// Generation counts the resets.
+	Generation   int                   `json:"generation"`
 	Config       Config                `json:"config"`
 	Image        string                `json:"image"`
 	SlurmVersion string                `json:"slurm_version"`

@@ -11,7 +11,11 @@ import (
 // ReadFile reads a file. A relative path starts at /shared.
 // The error matches [fs.ErrNotExist] or [fs.ErrPermission] where that is the cause.
 func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	data, err := c.run(ctx, nil, "bash", "-c", `exec cat <"$1"`, "read", path)
+	operand := path
+	if strings.HasPrefix(path, "-") {
+		operand = "./" + path
+	}
+	data, err := c.run(ctx, nil, "cat", operand)
 	if err != nil {
 		return nil, c.fileError("read", path, err)
 	}

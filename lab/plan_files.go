@@ -49,6 +49,7 @@ func (b *blueprint) commonFiles() filetree.Tree {
 	}
 
 	var variables shell.Variables
+	variables.Set("GENERATION", strconv.Itoa(b.Generation))
 	variables.Set("COMMON_REVISION", root.Hash())
 	variables.SetList("COMMON_FILES", root.Paths())
 	variables.SetList("SHARED_FOLDERS", b.sharedFolders())

@@ -53,6 +53,9 @@ func (b *blueprint) slurmSettings() *slurm.Conf {
 		conf.Set("AccountingStorageHost", accountingHost)
 		conf.Set("AccountingStoreFlags", "job_comment")
 	}
+	if !b.version().AtLeast(23, 2) {
+		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
+	}
 	b.setTimers(conf)
 	b.setPowerSaving(conf)
 

@@ -194,7 +194,7 @@ func checkArguments(argv []string) error {
 
 // rootOn runs a short command as root on one container.
 func (c *core) rootOn(ctx context.Context, host string, argv ...string) ([]byte, error) {
-	return c.runOn(ctx, host, session.Request{User: "root", Dir: "/", Argv: argv})
+	return c.runOn(ctx, host, session.Request{Dir: "/", Argv: argv})
 }
 
 // query runs a short command as root on any container: for Slurm's tools, and for the lab's volume.
@@ -208,7 +208,7 @@ func (c *core) feed(ctx context.Context, stdin []byte, argv ...string) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	return c.runOn(ctx, desk, session.Request{User: "root", Dir: "/", Argv: argv, Stdin: stdin})
+	return c.runOn(ctx, desk, session.Request{Dir: "/", Argv: argv, Stdin: stdin})
 }
 
 // script is the command line for a few lines of bash that may use the image's common.sh.

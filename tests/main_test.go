@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "8"); err != nil {
 		panic(err)
 	}
-	os.Exit(m.Run())
+	os.Exit(labtest.Main(m))
 }
 
 // newLab gives a test its cluster, and a context that keeps one stuck wait from using up the whole run's time.

@@ -15,6 +15,7 @@ import (
 )
 
 // New returns a cluster that is ready for jobs, and cleans it up when the test ends; do not close it.
+// The lab may be one that an earlier test used, after a [lab.Cluster.Reset]. When the machine is full, New waits for a place.
 // It skips the test if a requirement is not met, and fails it if the lab cannot start, or if a daemon dies unasked.
 func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster {
 	t.Helper()

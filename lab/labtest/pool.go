@@ -2,15 +2,133 @@ package labtest
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
 )
 
-type pool struct{}
+// A pool holds the labs of this process that wait for their next test.
+type pool struct {
+	places places
+
+	mu   sync.Mutex
+	idle []idleLab
+}
+
+type idleLab struct {
+	*lab.Cluster
+	engine *engine.Engine
+}
 
 var labs pool
 
-func (p *pool) take(ctx context.Context, _ string, cfg lab.Config) (c *lab.Cluster, giveBack func(reusable bool) error, err error) {
-	c, err = lab.Start(ctx, cfg)
-	return c, func(bool) error { return c.Close() }, err
+// Main runs a package's tests, and then removes the labs that were kept for reuse. It returns the code for os.Exit.
+// Without it they are removed a moment after the process has ended.
+//
+//	func TestMain(m *testing.M) { os.Exit(labtest.Main(m)) }
+func Main(m *testing.M) int {
+	code := m.Run()
+	if err := labs.trim(0); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return code
+}
+
+// take waits for a place, and fills it with a lab that is reset or new.
+func (p *pool) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cluster, giveBack func(passed bool) error, err error) {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	limit, err := mostLabs(e.Info)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Before the place, so that a long build holds none.
+	if _, err := lab.BuildImage(ctx, cfg, false); err != nil {
+		return nil, nil, err
+	}
+	leave, err := p.places.enter(ctx, test, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	if c, err = p.reuse(ctx, e, cfg); c == nil && err == nil {
+		if err = p.trim(limit - p.places.taken()); err == nil {
+			c, err = lab.Start(ctx, cfg)
+		}
+	}
+	if err != nil {
+		leave()
+		return nil, nil, err
+	}
+	return c, func(passed bool) error {
+		defer leave()
+		if !passed || runsScriptsAsRoot(cfg) || !resetCanUndo(c) {
+			return c.Close()
+		}
+		p.put(idleLab{c, e})
+		return nil
+	}, nil
+}
+
+// reuse returns nil if no idle lab can take cfg.
+func (p *pool) reuse(ctx context.Context, e *engine.Engine, cfg lab.Config) (*lab.Cluster, error) {
+	var unfit []*lab.Cluster
+	for {
+		candidate, found := p.remove(func(each idleLab) bool { return each.engine == e && !slices.Contains(unfit, each.Cluster) })
+		if !found {
+			return nil, nil
+		}
+		switch err := candidate.Reset(ctx, cfg); {
+		case err == nil:
+			return candidate.Cluster, nil
+		case errors.Is(err, lab.ErrNeedsNewLab):
+			unfit = append(unfit, candidate.Cluster)
+			p.put(candidate)
+		default:
+			return nil, errors.Join(err, candidate.Close())
+		}
+	}
+}
+
+func (p *pool) put(idle idleLab) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, idle)
+}
+
+func (p *pool) remove(wanted func(idleLab) bool) (idleLab, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.idle, wanted)
+	if i < 0 {
+		return idleLab{}, false
+	}
+	found := p.idle[i]
+	p.idle = slices.Delete(p.idle, i, i+1)
+	return found, true
+}
+
+// trim removes the longest idle labs until at most keep are left.
+func (p *pool) trim(keep int) error {
+	p.mu.Lock()
+	extra := max(0, len(p.idle)-max(0, keep))
+	doomed := slices.Clone(p.idle[:extra])
+	p.idle = slices.Delete(p.idle, 0, extra)
+	p.mu.Unlock()
+
+	errs := make([]error, len(doomed))
+	var all sync.WaitGroup
+	for i, each := range doomed {
+		all.Go(func() { errs[i] = each.Close() })
+	}
+	all.Wait()
+	return errors.Join(errs...)
 }

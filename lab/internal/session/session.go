@@ -23,6 +23,7 @@ var ErrEnded = errors.New("the connection to the container ended")
 
 // A Request is one command. Its input and output are held in memory.
 type Request struct {
+	// User is empty for the lab's own commands, which root runs.
 	User, Dir string
 	Argv      []string
 	Stdin     []byte

@@ -10,15 +10,17 @@ sub fail {
 }
 
 # become(USER, FOLDER, ARGV...): leading NAME=VALUE words up to "--" go into the environment. It does not return.
+# No USER means root, for the lab's own commands.
 sub become {
     my ($user, $folder, @argv) = @_;
-    my ($name, undef, $uid, $gid, undef, undef, undef, $home) = getpwnam $user
+    my ($name, undef, $uid, $gid, undef, undef, undef, $home) = getpwnam($user || 'root')
       or fail(126, "the lab has no user \"$user\"");
     @ENV{qw(USER LOGNAME HOME SHELL LANG)} = ($name, $name, $home, '/bin/bash', 'C.UTF-8');
     while ((my $word = shift @argv) ne '--') {
         my ($key, $value) = split /=/, $word, 2;
         $ENV{$key} = $value;
     }
+    note_root_command(@argv) if $user && $uid == 0;
     if ($uid != 0) {
         my @groups = ($gid);
         while (my (undef, undef, $id, $members) = getgrent) {
@@ -35,6 +37,13 @@ sub become {
     chdir $folder or fail(126, "$folder: $!");
     $ENV{PWD} = $folder;
     exec { $argv[0] } @argv or fail($! == 2 ? 127 : 126, "$argv[0]: " . ($! == 2 ? 'command not found' : $!));
+}
+
+# labtest does not reuse a lab in which root ran something that may write where Reset does not clean.
+sub note_root_command {
+    return if $_[0] =~ /^(cat|scontrol|sacctmgr|sacct|sinfo|squeue|scancel|sdiag|sshare|sprio|sreport|sstat)$/;
+    open my $log, '>>', '/var/lib/slurmlab/data/root.log' or return;
+    syswrite $log, "$_[0]\n";
 }
 
 # The live processes that belong to those in %$known: by session, or by descent.

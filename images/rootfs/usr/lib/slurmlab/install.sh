@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Brings this container's /etc in line with the plan.
 
-INSTALLED=/etc/slurmlab/installed # the revision, then one path a line
+INSTALLED=/etc/slurmlab/installed # "GENERATION REVISION", then one path a line
 ORIGINALS=/etc/slurmlab/originals # what the image had at those paths
 
 # Fixed addresses in /etc/hosts: asking DNS for a stopped container stalls for 20 s.
@@ -18,7 +18,7 @@ install_names() {
 
 # Files are copied once for each revision, so that a test's own edits survive a restart.
 install_files() {
-	local revision=$COMMON_REVISION$HOST_REVISION installed=() paths=() entry path source
+	local revision="$GENERATION $COMMON_REVISION$HOST_REVISION" installed=() paths=() entry path source
 	[[ ! -e $INSTALLED ]] || mapfile -t installed <"$INSTALLED"
 	[[ ${installed[0]-} != "$revision" ]] || return 0
 
@@ -46,6 +46,25 @@ install_files() {
 		is_among "$path" "${paths[@]}" || uninstall_file "$path"
 	done
 	printf '%s\n' "$revision" "${paths[@]}" >"$INSTALLED"
+}
+
+# After a Reset: puts back what the image had.
+forget_earlier_generation() {
+	local installed path folders=(/etc/slurm)
+	[[ -e $INSTALLED ]] || return 0
+	mapfile -t installed <"$INSTALLED"
+	[[ ${installed[0]%% *} != "$GENERATION" ]] || return 0
+	for path in "${installed[@]:1}"; do
+		[[ $path == /etc/slurm/* ]] || uninstall_file "$path"
+	done
+	for path in /tmp /var/tmp; do
+		is_among "$path" "${SHARED_FOLDERS[@]}" || folders+=("$path")
+	done
+	find "${folders[@]}" -mindepth 1 -delete 2>/dev/null || true
+	for path in passwd group; do
+		printf '%s\n' "$(<"/etc/slurmlab/$path")" >"/etc/$path"
+	done
+	echo "$GENERATION" >"$INSTALLED"
 }
 
 uninstall_file() {
