@@ -60,6 +60,7 @@ func rootCommand() *cobra.Command {
 		logsCommand(),
 		imageCommand(),
 		doctorCommand(),
+		importCommand(),
 	)
 	return root
 }

@@ -47,6 +47,16 @@ type Node struct {
 	size int // bytes with aliases expanded, at the least
 }
 
+// Get returns the value of a key, or Null.
+func (n Node) Get(key string) Node {
+	for _, entry := range n.Entries {
+		if entry.Key == key {
+			return entry.Value
+		}
+	}
+	return Node{}
+}
+
 // An Entry is one key of a map, with its value.
 type Entry struct {
 	Key   string
@@ -174,7 +184,7 @@ func (a anchors) convert(source ast.Node) (Node, error) {
 	return node, nil
 }
 
-func (n *Node) grow(bytes, line int) error {
+func grow(n *Node, bytes, line int) error {
 	if n.size += bytes; n.size > MaxMiB<<20 {
 		return errorAt(line, "with its aliases expanded the file is larger than %d MiB", MaxMiB)
 	}
@@ -188,7 +198,7 @@ func (a anchors) convertList(node Node, items []ast.Node) (Node, error) {
 		if err != nil {
 			return Node{}, err
 		}
-		if err := node.grow(item.size, node.Line); err != nil {
+		if err := grow(&node, item.size, node.Line); err != nil {
 			return Node{}, err
 		}
 		node.Items = append(node.Items, item)
@@ -212,7 +222,7 @@ func (a anchors) convertMap(node Node, pairs []*ast.MappingValueNode) (Node, err
 		if err != nil {
 			return Node{}, err
 		}
-		if err := node.grow(key.size+value.size, key.Line); err != nil {
+		if err := grow(&node, key.size+value.size, key.Line); err != nil {
 			return Node{}, err
 		}
 		if line, twice := firstLine[key.Text]; twice {

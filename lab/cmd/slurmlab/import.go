@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/site"
+)
+
+func importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import DIR --out DIR",
+		Short: "Turn a site's /etc/slurm into a lab.yaml",
+		Long: `Turn a site's /etc/slurm into a lab.yaml that keeps its policy, with a few nodes of each kind.
+Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts and QOS.`,
+		Example: `  slurmlab import /etc/slurm --out mysite
+  slurmlab up -f mysite/lab.yaml`,
+		Args: cobra.ExactArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+	}
+	var out string
+	var options site.Options
+	cmd.Flags().Var(nonEmpty{&out}, "out", "a new or empty `folder` for lab.yaml and its files")
+	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(image.Versions(), ", "))
+	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay")
+	_ = cmd.MarkFlagRequired("out")
+	_ = cmd.MarkFlagDirname("out")
+	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if options.Keep < 1 || options.Keep > 256 {
+			return fmt.Errorf("--keep is from 1 to 256, not %d", options.Keep)
+		}
+		options.Slurm = cmp.Or(options.Slurm, os.Getenv("SLURMLAB_SLURM"), "testing")
+		imported, err := site.Import(args[0], options)
+		if err != nil {
+			return err
+		}
+		if err := imported.Write(out); err != nil {
+			return err
+		}
+		if _, err := fmt.Fprint(cmd.OutOrStdout(), imported.Report()); err != nil {
+			return err
+		}
+		say("The lab has %d of the site's %d nodes. The changes are also in %s. Next:\n  %s",
+			imported.LabNodes, imported.SiteNodes, filepath.Join(out, site.ReportFile),
+			shell.Join([]string{"slurmlab", "up", "-f", filepath.Join(out, "lab.yaml")}...))
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,210 @@
+package site
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+)
+
+// maxLabUsers bounds the users that every container must make. The others keep their associations.
+const maxLabUsers = 20
+
+// findDump returns the folder's "sacctmgr dump" file, whatever it is called: of several, the one for the site's cluster.
+func (im *importer) findDump() (string, error) {
+	var dumps, ofCluster []string
+	for _, name := range im.folder.names {
+		if im.folder.used[name] || name == "slurmdbd.conf" || strings.HasSuffix(name, ".key") {
+			continue
+		}
+		first, found := im.firstDumpLine(name)
+		if found {
+			dumps = append(dumps, name)
+		}
+		if found && im.dumpIsOfCluster(name, first) {
+			ofCluster = append(ofCluster, name)
+		}
+	}
+	switch {
+	case len(dumps) == 0:
+		return "", nil
+	case len(dumps) == 1:
+		return dumps[0], nil
+	case len(ofCluster) == 1:
+		return ofCluster[0], nil
+	}
+	return "", fmt.Errorf("the folder has several sacctmgr dumps, %s: leave only one in it", strings.Join(dumps, " and "))
+}
+
+// firstDumpLine reads the first line that is not a comment as a line of a dump.
+func (im *importer) firstDumpLine(name string) (slurm.DumpLine, bool) {
+	for text := range strings.SplitSeq(textfile.Decode(im.folder.head(name)), "\n") {
+		if text = strings.TrimSpace(text); text != "" && text[0] != '#' {
+			return slurm.ParseDumpLine(text)
+		}
+	}
+	return slurm.DumpLine{}, false
+}
+
+// dumpIsOfCluster goes by the Cluster line or, where QOS lines come first, by sacctmgr's default file name.
+func (im *importer) dumpIsOfCluster(name string, first slurm.DumpLine) bool {
+	if first.Kind == "cluster" {
+		return strings.EqualFold(first.Name, im.folder.clusterName)
+	}
+	return strings.EqualFold(name, im.folder.clusterName+".cfg")
+}
+
+func (im *importer) importAccounts(global line) error {
+	name, err := im.findDump()
+	if err != nil {
+		return err
+	}
+	storage := global.value("AccountingStorageType") + global.value("DefaultStorageType")
+	usesDatabase := strings.Contains(storage, "slurmdbd") || strings.Contains(storage, "mysql")
+	if name == "" && !usesDatabase {
+		im.Config.NoAccounting = true
+		if enforce, found := global.get("AccountingStorageEnforce"); found {
+			delete(im.Config.Conf.Slurm, "AccountingStorageEnforce")
+			im.remove(enforce, "the site has no accounting database")
+		}
+		return nil
+	}
+	wanted := im.partitionQOS()
+	if name == "" {
+		im.report(Place{File: "slurm.conf"}, "made the users alice and bob, in the account lab, with every QOS",
+			"the folder has no sacctmgr dump: add one to keep the site's accounts and limits")
+		if len(wanted) > 0 {
+			im.Config.Accounts = im.missingQOS(wanted, nil, Place{File: "slurm.conf"}) +
+				"Cluster - 'lab':QOS='" + strings.Join(appendNew([]string{"normal"}, wanted...), ",") + "'\nParent - 'root'\nAccount - 'lab'\n" +
+				"Parent - 'lab'\nUser - 'alice':DefaultAccount='lab'\nUser - 'bob':DefaultAccount='lab'\n"
+		}
+		return nil
+	}
+	return im.importDump(name, wanted)
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func qosNames(list string) []string {
+	var names []string
+	for _, name := range splitList(strings.ToLower(list)) {
+		if name = strings.TrimLeft(name, "+-"); name != "" && name != "all" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// partitionQOS returns the QOS that partitions name. The controller does not start unless they exist.
+func (im *importer) partitionQOS() []string {
+	var names []string
+	for _, p := range im.partitions {
+		for _, key := range []string{"QOS", "AllowQos", "DenyQos"} {
+			names = appendNew(names, qosNames(p.settings.value(key))...)
+		}
+	}
+	return names
+}
+
+func (im *importer) importDump(name string, wanted []string) error {
+	data, _, err := im.folder.read(name)
+	if err != nil {
+		return err
+	}
+	im.folder.used[name] = true
+	var text strings.Builder
+	var defined, tres []string
+	var users []dumpUser
+	parent := ""
+	for i, raw := range strings.Split(strings.ToValidUTF8(textfile.Decode(data), "?"), "\n") {
+		if raw = strings.TrimSpace(raw); raw == "" || raw[0] == '#' {
+			continue
+		}
+		l, isLine := slurm.ParseDumpLine(raw)
+		switch {
+		case !isLine:
+			return Place{name, i + 1}.errorf("expected a line that starts with QOS, Cluster, Parent, Account or User, then \" - \"")
+		case l.Kind == "qos":
+			defined = append(defined, strings.ToLower(l.Name))
+		case l.Kind == "parent":
+			parent = l.Name
+		case l.Kind == "user" && l.Name != "root":
+			users = append(users, dumpUser{l.Name, parent})
+		}
+		wanted = appendNew(wanted, qosNames(l.Get("QOS")+","+l.Get("DefaultQOS")+","+l.Get("Preempt"))...)
+		tres = appendNew(tres, l.TRES()...)
+		text.WriteString(raw + "\n")
+	}
+	at := Place{File: name}
+	im.Config.Accounts = im.missingQOS(wanted, defined, at) + text.String()
+	im.trackTRES(tres, at)
+	im.chooseUsers(users, at)
+	return nil
+}
+
+// missingQOS returns dump lines for the QOS that are used and not defined.
+func (im *importer) missingQOS(wanted, defined []string, at Place) string {
+	missing := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == "normal" || slices.Contains(defined, name) })
+	if len(missing) == 0 {
+		return ""
+	}
+	im.report(at, "made the QOS "+strings.Join(missing, ",")+" with no limits",
+		"no dump defines them (sacctmgr writes QOS from Slurm 25.05 on): add their limits to the QOS lines of "+accountsFile)
+	return "QOS - '" + strings.Join(missing, "'\nQOS - '") + "'\n"
+}
+
+// trackTRES adds the resources that limits name to those that the controller counts.
+func (im *importer) trackTRES(names []string, at Place) {
+	const key = "AccountingStorageTRES"
+	tracked := splitList(strings.Join(im.Config.Conf.Slurm[key], ","))
+	for _, name := range names {
+		if !slices.ContainsFunc(tracked, func(other string) bool { return strings.EqualFold(other, name) }) {
+			tracked = append(tracked, name)
+			im.Config.Conf.Slurm[key] = []string{strings.Join(tracked, ",")}
+			im.report(at, "added "+name+" to "+key, "a limit names it")
+		}
+	}
+}
+
+type dumpUser struct{ name, account string }
+
+// chooseUsers gives logins to the dump's users in order, but to one of each account first if they are too many.
+func (im *importer) chooseUsers(users []dumpUser, at Place) {
+	var all, firsts, invalid []string
+	seen, hasUser := map[string]bool{}, map[string]bool{}
+	for _, user := range users {
+		switch {
+		case seen[user.name]:
+		case naming.User.Check(user.name) != nil:
+			invalid = append(invalid, user.name)
+		case !hasUser[user.account]:
+			hasUser[user.account], firsts = true, append(firsts, user.name)
+			fallthrough
+		default:
+			all = append(all, user.name)
+		}
+		seen[user.name] = true
+	}
+	im.Config.Users = all
+	if len(all) > maxLabUsers {
+		im.Config.Users = appendNew(firsts[:min(len(firsts), maxLabUsers)], all[:maxLabUsers]...)[:maxLabUsers]
+		im.report(at, fmt.Sprintf("gave a login to %d of the %d users", maxLabUsers, len(all)),
+			"every container makes each user; the others keep their associations, so add any to users in lab.yaml")
+	}
+	if len(invalid) > 0 {
+		im.report(at, "gave no login to "+shorten(strings.Join(invalid, ",")), "a lab user cannot have that name")
+	}
+	if len(all) == 0 {
+		im.report(at, "made the users alice and bob, with no association", "the dump has no user who can log in")
+	}
+}

@@ -1,0 +1,148 @@
+package site
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// A Place is a line of one of the site's files. Line 0 is the whole file.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+func (p Place) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+}
+
+// A setting is one Key=Value.
+type setting struct {
+	key, value string
+	at         Place
+}
+
+func (s setting) is(key string) bool { return strings.EqualFold(s.key, key) }
+
+// A line is the settings of one line of a file. It has at least one.
+type line []setting
+
+// get returns the last value of a key, as Slurm does.
+func (l line) get(key string) (found setting, ok bool) {
+	for _, s := range l {
+		if s.is(key) {
+			found, ok = s, true
+		}
+	}
+	return found, ok
+}
+
+func (l line) value(key string) string {
+	s, _ := l.get(key)
+	return s.value
+}
+
+// over returns l with those of the defaults that it does not set, and each key once.
+func (l line) over(defaults line) line {
+	var merged line
+	position := map[string]int{}
+	for _, s := range append(defaults[:len(defaults):len(defaults)], l...) {
+		if i, seen := position[strings.ToLower(s.key)]; seen {
+			merged[i] = s
+			continue
+		}
+		position[strings.ToLower(s.key)] = len(merged)
+		merged = append(merged, s)
+	}
+	return merged
+}
+
+// A statement is the text of a line, with comments and escapes gone and continuation lines joined.
+type statement struct {
+	text string
+	at   Place
+}
+
+// splitStatements follows Slurm: a # starts a comment even between quotes, unless a backslash
+// escapes it, and a backslash at the end of what is left joins the next line.
+func splitStatements(file, text string) []statement {
+	var statements []statement
+	var joined strings.Builder
+	start, number := 1, 0
+	for raw := range strings.SplitSeq(text+"\n", "\n") {
+		number++
+		continues := false
+		for i := 0; i < len(raw) && raw[i] != '#'; i++ {
+			if raw[i] == '\\' {
+				if rest := strings.TrimLeft(raw[i+1:], " \t"); rest == "" || rest[0] == '#' && raw[i+1] != '#' {
+					continues = true
+					break
+				}
+				i++
+			}
+			joined.WriteByte(raw[i])
+		}
+		if continues {
+			continue
+		}
+		if whole := strings.TrimSpace(joined.String()); whole != "" {
+			statements = append(statements, statement{whole, Place{file, start}})
+		}
+		joined.Reset()
+		start = number + 1
+	}
+	return statements
+}
+
+var (
+	settingPattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9_]*)\s*=\s*(?:"([^"]*)"|([^\s"]*))(?:\s+|$)`)
+	includePattern = regexp.MustCompile(`^(?i:include)\s+(?:"([^"]+)"|(\S+))$`)
+)
+
+// include returns the file that an Include line names.
+func (s statement) include() (string, bool) {
+	match := includePattern.FindStringSubmatch(s.text)
+	if match == nil {
+		return "", false
+	}
+	return match[1] + match[2], true
+}
+
+func (s statement) settings() (line, error) {
+	text := strings.ToValidUTF8(s.text, "?")
+	for _, r := range text {
+		if r != ' ' && r != '\t' && !unicode.IsPrint(r) {
+			return nil, s.at.errorf("the line holds the invisible character %U: type it again without", r)
+		}
+	}
+	var settings line
+	for text != "" {
+		match := settingPattern.FindStringSubmatch(text)
+		if match == nil {
+			if secretKeyPattern.MatchString(s.text) {
+				return nil, s.at.errorf("expected Key=Value, with double quotes round a value that holds spaces")
+			}
+			return nil, s.at.errorf("expected Key=Value, with double quotes round a value that holds spaces, at %.40q", text)
+		}
+		value := strings.TrimSpace(match[2] + match[3])
+		if strings.HasSuffix(value, `\`) {
+			return nil, s.at.errorf("the value of %s ends in a backslash", match[1])
+		}
+		settings = append(settings, setting{match[1], value, s.at})
+		text = text[len(match[0]):]
+	}
+	return settings, nil
+}
+
+// splitList splits a comma-separated value.
+func splitList(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
+}

@@ -1,0 +1,180 @@
+package site
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+const (
+	accountsFile = "accounts.dump"
+	// ReportFile is the name under which Write saves the report.
+	ReportFile = "changes.txt"
+)
+
+// Report lists every change, one a line.
+func (l *Lab) Report() string {
+	var text strings.Builder
+	for _, change := range l.Changes {
+		text.WriteString(change.String() + "\n")
+	}
+	return text.String()
+}
+
+// Write makes a folder with lab.yaml, its files and the report. The folder must be new or empty.
+func (l *Lab) Write(out string) error {
+	if entries, err := os.ReadDir(out); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write the lab: %w", err)
+	} else if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and nothing is overwritten: name a new folder", out)
+	}
+	// Only a lab that loads is written where the user asked.
+	draft, err := os.MkdirTemp("", "slurmlab-import-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	if err := l.writeFiles(draft); err != nil {
+		return err
+	}
+	if _, err := lab.LoadConfig(filepath.Join(draft, "lab.yaml")); err != nil {
+		return fmt.Errorf("the site does not make a valid lab: %s", strings.ReplaceAll(err.Error(), draft+"/", ""))
+	}
+	return os.CopyFS(out, os.DirFS(draft))
+}
+
+func (l *Lab) writeFiles(folder string) error {
+	text, err := yaml.MarshalWithOptions(l.document(), yaml.IndentSequence(true))
+	if err != nil {
+		return err
+	}
+	files := map[string]lab.File{
+		"lab.yaml": {Content: append([]byte("# Made by slurmlab import. "+ReportFile+" says how it differs from the site.\n"), text...)},
+		ReportFile: {Content: []byte(l.Report())},
+	}
+	if l.Config.Accounts != "" {
+		files[accountsFile] = lab.File{Content: []byte(l.Config.Accounts)}
+	}
+	for name, file := range l.Config.Files {
+		files["files/"+name] = file
+	}
+	for name, file := range files {
+		target, mode := filepath.Join(folder, name), fs.FileMode(0o644)
+		if file.Executable {
+			mode = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(target, file.Content, mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A yamlText is quoted unless it is a plain word, so that no reader takes it for a number, a list or null.
+type yamlText string
+
+func (t yamlText) MarshalYAML() ([]byte, error) {
+	if plainTextPattern.MatchString(string(t)) && !strings.EqualFold(string(t), "null") {
+		return []byte(t), nil
+	}
+	return []byte("'" + strings.ReplaceAll(string(t), "'", "''") + "'"), nil
+}
+
+var plainTextPattern = regexp.MustCompile(`^[A-Za-z/][\w./=,+-]*$|^(0|[1-9][0-9]{0,9})[MGT]?$`)
+
+// yamlValue writes no value as null, and one value without a list.
+func yamlValue(values []string) any {
+	switch len(values) {
+	case 0:
+		return nil
+	case 1:
+		return yamlText(values[0])
+	}
+	return yamlList(values)
+}
+
+func yamlList(values []string) []yamlText {
+	var list []yamlText
+	for _, value := range values {
+		list = append(list, yamlText(value))
+	}
+	return list
+}
+
+func yamlSettings(settings lab.Settings) yaml.MapSlice {
+	var entries yaml.MapSlice
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		entries = append(entries, yaml.MapItem{Key: key, Value: yamlValue(settings[key])})
+	}
+	return entries
+}
+
+type yamlGroup struct {
+	Name     yamlText      `yaml:"name"`
+	Names    yamlText      `yaml:"names"`
+	CPUs     int           `yaml:"cpus"`
+	Memory   yamlText      `yaml:"memory"`
+	GPUs     yamlText      `yaml:"gpus,omitempty"`
+	Features []yamlText    `yaml:"features,omitempty,flow"`
+	Conf     yaml.MapSlice `yaml:"conf,omitempty"`
+}
+
+type yamlPartition struct {
+	Name   yamlText      `yaml:"name"`
+	Groups []yamlText    `yaml:"groups,omitempty,flow"`
+	Conf   yaml.MapSlice `yaml:"conf,omitempty"`
+}
+
+type yamlDocument struct {
+	Slurm      yamlText        `yaml:"slurm"`
+	Isolated   bool            `yaml:"isolated"`
+	Accounting bool            `yaml:"accounting"`
+	Accounts   string          `yaml:"accounts,omitempty"`
+	Users      []yamlText      `yaml:"users,omitempty,flow"`
+	Packages   []yamlText      `yaml:"packages,omitempty,flow"`
+	Nodes      []yamlGroup     `yaml:"nodes"`
+	Partitions []yamlPartition `yaml:"partitions,omitempty"`
+	Conf       struct {
+		Slurm  yaml.MapSlice `yaml:"slurm"`
+		Cgroup yaml.MapSlice `yaml:"cgroup"`
+	} `yaml:"conf"`
+	Files map[string]yamlText `yaml:"files,omitempty"`
+}
+
+func (l *Lab) document() yamlDocument {
+	c := l.Config
+	d := yamlDocument{
+		Slurm: yamlText(c.Slurm), Isolated: c.Isolated, Accounting: !c.NoAccounting,
+		Users: yamlList(c.Users), Packages: yamlList(c.Packages), Files: map[string]yamlText{},
+	}
+	if c.Accounts != "" {
+		d.Accounts = accountsFile
+	}
+	for _, g := range c.Nodes {
+		d.Nodes = append(d.Nodes, yamlGroup{
+			yamlText(g.Name), yamlText(g.Names), g.CPUs, yamlText(g.Memory.String()), yamlText(g.GPUs.String()),
+			yamlList(g.Features), yamlSettings(g.Conf),
+		})
+	}
+	for _, p := range c.Partitions {
+		d.Partitions = append(d.Partitions, yamlPartition{yamlText(p.Name), yamlList(p.Groups), yamlSettings(p.Conf)})
+	}
+	d.Conf.Slurm, d.Conf.Cgroup = yamlSettings(c.Conf.Slurm), yamlSettings(c.Conf.Cgroup)
+	for name := range c.Files {
+		d.Files[name] = yamlText("files/" + name)
+	}
+	return d
+}
