@@ -146,7 +146,9 @@ func (b *blueprint) accountsFiles() filetree.Tree {
 		sacctmgr("add", "user", strings.Join(missing, ","), "account="+defaultAccount)
 	}
 	if b.Config.Accounts != "" {
-		tree.Text("accounts.dump", b.Config.Accounts)
+		first, loadable := splitDump(b.Config.Accounts)
+		commands = append(commands, first...)
+		tree.Text("accounts.dump", loadable)
 		sacctmgr("load", "file="+volumeDir+"/plan/hosts/accounting/accounts.dump", "cluster="+cluster)
 	}
 	if len(commands) > 0 {

@@ -40,8 +40,8 @@ func TestImportedSiteKeepsItsPolicy(t *testing.T) {
 		assert.ErrorContains(t, err, refused.message, refused.options)
 	}
 	assert.Regexp(t, `PriorityWeightQOS += 7000`, run(t, ctx, c.Login(), "scontrol", "show", "config"))
-	assert.ElementsMatch(t, []string{"debug|0|scavenger", "normal|5|"},
-		strings.Fields(run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "qos", "debug,normal", "format=name,priority,preempt")))
+	assert.ElementsMatch(t, []string{"debug|0|scavenger", "scavenger|5|"},
+		strings.Fields(run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "qos", "debug,scavenger", "format=name,priority,preempt")))
 }
 
 func TestImportRefusesAnIncludeLoopAndWritesNothing(t *testing.T) {

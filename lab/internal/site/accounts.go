@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 
 // maxLabUsers bounds the users that every container must make. The others keep their associations.
 const maxLabUsers = 20
+
+var commentOption = regexp.MustCompile(`(?i):Comment=('[^']*'|"[^"]*"|[^:]*)`)
 
 // findDump returns the folder's "sacctmgr dump" file, whatever it is called: of several, the one for the site's cluster.
 func (im *importer) findDump() (string, error) {
@@ -143,6 +146,10 @@ func (im *importer) importDump(name string, wanted []string) error {
 		}
 		wanted = appendNew(wanted, qosNames(l.Get("QOS")+","+l.Get("DefaultQOS")+","+l.Get("Preempt"))...)
 		tres = appendNew(tres, l.TRES()...)
+		if im.release == slurm2205 && commentOption.MatchString(raw) {
+			raw = commentOption.ReplaceAllString(raw, "")
+			im.reportRepeated("Comment", Place{name, i + 1}, "removed Comment", im.release.lacks("option"))
+		}
 		text.WriteString(raw + "\n")
 	}
 	at := Place{File: name}
