@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 		statusCommand(),
 		listCommand(),
 		logsCommand(),
+		resetCommand(),
 		imageCommand(),
 		doctorCommand(),
 		importCommand(),

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+func resetCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reset",
+		Short: "Make a lab like new, and keep its containers",
+		Long: `Make a lab like new, and keep its containers.
+
+Jobs, history, added users, accounts and nodes, faults, and the contents of /shared and /home are lost.
+Without -f the lab keeps its configuration.`,
+		Example: `  slurmlab reset
+  slurmlab reset -f other.yaml`,
+		Args: cobra.NoArgs,
+	}
+	source := fileFlag(cmd)
+	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+		cfg := c.Config()
+		if source.given() {
+			var err error
+			if cfg, err = source.load(); err != nil {
+				return err
+			}
+		}
+		cfg.Progress = os.Stderr
+		err := c.Reset(ctx, cfg)
+		if errors.Is(err, lab.ErrNeedsNewLab) {
+			return fmt.Errorf("%w; run `slurmlab down%[2]s`, then `slurmlab up%[2]s`", err, nameOption(c.Name()))
+		}
+		return err
+	})
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Runs the tests that must hold on older Slurm, for each version given, or else for 22.05 and 24.11.
+# "make test" runs every test on the default version.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+(($# > 0)) || set -- 22.05 24.11
+
+tests='^Test(FirstJob|Jobs|UsersAndAccounts|WithoutAccounting|Commands|ConfigReachesSlurm|Reset|REST|A1|B[1-3]|C1|D[2-5]|E[14][A-Z])'
+for version; do
+	echo "Slurm $version"
+	SLURMLAB_SLURM=$version scripts/test.sh ./tests -run "$tests"
+done
