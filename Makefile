@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-cgroup2 lint
+.PHONY: build lab-up lab-down lab-shell test test-versions test-packages bench test-cgroup2 lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -13,7 +13,16 @@ lab-shell: build
 	bin/slurmlab shell
 
 test:
-	go test ./...
+	scripts/test.sh ./...
+
+test-versions:
+	scripts/test-versions.sh $(SLURM)
+
+test-packages:
+	scripts/test.sh -tags packages ./tests -run TestOwnPackages
+
+bench:
+	go test ./tests -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 7x -timeout 1h
 
 test-cgroup2:
 	scripts/cgroup2-test.sh

@@ -22,10 +22,19 @@ until_true() {
 }
 
 # listens PORT: reads the kernel's table, because Slurm logs an error for a probe that connects.
+# The table costs a millisecond to read, so it is read when the count of sockets has changed, and on every 25th call.
+sockets_seen='' listen_calls=0 listen_answer=1
 listens() {
-	local entry
-	printf -v entry ':%04X 0+:0000 0A' "$1"
-	[[ $(</proc/net/tcp) =~ $entry ]] || [[ -e /proc/net/tcp6 && $(</proc/net/tcp6) =~ $entry ]]
+	local entry sockets
+	{ read -r _ && read -r _ _ sockets _; } </proc/net/sockstat
+	if [[ "$1 $sockets" != "$sockets_seen" ]] || ((++listen_calls % 25 == 0)); then
+		sockets_seen="$1 $sockets" listen_answer=1
+		printf -v entry ':%04X 0+:0000 0A' "$1"
+		if [[ $(</proc/net/tcp) =~ $entry ]] || [[ -e /proc/net/tcp6 && $(</proc/net/tcp6) =~ $entry ]]; then
+			listen_answer=0
+		fi
+	fi
+	return "$listen_answer"
 }
 
 # record KIND HOST [DETAIL]: one write, so that lines from several containers never mix.
