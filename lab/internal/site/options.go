@@ -185,7 +185,7 @@ var (
 		"JobAcctGatherParams": options{}.drop(whyOutdated, `NoOverMemoryKill`),
 		"LaunchParameters":    options{}.drop(whyHardware, `cray_net_exclusive lustre_no_flush mem_sort slurmstepd_memlock slurmstepd_memlock_all`),
 		"PriorityFlags":       options{}.drop(whyOutdated, `TICKET_BASED`),
-		"SchedulerParameters": options{}.drop(whyOutdated, `kill_invalid_depend max_depend_depth max_job_bf`),
+		"SchedulerParameters": options{}.drop(whyOutdated, `max_job_bf`),
 		"SelectTypeParameters": options{}.drop(whyHardware, `NHC_ABSOLUTELY_NO NHC_NO NHC_NO_STEPS OTHER_CONS_RES OTHER_CONS_TRES`).
 			drop(whyOutdated, `CR_ALLOCATE_FULL_SOCKET`),
 		"SlurmctldParameters": options{}.drop(whyHosts, `cloud_dns cloud_reg_addrs enable_configless`).

@@ -42,7 +42,7 @@ type Change struct {
 func (c Change) String() string {
 	more := ""
 	if c.More > 0 {
-		more = fmt.Sprintf(" (and on %d more lines)", c.More)
+		more = fmt.Sprintf(" (on %d lines)", c.More+1)
 	}
 	return fmt.Sprintf("%s: %s%s: %s", c.At, c.What, more, c.Why)
 }

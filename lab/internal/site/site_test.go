@@ -90,6 +90,11 @@ func TestReadsWhatSitesWrite(t *testing.T) {
 	}
 }
 
+func TestAPartitionOverridesEitherFormOfADefault(t *testing.T) {
+	config, _ := files{"slurm.conf": "NodeName=n\nPartitionName=DEFAULT DefMemPerNode=9\nPartitionName=p Nodes=n DefMemPerCPU=1"}.imported(t, "testing")
+	assert.Equal(t, lab.Settings{"DefMemPerCPU": {"1"}, "Default": {"NO"}}, config.Partitions[0].Conf)
+}
+
 func TestRemovesWhatTheChosenSlurmLacks(t *testing.T) {
 	site := files{"slurm.conf": oneNode + "GetEnvTimeout=2\nPrologTimeout=9\nCacheGroups=0\nSelectType=select/cons_res\nJobSubmitPlugins=ours,throttle"}
 	for version, keptAndLost := range map[string][2]string{"22.05": {"GetEnvTimeout", "PrologTimeout"}, "26.05": {"PrologTimeout", "GetEnvTimeout"}} {
@@ -190,6 +195,7 @@ func TestRefusesBadSites(t *testing.T) {
 		"slurm.conf:3: the node n1 is already declared at slurm.conf:1":   {"slurm.conf": oneNode + "NodeName=n[1-2]"},
 		"slurm.conf:1: RealMemory must be a whole number":                 {"slurm.conf": "NodeName=a RealMemory=4G"},
 		"slurm.conf:3: expected Key=Value":                                {"slurm.conf": oneNode + "{% if x %}"},
+		"slurm.conf:1: the line holds 'Ａ'":                                {"slurm.conf": "EnforcePartLimits=ＡLL"},
 		"declares no node":                                                {"slurm.conf": ""},
 		"has no slurm.conf":                                               {},
 		"several sacctmgr dumps":                                          {"slurm.conf": oneNode, "a": "Cluster - 'a'", "b": "Cluster - 'b'"},

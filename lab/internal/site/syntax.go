@@ -3,6 +3,7 @@ package site
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -50,11 +51,20 @@ func (l line) value(key string) string {
 	return s.value
 }
 
+// rivalKeys set the same thing in two ways, so that either on a line overrides the other in DEFAULT.
+var rivalKeys = [][2]string{{"DefMemPerCPU", "DefMemPerNode"}, {"MaxMemPerCPU", "MaxMemPerNode"}, {"OverSubscribe", "Shared"}}
+
 // over returns l with those of the defaults that it does not set, and each key once.
 func (l line) over(defaults line) line {
+	for _, rivals := range rivalKeys {
+		isRival := func(s setting) bool { return s.is(rivals[0]) || s.is(rivals[1]) }
+		if slices.ContainsFunc(l, isRival) {
+			defaults = slices.DeleteFunc(slices.Clone(defaults), isRival)
+		}
+	}
 	var merged line
 	position := map[string]int{}
-	for _, s := range append(defaults[:len(defaults):len(defaults)], l...) {
+	for _, s := range slices.Concat(defaults, l) {
 		if i, seen := position[strings.ToLower(s.key)]; seen {
 			merged[i] = s
 			continue
@@ -121,6 +131,9 @@ func (s statement) settings() (line, error) {
 	for _, r := range text {
 		if r != ' ' && r != '\t' && !unicode.IsPrint(r) {
 			return nil, s.at.errorf("the line holds the invisible character %U: type it again without", r)
+		}
+		if '！' <= r && r <= '～' || r == '“' || r == '”' {
+			return nil, s.at.errorf("the line holds %q, which Slurm does not take for its ASCII twin", r)
 		}
 	}
 	var settings line
