@@ -17,6 +17,7 @@ take_over_cgroups() {
 		mount --all --types cgroup --options remount,bind,rw
 		return
 	fi
+	# A new mount, because the engine's is read-only and may show the host's tree. Reset finds this done.
 	if [[ ! -d $CGROUPS/init.scope ]]; then
 		umount "$CGROUPS"
 		mount -t cgroup2 -o nosuid,nodev,noexec cgroup2 "$CGROUPS"
@@ -33,5 +34,9 @@ take_over_cgroups() {
 		done <"$CGROUPS/cgroup.procs"
 		{ echo "$enable" >"$CGROUPS/cgroup.subtree_control"; } 2>/dev/null && break
 	done
+	if [[ -z $(<"$CGROUPS/cgroup.subtree_control") ]]; then
+		echo "cannot hand cgroup controllers down to Slurm; the engine gives this container: ${available[*]:-none}" >&2
+		return 1
+	fi
 	echo "$enable" >"$CGROUPS/system.slice/cgroup.subtree_control"
 }
