@@ -59,8 +59,25 @@ func (e *Engine) Start(ctx context.Context, id string) error {
 
 // Stop asks a container to end, kills it after grace, and returns when it is down.
 func (e *Engine) Stop(ctx context.Context, id string, grace time.Duration) error {
-	_, err := e.api.ContainerStop(ctx, id, client.ContainerStopOptions{Timeout: new(int(grace.Seconds()))})
-	return err
+	if _, err := e.api.ContainerStop(ctx, id, client.ContainerStopOptions{Timeout: new(int(grace.Seconds()))}); err != nil {
+		return err
+	}
+	return e.awaitListedDown(ctx, id)
+}
+
+// awaitListedDown exists because the engine answers a stop or a wait before it updates its list of containers.
+func (e *Engine) awaitListedDown(ctx context.Context, id string) error {
+	for {
+		running, err := e.api.ContainerList(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add("id", id)})
+		if err != nil || len(running.Items) == 0 {
+			return err
+		}
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 // Kill ends a container's processes at once, and returns when it is down.
@@ -71,7 +88,7 @@ func (e *Engine) Kill(ctx context.Context, id string) error {
 	wait := e.api.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
 	select {
 	case <-wait.Result:
-		return nil
+		return e.awaitListedDown(ctx, id)
 	case err := <-wait.Error:
 		return err
 	}
