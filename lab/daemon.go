@@ -19,6 +19,8 @@ const (
 	Slurmdbd  DaemonName = "slurmdbd"
 	MariaDB   DaemonName = "mariadb"
 	Munged    DaemonName = "munged"
+	// Slurmrestd runs beside Slurmctld in a lab with Config.REST.
+	Slurmrestd DaemonName = "slurmrestd"
 )
 
 // A Daemon is one daemon in one container. Once down, it stays down until it or its container is started.

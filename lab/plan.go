@@ -86,6 +86,9 @@ func (b *blueprint) hosts() []host {
 func (b *blueprint) daemons(role Role) []DaemonName {
 	switch role {
 	case RoleController:
+		if b.Config.REST {
+			return []DaemonName{Munged, Slurmctld, Slurmrestd}
+		}
 		return []DaemonName{Munged, Slurmctld}
 	case RoleAccounting:
 		return []DaemonName{Munged, MariaDB, Slurmdbd}
@@ -136,6 +139,9 @@ func (b *blueprint) containerSpec(h host) engine.ContainerSpec {
 		OpenFiles: 16384,
 	}
 	spec.Labels[labelHost], spec.Labels[labelRole] = h.name, string(h.role)
+	if h.name == controllerHost && b.Config.REST {
+		spec.LoopbackPort = restPort
+	}
 	if h.role == RoleNode {
 		spec.Privileges = nodePrivileges()
 	}

@@ -59,6 +59,9 @@ func (b *blueprint) commonFiles() filetree.Tree {
 	variables.Set("SLURMCTLD_PORT", cmp.Or(firstControllerPort, "6817"))
 	variables.Set("SLURMD_PORT", cmp.Or(settings.Get("SlurmdPort"), "6818"))
 	variables.Set("SLURMDBD_PORT", cmp.Or(b.slurmdbdSettings().Get("DbdPort"), "6819"))
+	if b.Config.REST {
+		variables.Set("SLURMRESTD_PORT", strconv.Itoa(restPort))
+	}
 
 	description, _ := json.Marshal(b) // It has only plain data.
 	tree := filetree.Tree{"lab.json": {Content: description}}

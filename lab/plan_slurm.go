@@ -57,6 +57,7 @@ func (b *blueprint) slurmSettings() *slurm.Conf {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
 	}
 	b.setTimers(conf)
+	b.acceptTokens(conf)
 	b.setPowerSaving(conf)
 
 	conf.Overlay(b.Config.Conf.Slurm)
@@ -224,6 +225,7 @@ func (b *blueprint) slurmdbdSettings() *slurm.Conf {
 	if b.TimeScale > 1 {
 		conf.Set("MessageTimeout", b.slurmSettings().Get("MessageTimeout"))
 	}
+	b.acceptTokens(conf)
 	conf.Overlay(b.Config.Conf.Slurmdbd)
 	return conf
 }

@@ -156,7 +156,7 @@ func (c *core) awaitReady(ctx context.Context, hosts []host, report progress) er
 			return err
 		}
 		report.step("the nodes are ready")
-		return nil
+		return c.awaitREST(ctx)
 	})
 }
 

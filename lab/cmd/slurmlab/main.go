@@ -60,6 +60,7 @@ func rootCommand() *cobra.Command {
 		logsCommand(),
 		resetCommand(),
 		imageCommand(),
+		restCommand(),
 		doctorCommand(),
 		importCommand(),
 	)

@@ -138,7 +138,7 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 	}
 	if s.LoopbackPort != 0 {
 		port := network.MustParsePort(fmt.Sprintf("%d/tcp", s.LoopbackPort))
-		host.PortBindings = network.PortMap{port: {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}}}
+		host.PortBindings = network.PortMap{port: {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: freeLoopbackPort()}}}
 	}
 	for _, m := range s.Mounts {
 		if m.HostFolder != "" {

@@ -12,9 +12,12 @@ install_names() {
 	while IFS=: read -r name uid gid; do
 		[[ $passwd == *$'\n'"$name:"* ]] || echo "$name:*:$uid:$gid::/home/$name:/bin/bash" >>/etc/passwd
 		[[ $group == *$'\n'"$name:"* ]] || echo "$name:*:$gid:" >>/etc/group
-		[[ $HOSTNAME != controller || -d /home/$name ]] || install -d -o "$uid" -g "$gid" "/home/$name"
+		[[ $HOSTNAME != controller ]] || is_home "/home/$name" || install -d -o "$uid" -g "$gid" "/home/$name"
 	done <"$PLAN/common/users"
 }
+
+# Not the folder that the engine makes, as root, on its way to a folder of the host further down.
+is_home() { [[ -d $1 && ! -O $1 ]] || { [[ -d $1 ]] && mountpoint -q "$1"; }; }
 
 # Files are copied once for each revision, so that a test's own edits survive a restart.
 install_files() {

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+func restCommand() *cobra.Command {
+	url := &cobra.Command{Use: "url", Short: "Print slurmrestd's URL", Args: cobra.NoArgs}
+	token := &cobra.Command{Use: "token", Short: "Print a user's token, which is good for a day", Args: cobra.NoArgs}
+	user := token.Flags().String("user", "", "the user, or root (default: the lab's first user)")
+	printLine := func(line string, err error) error {
+		if err == nil {
+			_, err = fmt.Println(line)
+		}
+		return err
+	}
+	return group(&cobra.Command{
+		Use:     "rest",
+		Short:   `Reach the REST API of a lab that has "rest: true"`,
+		Example: `  curl -H "X-SLURM-USER-TOKEN: $(slurmlab rest token)" "$(slurmlab rest url)/openapi/v3"`,
+	},
+		onLab(url, func(ctx context.Context, c *lab.Cluster, _ []string) error { return printLine(c.RESTURL(ctx)) }),
+		onLab(token, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+			return printLine(c.As(*user).RESTToken(ctx))
+		}),
+	)
+}
