@@ -54,7 +54,7 @@ func newBlueprint(name, id string, cfg Config, img image.Image) *blueprint {
 	}
 	b.Config.Progress = nil
 	// Files that jobs write in the host's folder must belong to the caller.
-	if cfg.HostFolder != "" && os.Getuid() != 0 {
+	if len(cfg.HostFolders) > 0 && os.Getuid() != 0 {
 		b.Users = []posixUser{{cfg.Users[0], os.Getuid(), os.Getgid()}}
 	}
 	for _, user := range cfg.Users {

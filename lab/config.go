@@ -48,9 +48,9 @@ type Config struct {
 	// Files are put in every container. A key is a name in /etc/slurm, or an absolute path.
 	Files map[string]File `json:"files,omitempty"`
 
-	// HostFolder is a folder of this machine that every container sees at the same path. The first user
-	// then has the caller's user and group IDs. It needs a local engine, and is not part of lab.yaml.
-	HostFolder string `json:"host_folder,omitempty"`
+	// HostFolders are folders of this machine that every container sees at the same paths. The first user
+	// then has the caller's user and group IDs, unless that is root. They need a local engine, and are not part of lab.yaml.
+	HostFolders []string `json:"host_folders,omitempty"`
 	// Progress receives a line for each step of starting. When it is nil only an image build
 	// is reported, on standard error. It is not part of lab.yaml.
 	Progress io.Writer `json:"-"`

@@ -210,7 +210,7 @@ func yamlFields(structure reflect.Type) map[string]string {
 	fields := map[string]string{}
 	for field := range structure.Fields() {
 		switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key {
-		case "", "-", "host_folder":
+		case "", "-", "host_folders":
 		case "no_accounting":
 			fields["accounting"] = field.Name
 		default:

@@ -127,7 +127,7 @@ var badYAML = []struct{ text, want string }{
 	{"nodes:\n- name: a\n  mem: 4G", `3: nodes[0]: unknown key "mem": did you mean "memory"?`},
 	{"nodes:\n- CPUs: 4", `2: nodes[0]: unknown key "CPUs": did you mean "cpus"?`},
 	{"conf:\n  MaxJobCount: 4", `2: conf: unknown key "MaxJobCount": the keys here are acct_gather, cgroup,`},
-	{"host_folder: /x", `1: unknown key "host_folder"`},
+	{"host_folders: [/x]", `1: unknown key "host_folders"`},
 	{"mpi: true\n\nmpi: false", `3: the key "mpi" is given twice, first on line 1`},
 	{"mpi: true\n---\nrest: true", "3: a second YAML document"},
 	{"---\n---\nrest: true", "2: a second YAML document"},

@@ -82,10 +82,6 @@ func checkSlurmChoice(version string) error {
 }
 
 func (c Config) checkLabWide() error {
-	var hostFolder error
-	if c.HostFolder != "" {
-		hostFolder = checkPlace(c.HostFolder)
-	}
 	return firstFault(
 		inField("Slurm", checkSlurmChoice(c.Slurm)),
 		inField("Image", naming.Image.CheckOptional(c.Image)),
@@ -96,7 +92,7 @@ func (c Config) checkLabWide() error {
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),
 		inField("Files", checkFiles(c.Files)),
-		inField("HostFolder", hostFolder),
+		inField("HostFolders", checkDistinct(c.HostFolders, c.checkHostFolder)),
 		c.checkPairs(),
 	)
 }

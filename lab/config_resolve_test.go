@@ -92,7 +92,10 @@ func TestResolveNamesTheField(t *testing.T) {
 		"Nodes[1].Memory: 4096 bytes is not a whole number of MiB": {Nodes: []NodeGroup{{}, {Name: "b", Memory: 4096}}},
 		"Nodes[0].Idle: 5ns is not a whole number of seconds":      {Nodes: []NodeGroup{{Idle: 5}}},
 		`Conf.Slurm["A"][1]: "x\ny" holds a newline`:               {Conf: Conf{Slurm: Settings{"A": {"ok", "x\ny"}}}},
-		`HostFolder: "/" would hide`:                               {HostFolder: "/"},
+		`HostFolders[0]: "/" would hide`:                           {HostFolders: []string{"/"}},
+		`"/usr/lib/perl" would hide a part of`:                     {HostFolders: []string{"/usr/lib/perl"}},
+		`"/home" would hide /home`:                                 {HostFolders: []string{"/home"}},
+		`"/src" would hide /src/made`:                              {HostFolders: []string{"/src"}, Files: map[string]File{"/src/made": {}}},
 		"Accounts: the text is not UTF-8":                          {Accounts: "\xff"},
 	} {
 		_, err := config.resolve()

@@ -123,7 +123,7 @@ func (b *blueprint) mounts() []engine.Mount {
 	for i, folder := range append([]string{volumeDir, "/home"}, b.sharedFolders()...) {
 		mounts = append(mounts, engine.Mount{Volume: fmt.Sprintf("%s.%d", b.networkName(), i), Target: folder, Labels: b.labels()})
 	}
-	if folder := b.Config.HostFolder; folder != "" {
+	for _, folder := range b.Config.HostFolders {
 		mounts = append(mounts, engine.Mount{HostFolder: folder, Target: folder})
 	}
 	return mounts

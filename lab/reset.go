@@ -60,7 +60,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 // fits names the first thing that is fixed when containers are made, and that b has otherwise than old.
 func (b *blueprint) fits(old *blueprint) error {
 	switch {
-	case b.Config.HostFolder != "" || old.Config.HostFolder != "":
+	case len(b.Config.HostFolders) > 0 || len(old.Config.HostFolders) > 0:
 		return errors.New("a folder of the host is shared, and emptying the shared folders must never reach it")
 	case b.Image != old.Image:
 		return errors.New("the image differs (slurm, image, debs, packages or mpi, or it was rebuilt)")

@@ -14,7 +14,7 @@ import (
 // resetCanUndo reports whether a lab is sure to hold nothing that Reset would leave for the next test.
 // Ordinary users can write only to folders that Reset empties, so the question is whether root may have written elsewhere.
 func resetCanUndo(c *lab.Cluster) bool {
-	if cfg := c.Config(); cfg.HostFolder != "" || runsScriptsAsRoot(cfg) {
+	if cfg := c.Config(); len(cfg.HostFolders) > 0 || runsScriptsAsRoot(cfg) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(10*time.Second))
