@@ -36,6 +36,8 @@ type blueprint struct {
 	Added []NodeGroup `json:"added,omitempty"`
 	// LaunchFaults are from SetLaunchFault, by group.
 	LaunchFaults map[string]LaunchFault `json:"launch_faults,omitempty"`
+	// TakenGPUs are the indexes of each node's GPUs between Take and Return.
+	TakenGPUs map[string][]int `json:"taken_gpus,omitempty"`
 }
 
 type posixUser struct {

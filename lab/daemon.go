@@ -33,14 +33,14 @@ type Daemon struct {
 func (c *Container) Daemon(name DaemonName) *Daemon { return &Daemon{c, name} }
 
 // Stop asks the daemon to shut down, and returns when it has.
-func (d *Daemon) Stop(ctx context.Context) error { return d.control(ctx, "stop", EventStopped) }
+func (d *Daemon) Stop(ctx context.Context) error { return d.control(ctx, "stop") }
 
 // Kill ends the daemon with SIGKILL, and returns when it is gone.
-func (d *Daemon) Kill(ctx context.Context) error { return d.control(ctx, "kill", EventKilled) }
+func (d *Daemon) Kill(ctx context.Context) error { return d.control(ctx, "kill") }
 
 // Start starts the daemon, and returns when it serves. If it dies instead, the error is a [*DeathError].
 func (d *Daemon) Start(ctx context.Context) error {
-	if err := d.control(ctx, "start", EventStarted); err != nil {
+	if err := d.control(ctx, "start"); err != nil {
 		return err
 	}
 	return d.container.cluster.awaitServing(ctx, d.container.name, d.name)
@@ -55,12 +55,13 @@ func (d *Daemon) Restart(ctx context.Context) error {
 }
 
 // Pause freezes the daemon with SIGSTOP. The kernel still accepts requests for it, and it answers them after Resume.
-func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, "pause", EventPaused) }
+func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, "pause") }
 
 // Resume undoes Pause.
-func (d *Daemon) Resume(ctx context.Context) error { return d.control(ctx, "resume", EventResumed) }
+func (d *Daemon) Resume(ctx context.Context) error { return d.control(ctx, "resume") }
 
-func (d *Daemon) control(ctx context.Context, verb string, kind EventKind) error {
+// control runs the image's daemon script, which also writes the journal.
+func (d *Daemon) control(ctx context.Context, verb string) error {
 	c := d.container.cluster
 	_, err := c.rootOn(ctx, d.container.name, scriptDir+"/daemon", verb, string(d.name))
 	if exit, ok := errors.AsType[*ExitError](err); ok {
@@ -69,7 +70,6 @@ func (d *Daemon) control(ctx context.Context, verb string, kind EventKind) error
 	if err != nil {
 		return fmt.Errorf("%s %s on %s: %w", verb, d.name, d.container.name, err)
 	}
-	c.record(ctx, kind, d.container.name, string(d.name))
 	return nil
 }
 
@@ -108,6 +108,9 @@ func (c *core) serves(ctx context.Context, host string, daemon DaemonName) error
 	}
 	switch daemon {
 	case Slurmctld:
+		if host == controllerHost {
+			return c.inControl(ctx, host)
+		}
 		out, err := c.rootOn(ctx, host, "scontrol", "ping")
 		if regexp.MustCompile(`at ` + host + ` is UP`).Match(out) {
 			return nil

@@ -134,6 +134,7 @@ func (c *core) removeAdded(ctx context.Context, before *blueprint, name string) 
 	}
 	b.Added = slices.DeleteFunc(b.Added, func(node NodeGroup) bool { return node.Name == name })
 	delete(b.Addresses, name)
+	delete(b.TakenGPUs, name)
 	if err := c.publish(ctx, b); err != nil {
 		return err
 	}

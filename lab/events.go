@@ -25,6 +25,10 @@ const (
 	EventDied     EventKind = "died"
 	EventAdded    EventKind = "added"
 	EventRemoved  EventKind = "removed"
+
+	// Event.Detail is the GPU's index.
+	EventGPUTaken    EventKind = "gpu-taken"
+	EventGPUReturned EventKind = "gpu-returned"
 )
 
 // An Event is one entry of the lab's journal.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,14 +41,20 @@ func (c *Container) halt(ctx context.Context, kind EventKind, halt func(Containe
 	})
 }
 
-// Start starts a stopped container, and returns when its daemons serve again.
+// Start starts a stopped container, or the daemons that are down in a running one, and returns when they all serve.
+// Jobs that went down with a node are failed or requeued now, if Slurm has not yet noticed their loss.
 func (c *Container) Start(ctx context.Context) error {
 	return c.act(ctx, EventStarted, func(info ContainerInfo) error {
 		switch info.State {
 		case ContainerRunning:
-			return nil
+			return c.startDaemons(ctx, info.Role)
 		case ContainerPaused:
 			return errors.New("it is paused: resume it")
+		}
+		if info.Role == RoleNode {
+			if err := c.cluster.reportLostJobs(ctx, c.name); err != nil {
+				return err
+			}
 		}
 		c.cluster.sessions.drop(c.name)
 		if err := c.cluster.engine.Start(ctx, info.ID); err != nil {
@@ -56,6 +63,30 @@ func (c *Container) Start(ctx context.Context) error {
 		c.cluster.record(ctx, EventStarted, c.name, "")
 		return c.cluster.awaitServing(ctx, c.name, c.cluster.blueprint().daemons(info.Role)...)
 	})
+}
+
+func (c *Container) startDaemons(ctx context.Context, role Role) error {
+	for _, name := range c.cluster.blueprint().daemons(role) {
+		if err := c.Daemon(name).Start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reportLostJobs marks a stopped node down if Slurm still has jobs on it, as an outage as long as a real reboot would.
+// A container is back so soon that Slurm would take a young job for one still on its way there, and leave it RUNNING.
+func (c *core) reportLostJobs(ctx context.Context, name string) error {
+	if !c.controllerAnswers(ctx) {
+		return nil
+	}
+	node, err := c.polledNode(ctx, name)
+	// A controller that cannot be asked must not keep a node from starting.
+	if err != nil || !node.Is(NodeAllocated) && !node.Is(NodeMixed) {
+		return ctx.Err()
+	}
+	// ReturnToService=1 knows Slurm's own reason by these words.
+	return c.markDown(ctx, name, cmp.Or(node.Reason, "Not responding"))
 }
 
 // Restart is Stop, then Start.

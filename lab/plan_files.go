@@ -92,7 +92,7 @@ func (b *blueprint) usersFile() string {
 func (b *blueprint) hostFiles(h host) filetree.Tree {
 	tree, root := filetree.Tree{}, filetree.Tree{}
 	var variables shell.Variables
-	if text := b.gresConf(h.group); text != "" {
+	if text := withoutGPUs(b.gresConf(h.group), b.TakenGPUs[h.name]); text != "" {
 		root.Text("/etc/slurm/gres.conf", text)
 	}
 	switch h.role {
@@ -102,6 +102,7 @@ func (b *blueprint) hostFiles(h host) filetree.Tree {
 	case RoleNode:
 		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
 		variables.Set("GPU_COUNT", strconv.Itoa(h.group.GPUs.total()))
+		b.setGPUVariables(&variables, h)
 		variables.SetList("SLURMD_ARGUMENTS", h.slurmdArguments)
 		addLaunchFiles(h, tree, root, &variables)
 	}

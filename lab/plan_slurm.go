@@ -86,9 +86,10 @@ func (b *blueprint) setTimers(conf *slurm.Conf) {
 	conf.Set("SlurmctldTimeout", b.seconds(10))
 	conf.Set("KillWait", b.seconds(2))
 	// A requeued job is held until its old credential has expired: 121 s by default.
-	conf.Set("AuthInfo", "cred_expire="+b.seconds(10))
 	if b.version().AtLeast(25, 11) {
 		conf.Extend("SchedulerParameters", "requeue_delay=1")
+	} else {
+		conf.Set("AuthInfo", "cred_expire="+b.seconds(10))
 	}
 }
 

@@ -59,6 +59,8 @@ func rootCommand() *cobra.Command {
 		listCommand(),
 		logsCommand(),
 		resetCommand(),
+		nodeCommand(),
+		daemonCommand(),
 		imageCommand(),
 		restCommand(),
 		doctorCommand(),
