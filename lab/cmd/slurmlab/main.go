@@ -65,6 +65,7 @@ func rootCommand() *cobra.Command {
 		restCommand(),
 		doctorCommand(),
 		importCommand(),
+		composeCommand(),
 	)
 	return root
 }

@@ -20,12 +20,21 @@ import (
 // This range lies outside Docker's own pools, so labs do not use up its 30 networks.
 const defaultSubnets = "10.208.0.0/14"
 
-// CreateNetwork makes a bridge network on a free subnet with the given prefix length.
-func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, bits int, isolated bool) (netip.Prefix, error) {
-	text := cmp.Or(os.Getenv("SLURMLAB_SUBNETS"), defaultSubnets)
+// SubnetPool is SLURMLAB_SUBNETS, or else fallback: a range that holds subnets with the given prefix length.
+func SubnetPool(fallback string, bits int) (netip.Prefix, error) {
+	text := cmp.Or(os.Getenv("SLURMLAB_SUBNETS"), fallback)
 	pool, err := netip.ParsePrefix(text)
 	if err != nil || !pool.Addr().Is4() || pool.Bits() > bits || pool.Bits() < 8 {
-		return netip.Prefix{}, fmt.Errorf("SLURMLAB_SUBNETS=%q is not an IPv4 range from /8 to /%d, such as %s", text, bits, defaultSubnets)
+		return netip.Prefix{}, fmt.Errorf("SLURMLAB_SUBNETS=%q is not an IPv4 range from /8 to /%d, such as %s", text, bits, fallback)
+	}
+	return pool, nil
+}
+
+// CreateNetwork makes a bridge network on a free subnet with the given prefix length.
+func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, bits int, isolated bool) (netip.Prefix, error) {
+	pool, err := SubnetPool(defaultSubnets, bits)
+	if err != nil {
+		return netip.Prefix{}, err
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"strings"
 	"time"
@@ -69,8 +68,7 @@ func (b *builder) lock(ctx context.Context, suite string) (unlock func(), err er
 
 func (b *builder) build(ctx context.Context, c BuildContext) (Image, error) {
 	// The host's settings and the base's origin change how packages arrive, not which: the tag leaves them out.
-	args := maps.Clone(c.Args)
-	args["APT_SETTINGS"] = strings.TrimSpace(args["APT_SETTINGS"] + " " + strings.Join(hostSettings(ctx), " "))
+	args := withHostSettings(ctx, c.Args)
 	base, err := b.base(ctx, source{
 		suite: args["SUITE"], architecture: b.engine.Info.Architecture, mirror: args["MIRROR"], settings: args["APT_SETTINGS"],
 	})
