@@ -12,6 +12,21 @@ lab-down: build
 lab-shell: build
 	bin/slurmlab shell
 
+.PHONY: compose dist test-install
+
+# Writes compose/ again, after a change to the plan.
+compose: build
+	SLURMLAB_SUBNETS= bin/slurmlab compose --slurm testing --out compose
+
+dist:
+	scripts/dist.sh
+
+lint:
+	scripts/lint.sh
+
+test-install:
+	scripts/check-install.sh
+
 test:
 	scripts/test.sh ./...
 

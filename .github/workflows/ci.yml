@@ -1,0 +1,75 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  # Debian testing moves on without us.
+  schedule:
+    - cron: "17 4 * * 1"
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+          cache: false # The test jobs fill that key, with what they compile.
+      - uses: actions/cache@v4
+        with:
+          key: linters-${{ hashFiles('scripts/lint.sh', 'go.mod') }}
+          path: bin/tools
+      - run: make lint
+
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test, test-versions, test-cgroup2, test-install]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - name: The image of Debian testing's Slurm
+        uses: ./
+        with: {name: ""}
+      - name: The image of Slurm 24.11
+        if: matrix.target == 'test-versions'
+        uses: ./
+        with: {name: "", slurm: "24.11"}
+      - name: The image of Slurm 22.05
+        if: matrix.target == 'test-versions'
+        uses: ./
+        with: {name: "", slurm: "22.05"}
+      - run: make ${{ matrix.target }}
+        env:
+          SLURMLAB_EVIDENCE: ${{ runner.temp }}/evidence
+      - name: Upload the evidence of failed tests
+        if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: evidence-${{ matrix.target }}
+          path: ${{ runner.temp }}/evidence
+          if-no-files-found: ignore
+
+  # The action, as another repository uses it.
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./
+      - run: slurmlab exec -- srun -N2 hostname

@@ -1,0 +1,21 @@
+#!/bin/bash
+# The steps of action.yml: action.sh install|image|up. Its inputs come as LAB_FILE, LAB_SLURM and LAB_NAME.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+options=()
+[[ -z $LAB_FILE ]] || options+=(-f "$LAB_FILE")
+[[ -z $LAB_SLURM ]] || options+=(--slurm "$LAB_SLURM")
+key=$("$root/scripts/image-cache.sh" key "${options[@]}")
+archive=$RUNNER_TEMP/$key.tar
+
+case $1 in
+install)
+	# Go fetches the toolchain that go.mod asks for, so the job's own Go stays as it is.
+	GOTOOLCHAIN=auto GOFLAGS=-buildvcs=false GOWORK=off make -C "$root" build
+	echo "$root/bin" >>"$GITHUB_PATH"
+	printf 'key=%s\narchive=%s\n' "$key" "$archive" >>"$GITHUB_OUTPUT"
+	;;
+image) "$root/scripts/image-cache.sh" fill "$archive" "${options[@]}" ;;
+up) [[ -z $LAB_NAME ]] || "$root/bin/slurmlab" up --name "$LAB_NAME" "${options[@]}" ;;
+esac

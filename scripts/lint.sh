@@ -1,0 +1,62 @@
+#!/bin/bash
+# Runs every linter, also after one has failed. The Go linters are built into bin/ at the versions pinned here,
+# so that they stay out of go.mod and of every importer's dependencies.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+golangci_lint=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+actionlint=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+# pinned PACKAGE@VERSION ARGUMENT...
+pinned() {
+	local program=${1##*/}
+	local folder=$PWD/bin/tools/${program/@/-}
+	program=$folder/${program%@*}
+	[[ -x $program ]] || GOBIN=$folder go install "$1" || return
+	"$program" "${@:2}"
+}
+
+# The files that git has or would add.
+sources() {
+	git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+		[[ ! -f $file ]] || echo "$file"
+	done
+}
+
+check_format() {
+	local unformatted
+	unformatted=$(sources '*.go' | xargs gofmt -l) || return
+	[[ -z $unformatted ]] || ! echo "$unformatted"
+}
+
+check_scripts() {
+	if ! command -v shellcheck >/dev/null; then
+		echo "shellcheck is missing. On Debian or Ubuntu: sudo apt-get install shellcheck"
+		return 1
+	fi
+	local file first scripts=() shell='^#!.*[/ ](ba)?sh( |$)'
+	while read -r file; do
+		read -r first <"$file" || true
+		if [[ $file == *.sh || $first =~ $shell ]]; then scripts+=("$file"); fi
+	done < <(sources)
+	# The image's scripts name one another by their paths in the image.
+	shellcheck -x --source-path=SCRIPTDIR:images/rootfs:images/rootfs/usr/lib/slurmlab "${scripts[@]}"
+}
+
+failed=''
+check() {
+	echo "== $1"
+	"${@:2}" || failed+="${failed:+, }$1"
+}
+
+check gofmt check_format
+check 'go vet' go vet ./...
+check 'macOS build' env GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
+check golangci-lint pinned "$golangci_lint" run ./...
+check shellcheck check_scripts
+check actionlint pinned "$actionlint"
+
+if [[ -n $failed ]]; then
+	echo "lint failed: $failed" >&2
+	exit 1
+fi
