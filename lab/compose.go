@@ -52,8 +52,8 @@ func (c Config) checkComposable() error {
 			errs = append(errs, fmt.Errorf("the group %s is elastic (max: %d), and Compose cannot start nodes on demand: leave out max, or use `slurmlab up`", group.Name, group.Max))
 		}
 	}
-	if c.HostFolder != "" {
-		errs = append(errs, errors.New("a Compose project cannot have a HostFolder, which ties a lab to one machine and user"))
+	if len(c.HostFolders) > 0 {
+		errs = append(errs, errors.New("a Compose project cannot have HostFolders, which tie a lab to one machine and user"))
 	}
 	return errors.Join(errs...)
 }

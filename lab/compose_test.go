@@ -43,7 +43,7 @@ func TestComposeFolderHasNotDrifted(t *testing.T) {
 
 func TestComposeRefusesByNameAndWritesNothing(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
-	err := WriteCompose(t.Context(), Config{HostFolder: t.TempDir(), Nodes: []NodeGroup{{Name: "fixed"}, {Name: "burst", Max: 4}}}, dir)
+	err := WriteCompose(t.Context(), Config{HostFolders: []string{t.TempDir()}, Nodes: []NodeGroup{{Name: "fixed"}, {Name: "burst", Max: 4}}}, dir)
 	require.ErrorContains(t, err, "the group burst is elastic")
 	require.ErrorContains(t, err, "HostFolder")
 	assert.NotContains(t, err.Error(), "fixed")
