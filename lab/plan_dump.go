@@ -15,7 +15,7 @@ import (
 // A resource such as gres/gpu goes straight into the database: only the controller would register it,
 // and the controller cannot start before the QOS that its partitions name exist.
 func splitDump(dump string) (commands []string, loadable string) {
-	var resources, additions, changes, rest []string
+	var resources, plain, additions, changes, rest []string
 	sacctmgr := func(words []string, options ...string) string {
 		return shell.Join(slices.Concat([]string{"sacctmgr", "-i"}, words, options)...)
 	}
@@ -33,7 +33,11 @@ func splitDump(dump string) (commands []string, loadable string) {
 		}
 		rest = append(rest, "# "+text) // so that sacctmgr's errors give the dump's own line numbers
 		later := line.Options
-		if !strings.EqualFold(line.Name, "normal") { // which every database has
+		switch {
+		case strings.EqualFold(line.Name, "normal"): // which every database has
+		case len(later) == 0:
+			plain = append(plain, line.Name)
+		default:
 			isPreempt := func(option string) bool { return strings.HasPrefix(strings.ToLower(option), "preempt=") }
 			additions = append(additions, sacctmgr([]string{"add", "qos", line.Name}, slices.DeleteFunc(slices.Clone(later), isPreempt)...))
 			later = slices.DeleteFunc(later, func(option string) bool { return !isPreempt(option) })
@@ -47,6 +51,9 @@ func splitDump(dump string) (commands []string, loadable string) {
 			"mariadb", "--no-defaults", "--skip-ssl", "--socket=/run/mysqld/mysqld.sock", "slurm_acct_db", "-e",
 			"INSERT IGNORE INTO tres_table (creation_time, type, name) VALUES " + strings.Join(resources, ", "),
 		))
+	}
+	if len(plain) > 0 {
+		commands = append(commands, sacctmgr([]string{"add", "qos", strings.Join(plain, ",")}))
 	}
 	return slices.Concat(commands, additions, changes), strings.Join(rest, "\n")
 }

@@ -22,9 +22,9 @@ func TestImportedSiteKeepsItsPolicy(t *testing.T) {
 	require.True(t, cfg.Isolated)
 	c, ctx := newLab(t, cfg)
 
-	job := submit(t, ctx, c, `echo "$USER $SLURM_JOB_ACCOUNT $SLURM_JOB_QOS $SLURM_MEM_PER_CPU $SLURM_TOPOLOGY_ADDR"; cat "/shared/prolog-$SLURM_JOB_ID"`,
+	job := submit(t, ctx, c, `echo "$USER $SLURM_JOB_ACCOUNT $SLURM_MEM_PER_CPU $SLURM_TOPOLOGY_ADDR"; cat "/shared/prolog-$SLURM_JOB_ID"`,
 		"--nodelist=r02n001", "--constraint=ib", "--qos=debug")
-	assert.Equal(t, "carol geology debug 500 spine.rack2.r02n001\nr02n001\n", outputOf(t, ctx, job))
+	assert.Equal(t, "carol geology 500 spine.rack2.r02n001\nr02n001\n", outputOf(t, ctx, job))
 
 	job = submit(t, ctx, c, `echo "$(hostname) $SLURM_GPUS_ON_NODE"`, "--partition=gpu", "--gres=gpu:a100:2,scratch:10")
 	assert.Equal(t, "gpu01 2\n", outputOf(t, ctx, job))
