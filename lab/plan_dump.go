@@ -49,7 +49,7 @@ func splitDump(dump string) (commands []string, loadable string) {
 	if len(resources) > 0 {
 		commands = append(commands, shell.Join(
 			"mariadb", "--no-defaults", "--skip-ssl", "--socket=/run/mysqld/mysqld.sock", "slurm_acct_db", "-e",
-			"INSERT IGNORE INTO tres_table (creation_time, type, name) VALUES " + strings.Join(resources, ", "),
+			"INSERT IGNORE INTO tres_table (creation_time, type, name) VALUES "+strings.Join(resources, ", "),
 		))
 	}
 	if len(plain) > 0 {
