@@ -34,6 +34,10 @@ type blueprint struct {
 	Users        []posixUser           `json:"users"`
 	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
 	Added []NodeGroup `json:"added,omitempty"`
+	// Kept are the nodes whose hardware is not their group's, by name.
+	Kept map[string]keptHardware `json:"kept,omitempty"`
+	// FormerUsers were removed by Apply. Their files stay, so their IDs go to nobody else.
+	FormerUsers []posixUser `json:"former_users,omitempty"`
 	// LaunchFaults are from SetLaunchFault, by group.
 	LaunchFaults map[string]LaunchFault `json:"launch_faults,omitempty"`
 	// TakenGPUs are the indexes of each node's GPUs between Take and Return.
@@ -89,8 +93,13 @@ func (b *blueprint) addUser(name string) {
 	if b.hasUser(name) {
 		return
 	}
+	if i := slices.IndexFunc(b.FormerUsers, func(u posixUser) bool { return u.Name == name }); i >= 0 {
+		b.Users = append(b.Users, b.FormerUsers[i])
+		b.FormerUsers = slices.Delete(b.FormerUsers, i, i+1)
+		return
+	}
 	id := 1001
-	for slices.ContainsFunc(b.Users, func(u posixUser) bool { return u.UID == id || u.GID == id }) {
+	for slices.ContainsFunc(slices.Concat(b.Users, b.FormerUsers), func(u posixUser) bool { return u.UID == id || u.GID == id }) {
 		id++
 	}
 	b.Users = append(b.Users, posixUser{name, id, id})

@@ -33,7 +33,15 @@ func (e *DeathError) Error() string {
 
 // Health returns a [*DeathError] for each daemon or container that ended unasked and was not started again.
 // Those stopped or killed through this package do not count, and nor does a container that an elastic group has lost.
-func (c *Cluster) Health(ctx context.Context) error { return c.health(ctx) }
+// While [Cluster.Apply] is at work it reports no death: Apply does, and undoes it.
+func (c *Cluster) Health(ctx context.Context) error {
+	wasOnTrial := c.onTrial()
+	err := c.health(ctx)
+	if isDeath(err) && (wasOnTrial || c.onTrial()) {
+		return nil
+	}
+	return err
+}
 
 func (c *core) health(ctx context.Context) error {
 	deaths, daemonsErr := c.deadDaemons(ctx)

@@ -53,6 +53,9 @@ func (b *blueprint) commonFiles() filetree.Tree {
 	variables.Set("COMMON_REVISION", root.Hash())
 	variables.SetList("COMMON_FILES", root.Paths())
 	variables.SetList("SHARED_FOLDERS", b.sharedFolders())
+	if len(b.FormerUsers) > 0 {
+		variables.SetList("FORMER_USERS", b.formerUserNames())
+	}
 	variables.SetList("CHAINED_PROLOGS", b.chainedPrologs())
 	variables.Set("ACCOUNTING", strconv.FormatBool(!b.Config.NoAccounting))
 	firstControllerPort, _, _ := strings.Cut(settings.Get("SlurmctldPort"), "-")
@@ -87,6 +90,14 @@ func (b *blueprint) usersFile() string {
 		fmt.Fprintf(&text, "%s:%d:%d\n", user.Name, user.UID, user.GID)
 	}
 	return text.String()
+}
+
+func (b *blueprint) formerUserNames() []string {
+	var names []string
+	for _, user := range b.FormerUsers {
+		names = append(names, user.Name)
+	}
+	return names
 }
 
 func (b *blueprint) hostFiles(h host) filetree.Tree {

@@ -121,6 +121,9 @@ func (b *blueprint) defaultMemoryPerCPU() int {
 	for _, group := range b.Config.Nodes {
 		least = min(least, int(group.Memory/MiB)/group.CPUs)
 	}
+	for _, kept := range b.Kept {
+		least = min(least, int(kept.Hardware.Memory/MiB)/kept.Hardware.CPUs)
+	}
 	return max(least, 1)
 }
 
@@ -139,8 +142,8 @@ func (b *blueprint) nodeLines() string {
 	var text strings.Builder
 	for _, group := range b.Config.Nodes {
 		names := group.hostNames()
-		text.WriteString(nodeLine(names[:group.Count], group, "static"))
-		text.WriteString(nodeLine(names[group.Count:], group, "dynamic"))
+		text.WriteString(b.linesOf(names[:group.Count], group, "static"))
+		text.WriteString(b.linesOf(names[group.Count:], group, "dynamic"))
 	}
 	return text.String()
 }

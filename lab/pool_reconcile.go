@@ -28,6 +28,9 @@ func (c *core) keepPools(ctx context.Context, resign func()) {
 	complaint := ""
 	for ctx.Err() == nil {
 		s, plan, err := c.lookAtPools(ctx)
+		if err == nil && c.renewHardware(ctx, s) {
+			continue
+		}
 		if err == nil && (len(plan.Tasks) > 0 || !s.blueprint.hasPools()) {
 			if err = c.reconcile(ctx, resign); err == nil {
 				continue
@@ -177,7 +180,7 @@ func (c *core) note(ctx context.Context, kind, node, detail string) error {
 func (b *blueprint) poolOf(node string) NodeGroup {
 	for _, group := range b.pools() {
 		if slices.Contains(group.hostNames(), node) {
-			return group
+			return b.asKnown(node, group)
 		}
 	}
 	return NodeGroup{}

@@ -53,6 +53,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		upCommand(),
 		downCommand(),
+		applyCommand(),
 		execCommand(),
 		shellCommand(),
 		statusCommand(),

@@ -14,6 +14,9 @@ install_names() {
 		[[ $group == *$'\n'"$name:"* ]] || echo "$name:*:$gid:" >>/etc/group
 		[[ $HOSTNAME != controller ]] || is_home "/home/$name" || install -d -o "$uid" -g "$gid" "/home/$name"
 	done <"$PLAN/common/users"
+	for name in "${FORMER_USERS[@]}"; do
+		[[ $passwd != *$'\n'"$name:"* ]] || sed -i "/^${name//./\\.}:\*:/d" /etc/passwd /etc/group
+	done
 }
 
 # Not the folder that the engine makes, as root, on its way to a folder of the host further down.
