@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3)
+scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

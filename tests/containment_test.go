@@ -19,12 +19,11 @@ func TestD1StepRunsInItsOwnCgroup(t *testing.T) {
 	c, ctx := newLab(t, lab.Config{}, labtest.CgroupV2())
 
 	check := func(when string) {
-		// The path names the job by ID up to Slurm 25.11, and by SLUID after.
 		const report = `echo "$SLURM_JOB_ID"; cat /proc/self/cgroup`
 		lines := strings.Split(outputOf(t, ctx, submit(t, ctx, c, "srun true; srun sh -c '"+report+"'", "--nodelist=node1")), "\n")
 		require.Len(t, lines, 3, when)
 		job := "job_" + lines[0]
-		if c.Version().AtLeast(26, 5) {
+		if c.Version().AtLeast(26, 5) { // which names the cgroup by the job's SLUID
 			job = run(t, ctx, c.Login(), "squeue", "--noheader", "--states=all", "--jobs="+lines[0], "--Format=sluid:0")
 		}
 		assert.Regexp(t, `^0::/system\.slice/(node1_)?slurmstepd\.scope/`+job+`/step_1/user/task_0$`, lines[1], when)
@@ -32,6 +31,25 @@ func TestD1StepRunsInItsOwnCgroup(t *testing.T) {
 	check("after the first start")
 	require.NoError(t, c.Container("node1").Restart(ctx))
 	check("after a restart of the container")
+}
+
+func TestResetRemovesJobCgroups(t *testing.T) {
+	t.Parallel()
+	c, ctx := newLab(t, lab.Config{})
+	steps := func() string {
+		return run(t, ctx, c.Container("node1"), "find", "/sys/fs/cgroup", "-type", "d", "-name", "step_*")
+	}
+	submit(t, ctx, c, "touch started; sleep infinity", "--nodelist=node1")
+	require.NoError(t, c.Wait(ctx, "the job's script to start", func(ctx context.Context) error {
+		_, err := c.Login().ReadFile(ctx, "started")
+		return err
+	}))
+	require.NotEmpty(t, steps())
+
+	require.NoError(t, c.Reset(ctx, c.Config()))
+
+	assert.Empty(t, steps())
+	require.NoError(t, submit(t, ctx, c, "srun true", "--nodelist=node1").WaitState(ctx, lab.Completed))
 }
 
 func TestD2JobThatOutgrowsItsMemoryIsKilled(t *testing.T) {

@@ -132,8 +132,8 @@ func Tasks(ctx context.Context, c *lab.Cluster, jobID, merged string) (Series, e
 		"--input="+merged, "--output="+table)
 	if err != nil {
 		hint := ""
-		if c.CgroupVersion() == 1 && strings.Contains(err.Error(), "Series Tasks not found") {
-			hint = " (on cgroup v1 the extern step of PrologFlags=Contain has no samples, which hides the whole job's)"
+		if strings.Contains(err.Error(), "Series Tasks not found") {
+			hint = " (it needs the Task profile; and on cgroup v1, no PrologFlags=Contain)"
 		}
 		return Series{}, fmt.Errorf("extract the Tasks series of job %s%s: %w", jobID, hint, err)
 	}
