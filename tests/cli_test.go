@@ -28,6 +28,26 @@ func dockerObjects(t *testing.T, ctx context.Context, label string) []string {
 	return found
 }
 
+// rebootHost stops a lab's containers behind its back.
+func rebootHost(t *testing.T, name string) {
+	t.Helper()
+	containers := succeed(t, exec.CommandContext(limited(t), "docker", "ps", "--quiet", "--filter", "label=slurmlab.lab="+name))
+	succeed(t, exec.CommandContext(limited(t), "docker", append([]string{"stop", "-t", "60"}, strings.Fields(containers)...)...))
+}
+
+func TestCLIUpAfterARebootLeavesElasticNodesToTheKeeper(t *testing.T) {
+	t.Parallel()
+	name := labName(t)
+	slurmlab(t, t.Context(), "up", "--name", name, "-f", labYAML(t, "accounting: false\nnodes: [{name: burst, count: 1, max: 2}]"))
+	rebootHost(t, name)
+
+	again := finish(t, slurmlabCommand(t, limited(t), "up", "--name", name))
+
+	require.Zero(t, again.code, again.stderr)
+	assert.NotContains(t, again.stderr, "starting burst1")
+	assert.Equal(t, "burst1", slurmlab(t, limited(t), "exec", "--name", name, "srun", "-w", "burst1", "hostname"))
+}
+
 func TestCLILabFromUpToDown(t *testing.T) {
 	t.Parallel()
 	slurmlabBinary(t)
@@ -63,9 +83,7 @@ func TestCLILabFromUpToDown(t *testing.T) {
 	assert.Equal(t, 1, other.code)
 	assert.Contains(t, other.stderr, "slurmlab apply --name "+name+" -f "+otherFile)
 
-	// The host reboots.
-	containers := succeed(t, exec.CommandContext(limited(t), "docker", "ps", "--quiet", "--filter", "label=slurmlab.lab="+name))
-	succeed(t, exec.CommandContext(limited(t), "docker", append([]string{"stop", "-t", "60"}, strings.Fields(containers)...)...))
+	rebootHost(t, name)
 	assert.Regexp(t, `controller +controller +stopped`, cli("status").stdout)
 	again := cli("up")
 	require.Zero(t, again.code, again.stderr)

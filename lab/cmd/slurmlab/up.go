@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -98,6 +99,11 @@ func startStopped(ctx context.Context, c *lab.Cluster) (started bool, err error)
 		return false, err
 	}
 	for _, role := range []lab.Role{lab.RoleAccounting, lab.RoleController, lab.RoleLogin, lab.RoleNode} {
+		if role == lab.RoleNode {
+			if containers, err = withoutElastic(ctx, c, containers); err != nil {
+				return started, err
+			}
+		}
 		var all errgroup.Group
 		all.SetLimit(8)
 		for _, each := range containers {
@@ -112,6 +118,19 @@ func startStopped(ctx context.Context, c *lab.Cluster) (started bool, err error)
 		}
 	}
 	return started, nil
+}
+
+// withoutElastic leaves out the nodes of elastic groups, whose lost containers the keeper replaces.
+func withoutElastic(ctx context.Context, c *lab.Cluster, containers []lab.ContainerInfo) ([]lab.ContainerInfo, error) {
+	if !c.Keeper().Needed {
+		return containers, nil
+	}
+	history, err := c.History(ctx)
+	elastic := map[string]bool{}
+	for _, launch := range history.Launches {
+		elastic[launch.Node] = launch.Spec.Max > launch.Spec.Count
+	}
+	return slices.DeleteFunc(containers, func(each lab.ContainerInfo) bool { return elastic[each.Name] }), err
 }
 
 func sayWhatNext(name string) {
