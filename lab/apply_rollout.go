@@ -141,6 +141,14 @@ func (r *rollout) updateNodes(names []string, settings ...string) error {
 
 // install gives every container b's files, and restarts the daemons that read them.
 func (r *rollout) install(ctx context.Context, b *blueprint) error {
+	for _, h := range r.replanned {
+		if err := r.putHostPlan(r.steady, b, h); err != nil {
+			return err
+		}
+	}
+	if err := r.publish(r.steady, b); err != nil {
+		return err
+	}
 	// The controllers go first, so that they send no job to a slurmd that is ending; and the backup before it can take over.
 	controllers := slices.Sorted(slices.Values(r.running[Slurmctld]))
 	for _, name := range controllers {
@@ -153,13 +161,11 @@ func (r *rollout) install(ctx context.Context, b *blueprint) error {
 			return err
 		}
 	}
-	for _, h := range r.replanned {
-		if err := r.putHostPlan(r.steady, b, h); err != nil {
+	// A daemon that died of the files that are now replaced is no longer news.
+	if b != r.next {
+		if _, err := r.query(r.steady, script(`rm -f "$DATA"/dead/*.slurm*d`)...); err != nil {
 			return err
 		}
-	}
-	if err := r.publish(r.steady, b); err != nil {
-		return err
 	}
 	if err := r.sync(r.steady, syncFiles); err != nil {
 		return err
@@ -197,14 +203,7 @@ func (r *rollout) daemon(name DaemonName, host string) *Daemon {
 func (r *rollout) stop(daemon DaemonName, hosts ...string) error {
 	var all errgroup.Group
 	for _, host := range hosts {
-		all.Go(func() error {
-			if err := r.daemon(daemon, host).Stop(r.steady); err != nil {
-				return err
-			}
-			// If it died of the files that are now replaced, that is no longer news.
-			_, err := r.rootOn(r.steady, host, script(`rm -f "$DATA/dead/$HOSTNAME.$1"`, string(daemon))...)
-			return err
-		})
+		all.Go(func() error { return r.daemon(daemon, host).Stop(r.steady) })
 	}
 	return all.Wait()
 }
