@@ -19,7 +19,7 @@ var ErrNotLive = errors.New("the running lab cannot take this")
 
 // The events of [Cluster.Apply]. They name no container.
 const (
-	EventApplied    EventKind = "applied"     // Event.Detail lists the keys that changed
+	EventApplied    EventKind = "applied"     // Event.Detail lists the keys that changed, or the nodes that got new hardware
 	EventRolledBack EventKind = "rolled-back" // Event.Detail is the cause
 )
 
@@ -88,9 +88,7 @@ func (c Changes) String() string {
 // If a daemon does not survive the change, the error is a [*DeathError] with its own words. After that or any other
 // failure, and when ctx ends, Apply brings the old configuration back before it returns.
 func (c *Cluster) Apply(ctx context.Context, cfg Config) (Changes, error) {
-	return c.apply(ctx, cfg, func(ctx context.Context, u *update, report progress) error {
-		return errors.Join(c.rollOut(ctx, u, report), c.startPools(context.WithoutCancel(ctx)))
-	})
+	return c.apply(ctx, cfg, c.rollOut)
 }
 
 // Preview returns what [Cluster.Apply] would do or refuse, and changes nothing.

@@ -79,31 +79,36 @@ func (b *blueprint) linesOf(names []string, group NodeGroup, kind string) string
 func (c *core) renewHardware(ctx context.Context, s survey) (changed bool) {
 	due := false
 	for name, kept := range s.blueprint.Kept {
-		due = due || !kept.Stuck && !s.inUse(name)
+		launch := s.latestLaunch(name)
+		due = due || !kept.Stuck && !s.inUse(name) && (launch.ID == "" || launch.Over())
 	}
 	if !due {
 		return false
 	}
-	_ = c.changing(ctx, func(old *blueprint) error {
-		c.current.Store(old)
-		u, err := c.planUpdate(ctx, old, old.Config, nil)
-		if err != nil || len(u.reshaped) == 0 {
-			return err
-		}
-		for _, name := range u.reshaped {
-			u.settings = append(u.settings, Change{Key: name})
-		}
-		err = c.rollOut(ctx, u, progress{})
-		if changed = !errors.Is(err, ErrNotLive); err == nil || !changed || ctx.Err() != nil {
-			return err
-		}
-		c.record(ctx, EventKeeperError, "", "renew the hardware of "+strings.Join(u.reshaped, ",")+": "+err.Error())
-		for _, name := range u.reshaped {
-			old.Kept[name] = keptHardware{Hardware: old.Kept[name].Hardware, Stuck: true}
-		}
-		err = c.publish(ctx, old)
-		changed = err == nil
-		return err
-	})
-	return changed
+	// Not by changing, which calls on the keeper.
+	unlock, err := lockChanges(ctx, s.blueprint.ID)
+	if err != nil {
+		return false
+	}
+	defer unlock()
+	old, err := c.reload(ctx)
+	if err != nil {
+		return false
+	}
+	c.current.Store(old)
+	u, err := c.planUpdate(ctx, old, old.Config, nil)
+	if err != nil || len(u.reshaped) == 0 {
+		return false
+	}
+	for _, name := range u.reshaped {
+		u.settings = append(u.settings, Change{Key: name})
+	}
+	if err = c.rollOut(ctx, u, progress{}); err == nil || errors.Is(err, ErrNotLive) || ctx.Err() != nil {
+		return err == nil
+	}
+	c.record(ctx, EventKeeperError, "", "renew the hardware of "+strings.Join(u.reshaped, ",")+": "+err.Error())
+	for _, name := range u.reshaped {
+		old.Kept[name] = keptHardware{Hardware: old.Kept[name].Hardware, Stuck: true}
+	}
+	return c.publish(ctx, old) == nil
 }
