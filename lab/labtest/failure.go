@@ -3,25 +3,24 @@ package labtest
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
 )
 
 // afterFailure runs while the lab of a failed test still exists.
 func afterFailure(t testing.TB, c *lab.Cluster) {
 	t.Helper()
 	// Keeping comes first, since it is quick and go test's deadline may be near.
-	if keep := os.Getenv("SLURMLAB_KEEP"); keep != "" && keep != "0" && keep != "false" {
+	if local.KeepFailedLabs() {
 		if err := c.Keep(context.Background()); err != nil {
 			t.Errorf("keep the lab: %v", err)
 		} else {
 			t.Logf("the lab is still running:\nenter it:  slurmlab shell --name %[1]s\nremove it: slurmlab down --name %[1]s", c.Name())
 		}
 	}
-	folder, err := evidenceFolder(t.Name())
+	folder, err := local.EvidenceFolder(t.Name())
 	if err == nil {
 		err = c.SaveEvidence(context.Background(), folder)
 	}
@@ -31,24 +30,4 @@ func afterFailure(t testing.TB, c *lab.Cluster) {
 		return
 	}
 	t.Logf("the lab's logs and report.html are in %s", folder)
-}
-
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-
-// evidenceFolder makes a new folder that is named after the test, and outlives it.
-func evidenceFolder(test string) (string, error) {
-	name := unsafeInName.ReplaceAllString(test, "_")
-	name = name[:min(len(name), 100)] + "-"
-	parent := os.Getenv("SLURMLAB_EVIDENCE")
-	if parent == "" {
-		return os.MkdirTemp("", "slurmlab-"+name)
-	}
-	parent, err := filepath.Abs(parent)
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(parent, 0o755); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, name)
 }
