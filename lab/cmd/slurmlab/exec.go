@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -50,10 +51,11 @@ func placeFlags(cmd *cobra.Command) func(*lab.Cluster) *lab.Container {
 }
 
 // passThrough runs a command in the lab as if it ran here. It has a terminal if size is not nil.
-func passThrough(ctx context.Context, on *lab.Container, argv []string, size terminalSize) error {
+func passThrough(ctx context.Context, on *lab.Container, argv []string, size terminalSize, adjustments ...func(*lab.Cmd)) error {
 	signals := make(chan os.Signal, 8)
 	// With SIGPIPE caught, a closed output is a failed write, which ends the command instead of orphaning it.
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGWINCH, syscall.SIGPIPE)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGWINCH, syscall.SIGPIPE,
+		syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -66,6 +68,9 @@ func passThrough(ctx context.Context, on *lab.Container, argv []string, size ter
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if size != nil {
 		command.Terminal, command.Env = true, []string{"TERM=" + terminalType()}
+	}
+	for _, adjust := range adjustments {
+		adjust(command)
 	}
 	if err := command.Start(); err != nil {
 		return err
@@ -81,15 +86,18 @@ func passThrough(ctx context.Context, on *lab.Container, argv []string, size ter
 			switch number := caught.(syscall.Signal); number {
 			case syscall.SIGWINCH:
 				size.copyTo(command)
-			case syscall.SIGINT, syscall.SIGQUIT:
+			case syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2:
 				// Aside, so that SIGTERM still gets through when the container hangs. The command may have just ended.
-				go func() { _ = command.Signal(number) }()
+				go func() { _ = command.Signal(cmp.Or(linuxNumbers[number], number)) }()
 			case syscall.SIGTERM, syscall.SIGHUP:
 				end(killedBy(number))
 			}
 		}
 	}
 }
+
+// linuxNumbers are those that differ on macOS.
+var linuxNumbers = map[syscall.Signal]syscall.Signal{syscall.SIGUSR1: 10, syscall.SIGUSR2: 12}
 
 func asExitCode(ctx context.Context, err error) error {
 	if exit, ok := errors.AsType[*lab.ExitError](err); ok && ctx.Err() == nil {

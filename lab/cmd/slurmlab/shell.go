@@ -22,18 +22,22 @@ func shellCommand() *cobra.Command {
 	}
 	place := placeFlags(cmd)
 	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
-		bash := []string{"bash", "--login"}
-		input, output := int(os.Stdin.Fd()), int(os.Stdout.Fd())
-		if !term.IsTerminal(input) || !term.IsTerminal(output) {
-			return passThrough(ctx, place(c), bash, nil)
-		}
-		before, err := term.MakeRaw(input)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = term.Restore(input, before) }()
-		return passThrough(ctx, place(c), bash, func() (int, int, error) { return term.GetSize(output) })
+		return interactive(ctx, place(c), []string{"bash", "--login"})
 	})
+}
+
+// interactive is passThrough with a terminal, if this process has one.
+func interactive(ctx context.Context, on *lab.Container, argv []string, adjustments ...func(*lab.Cmd)) error {
+	input, output := int(os.Stdin.Fd()), int(os.Stdout.Fd())
+	if !term.IsTerminal(input) || !term.IsTerminal(output) {
+		return passThrough(ctx, on, argv, nil, adjustments...)
+	}
+	before, err := term.MakeRaw(input)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = term.Restore(input, before) }()
+	return passThrough(ctx, on, argv, func() (int, int, error) { return term.GetSize(output) }, adjustments...)
 }
 
 // A terminalSize measures the user's terminal. It is nil when there is none.

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- HOST-COMMAND...",
+		Short: "Run a command of this machine with a new lab behind sbatch, srun and the rest",
+		Long: `Start a lab, run a command on this machine with Slurm's commands on its PATH, and remove the lab.
+The exit code is the command's.
+
+Jobs see the working folder and a new $TMPDIR at their own paths, and nothing else of this machine.
+These are bind mounts, so the engine must be local.`,
+		Example: `  slurmlab run -- pytest
+  slurmlab run -f lab.yaml --share ~/data -- ./pipeline.sh`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a command, as in `slurmlab run -- pytest`")
+			}
+			return nil
+		},
+	}
+	// Flags after the command's name are the command's.
+	cmd.Flags().SetInterspersed(false)
+	source := configFlags(cmd)
+	shared := cmd.Flags().StringArray("share", nil, "a further `folder` of this machine that jobs may read and write")
+	_ = cmd.MarkFlagDirname("share")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := source.load()
+		if err != nil {
+			return err
+		}
+		// Standard error is the command's.
+		cfg.Progress, cfg.HostFolders = nil, *shared
+		code, err := hostrun.Run(cmd.Context(), cfg, args)
+		if err != nil {
+			say("slurmlab: %v", err)
+		}
+		return exitCode(code)
+	}
+	return cmd
+}
+
+// shimCommand is what the sbatch, srun and so on of `slurmlab run` call.
+func shimCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                hostrun.ShimCommand + " PLACE COMMAND [ARGUMENT...]",
+		Hidden:             true,
+		DisableFlagParsing: true,
+		Args:               cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			call, err := hostrun.Prepare(cmd.Context(), args[0], args[1:], os.Stderr)
+			if err != nil {
+				return err
+			}
+			defer call.Close()
+			adjust := func(command *lab.Cmd) {
+				command.Dir, command.Env = call.Dir, append(call.Env, command.Env...)
+				if !call.ReadsInput {
+					command.Stdin = nil
+				}
+			}
+			if call.WantsTerminal {
+				return interactive(cmd.Context(), call.Login, call.Argv, adjust)
+			}
+			return passThrough(cmd.Context(), call.Login, call.Argv, nil, adjust)
+		},
+	}
+}

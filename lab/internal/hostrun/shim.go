@@ -1,0 +1,150 @@
+package hostrun
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+)
+
+// A Call is one use of a shim, as it is to run in the lab.
+type Call struct {
+	Login *lab.Container
+	Argv  []string
+	Dir   string
+	Env   []string
+	// ReadsInput is false for a command that would not read it. Input that is sent on is gone,
+	// so otherwise the first sbatch in a "while read" loop would take all its lines.
+	ReadsInput    bool
+	WantsTerminal bool
+
+	cluster *lab.Cluster
+	copies  string
+}
+
+// Prepare turns the command line of a shim into a Call, which must be closed.
+func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings io.Writer) (*Call, error) {
+	var p place
+	if err := json.Unmarshal([]byte(encodedPlace), &p); err != nil || len(p.Folders) < 2 {
+		return nil, fmt.Errorf("%s is only for `slurmlab run` to call", ShimCommand)
+	}
+	call := &Call{Argv: argv, Env: p.labEnvironment(os.Environ()), WantsTerminal: wantsTerminal(argv)}
+	script := -1
+	if argv[0] == "sbatch" {
+		script = slices.IndexFunc(argv[1:], isBatchScript)
+	}
+	call.ReadsInput = script < 0 && readsInput(argv)
+
+	var err error
+	if call.Dir, err = realPath("."); err != nil || !within(call.Dir, p.Folders) {
+		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
+			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see --share), so %s runs in %s\n", call.Dir, argv[0], p.work())
+		}
+		call.Dir = p.work()
+	}
+
+	if err := errors.Join(os.Setenv("DOCKER_HOST", p.Engine), os.Unsetenv("DOCKER_TLS_VERIFY"), os.Unsetenv("DOCKER_CERT_PATH")); err != nil {
+		return nil, err
+	}
+	if call.cluster, err = lab.Attach(ctx, p.Lab); err != nil {
+		return nil, fmt.Errorf("%s: %w", argv[0], err)
+	}
+	call.Login = call.cluster.As(p.User).Login()
+	if script >= 0 {
+		if err := call.bringScript(p, &argv[script+1]); err != nil {
+			call.Close()
+			return nil, err
+		}
+	}
+	const usual = 0o022
+	if mask := syscall.Umask(usual); mask != usual {
+		call.Argv = append([]string{"/bin/bash", "-pc", fmt.Sprintf(`umask %o; exec "$@"`, mask), "umask"}, argv...)
+	}
+	return call, nil
+}
+
+// Close lets go of the lab, and removes the copy of a batch script.
+func (c *Call) Close() {
+	_ = c.cluster.Close()
+	_ = os.RemoveAll(c.copies) // The end of the run removes it too.
+}
+
+// A shell's <(...) gives such a name.
+var inheritedPipe = regexp.MustCompile(`^/(dev|proc/self)/fd/([3-9]|\d\d+)$`)
+
+// isBatchScript goes by the "#!" that sbatch demands, and so needs no list of the options that take a value.
+func isBatchScript(name string) bool {
+	if inheritedPipe.MatchString(name) {
+		return true
+	}
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || name == "/dev/stdin" {
+		return false
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	var start [2]byte
+	_, err = io.ReadFull(file, start[:])
+	return err == nil && string(start[:]) == "#!"
+}
+
+// bringScript points name to a copy, if the lab cannot see the script by it. The copy has the same base name, as the job will.
+func (c *Call) bringScript(p place, name *string) error {
+	asWritten := *name
+	if !filepath.IsAbs(asWritten) {
+		asWritten = filepath.Join(c.Dir, asWritten)
+	}
+	if found, err := realPath(*name); err == nil && found == asWritten && within(found, p.Folders) {
+		return nil
+	}
+	const mostMiB = 512 // the most that Slurm can be set to take
+	text, err := textfile.Read(*name, mostMiB)
+	if err != nil {
+		return err
+	}
+	if c.copies, err = os.MkdirTemp(p.own(), "script-"); err != nil {
+		return err
+	}
+	*name = filepath.Join(c.copies, filepath.Base(*name))
+	return os.WriteFile(*name, text, 0o600)
+}
+
+func readsInput(argv []string) bool {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(argv[1:], func(arg string) bool {
+			name, _, _ := strings.Cut(arg, "=")
+			return slices.Contains(words, name)
+		})
+	}
+	// With no command, scontrol and sacctmgr read commands.
+	hasCommand := slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	switch argv[0] {
+	case "srun", "salloc", "sattach":
+		return true
+	case "sbatch":
+		return !has("--wrap", "--version", "--help")
+	case "scancel":
+		return has("-i", "--interactive")
+	case "scontrol":
+		return !hasCommand
+	case "sacctmgr":
+		return !hasCommand || !has("-i", "--immediate", "show", "list")
+	}
+	return false
+}
+
+func wantsTerminal(argv []string) bool {
+	return argv[0] == "salloc" || argv[0] == "srun" && slices.Contains(argv, "--pty")
+}

@@ -1,0 +1,147 @@
+// Package scripttest runs tests that are written as testscript files, each on a lab of its own.
+//
+// testscript reads the lines, matches the output and keeps the log. Its own exec, grep, rm and their like act on this
+// machine and cannot be replaced, so it is given a copy of the script in which every such command has another name.
+package scripttest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+)
+
+const (
+	maxScriptMiB = 16
+	configName   = "lab.yaml"
+)
+
+// A Script is a file that was read and checked.
+type Script struct {
+	Path string
+	// Config is its embedded lab.yaml, or nil.
+	Config *lab.Config
+
+	// text is the commands as testscript is given them, on their own lines.
+	text     string
+	commands int
+	files    filetree.Tree
+}
+
+// Describe says in a line how the file was understood.
+func (s *Script) Describe() string {
+	files := s.files.Paths()
+	if s.Config != nil {
+		files = append(files, configName)
+	}
+	return fmt.Sprintf("commands: %d; files: %s", s.commands, cmp.Or(strings.Join(files, ", "), "none"))
+}
+
+// txtar takes a marker with blanks after it for more text of the file before.
+var looseMarker = regexp.MustCompile(`(?m)^--[ \t]+(\S.*?)[ \t]+--[ \t]*$`)
+
+// Load reads a script, and finds every fault that shows without a lab. An error gives the file and the line.
+func Load(name string) (*Script, error) {
+	data, err := textfile.Read(name, maxScriptMiB)
+	if err != nil {
+		return nil, err
+	}
+	archive := txtar.Parse([]byte(looseMarker.ReplaceAllString(textfile.Decode(data), "-- $1 --")))
+	s := &Script{Path: name, files: filetree.Tree{}}
+	if err := s.readCommands(string(archive.Comment)); err != nil {
+		return nil, err
+	}
+
+	line, configLine := 1+bytes.Count(archive.Comment, []byte("\n")), 0
+	for _, file := range archive.Files {
+		if err := s.addFile(file); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+		}
+		if path.Clean(file.Name) == configName {
+			configLine = line
+		}
+		line += 1 + bytes.Count(file.Data, []byte("\n"))
+	}
+	if configLine > 0 {
+		if err := s.readConfig(configLine); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Script) readCommands(text string) error {
+	var renamed strings.Builder
+	for i, line := range strings.Split(text, "\n") {
+		line, isCommand, err := prepareLine(strings.TrimSpace(line))
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", s.Path, i+1, err)
+		}
+		if isCommand {
+			s.commands++
+		}
+		renamed.WriteString(line + "\n")
+	}
+	if s.commands == 0 {
+		return fmt.Errorf("%s has no commands, so it tests nothing: they go before the first \"-- FILE --\" line", s.Path)
+	}
+	s.text = renamed.String()
+	return nil
+}
+
+func (s *Script) addFile(file txtar.File) error {
+	name := path.Clean(file.Name)
+	switch {
+	case !filepath.IsLocal(name) || name == ".":
+		return fmt.Errorf("the file %.80q is outside the working folder: \"files\" in lab.yaml puts one elsewhere", file.Name)
+	case strings.ContainsAny(name, " \t"):
+		return fmt.Errorf("the line \"-- %.80s --\" begins a file, whose name cannot hold a space: indent the line if it is a comment", file.Name)
+	case name != configName && (strings.EqualFold(name, configName) || strings.EqualFold(name, "lab.yml")):
+		return fmt.Errorf("%s would not be read: call it %s", name, configName)
+	}
+	for other := range s.files {
+		if strings.HasPrefix(other+"/", name+"/") || strings.HasPrefix(name, other+"/") {
+			return fmt.Errorf("the file %.80q clashes with the earlier %.80q", name, other)
+		}
+	}
+	// txtar has no modes.
+	s.files[name] = filetree.File{Content: file.Data, Executable: bytes.HasPrefix(file.Data, []byte("#!"))}
+	return nil
+}
+
+// readConfig loads the lab.yaml whose marker is on that line, from a folder that has the files which it may name.
+func (s *Script) readConfig(line int) (err error) {
+	folder, err := os.MkdirTemp("", "slurmlab-script-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	for name, file := range s.files {
+		if name == configName {
+			// So that an error's line is the script's.
+			file.Content = append(bytes.Repeat([]byte("\n"), line), file.Content...)
+		}
+		target := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, file.Content, os.FileMode(file.Mode()))); err != nil {
+			return fmt.Errorf("%s: %w", s.Path, err)
+		}
+	}
+	cfg, err := lab.LoadConfig(filepath.Join(folder, configName))
+	if err != nil {
+		return errors.New(strings.NewReplacer(filepath.Join(folder, configName), s.Path, folder+"/", "the embedded file ").Replace(err.Error()))
+	}
+	s.Config = &cfg
+	delete(s.files, configName)
+	return nil
+}

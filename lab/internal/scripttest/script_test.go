@@ -1,0 +1,63 @@
+package scripttest
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func load(t *testing.T, text string) (*Script, error) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("a.txtar", []byte(text), 0o600))
+	return Load("a.txtar")
+}
+
+func TestLoadNamesTheFaultAndItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"# nothing\n":                          "a.txtar has no commands",
+		"sinfo\nsbach job.sh":                  `a.txtar:2: unknown command "sbach"`,
+		"'exec' true":                          "unknown command",
+		"$PROGRAM true":                        "unknown command",
+		"ttyin /etc/passwd":                    "unknown command",
+		"!sbatch":                              `"! sbatch"`,
+		"! wait-job FAILED":                    "! cannot go before wait-job",
+		"wait-node node1":                      "usage: wait-node NODE STATE",
+		`! stdout "error"`:                     "only straight single quotes",
+		"! stdout ‘error’":                     "only straight single quotes",
+		"! stdout no\u00a0such":                "does not show",
+		"stdout 'open":                         "a quote is not closed",
+		"sinfo | wc":                           "no shell reads the line",
+		"srun hostname >out":                   "no shell reads the line",
+		"[net] sinfo":                          "[net] is no condition",
+		"[slurm>=24.11] !":                     "a command must follow",
+		"sinfo\n-- ../out --\n":                "a.txtar:2: the file \"../out\" is outside",
+		"sinfo\n-- /etc/motd --\n":             "is outside",
+		"sinfo\n-- a --\nx\n-- a/b --\n":       `a.txtar:4: the file "a/b" clashes`,
+		"sinfo\n-- a.lua --\n-- The rules --":  "indent the line",
+		"sinfo\n-- lab.yml --\n":               "call it lab.yaml",
+		"sinfo\n-- lab.yaml --\n\nnods: []":    `a.txtar:4: unknown key "nods"`,
+		"sinfo\n-- lab.yaml --\nfiles: {a: b}": "cannot read the embedded file b",
+	} {
+		_, err := load(t, text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestLoadKeepsCommandsOffThisMachine(t *testing.T) {
+	script, err := load(t, "  rm  'a # b' # rm\n[!slurm>=24.11] ! exec sh -c 'a | \"b\"'\nstdout 'it''s'\n")
+	require.NoError(t, err)
+	assert.Equal(t, "in-lab:rm  'a # b' # rm\n[!slurm>=24.11] ! in-lab:exec sh -c 'a | \"b\"'\nstdout 'it''s'\n\n", script.text)
+}
+
+func TestLoadReadsWhatWindowsSaves(t *testing.T) {
+	const text = "sbatch job.sh\n-- job.sh -- \n#!/bin/sh\n-- lab.yaml --\t\nfiles: {prolog: job.sh}\n"
+	script, err := load(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	require.NoError(t, err)
+	assert.Equal(t, "commands: 1; files: job.sh, lab.yaml", script.Describe())
+	assert.Equal(t, "#!/bin/sh\n", string(script.Config.Files["prolog"].Content))
+	assert.True(t, script.Config.Files["prolog"].Executable)
+}

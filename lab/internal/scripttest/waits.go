@@ -1,0 +1,62 @@
+package scripttest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+func (c call) waitJob() error {
+	state, err := oneOf(c.args[0], lab.Pending, lab.Configuring, lab.Running, lab.Suspended, lab.Completing, lab.Requeued,
+		lab.Completed, lab.Cancelled, lab.Failed, lab.Timeout, lab.NodeFail, lab.OutOfMemory, lab.Preempted, lab.BootFail, lab.Deadline)
+	job := c.cluster.Job(c.ts.Getenv("JOB"))
+	switch {
+	case err != nil:
+		return err
+	case job.ID == "":
+		return errors.New("there is no job to wait for: sbatch has printed no ID")
+	case len(c.args) == 1:
+		return job.WaitState(c.ctx, state)
+	case state != lab.Pending:
+		return errors.New("only PENDING takes a reason")
+	}
+	return job.WaitReason(c.ctx, c.args[1])
+}
+
+func (c call) waitNode() error {
+	state, err := oneOf(c.args[1], lab.NodeIdle, lab.NodeAllocated, lab.NodeMixed, lab.NodeDown, lab.NodeUnknown, lab.NodeDrain,
+		lab.NodeNotResponding, lab.NodeCompleting, lab.NodeInvalid, lab.NodeReserved, lab.NodeMaintenance,
+		lab.NodePoweredDown, lab.NodePoweringUp, lab.NodePoweringDown)
+	if err != nil {
+		return err
+	}
+	return c.cluster.WaitNode(c.ctx, c.args[0], state)
+}
+
+func (c call) waitFor() error {
+	pattern, err := compile(c.args[0])
+	if err != nil {
+		return err
+	}
+	last := new(outcome)
+	defer func() { c.show(last) }()
+	var cannotRun error
+	err = c.cluster.Wait(c.ctx, fmt.Sprintf("%s to print %#q", c.args[1], c.args[0]), func(ctx context.Context) error {
+		result, err := c.run(ctx, c.args[1:])
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			cannotRun = err
+			return nil
+		}
+		if last = result; !pattern.MatchString(result.stdout.String()) {
+			return fmt.Errorf("exit code %d and %.200q", result.code, strings.TrimSpace(result.stdout.String()))
+		}
+		return nil
+	})
+	return errors.Join(err, cannotRun)
+}
