@@ -2,13 +2,9 @@
 package local
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Dir returns a folder inside slurmlab's cache, and makes it if it is missing.
@@ -29,17 +25,4 @@ func Dir(name string) (string, error) {
 		return "", fmt.Errorf("cache folder (set SLURMLAB_CACHE to another): %w", err)
 	}
 	return dir, nil
-}
-
-// Lock waits for a lock that all of this user's processes share. It also ends with the process.
-func Lock(ctx context.Context, name string) (unlock func(), err error) {
-	dir, err := Dir("locks")
-	if err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, name))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("wait for the lock %s: %w", name, err)
-	}
-	return func() { _ = lock.Close() }, nil
 }
