@@ -110,6 +110,9 @@ func (c *core) apply(ctx context.Context, given Config, carryOut func(context.Co
 		if len(settings) == 0 {
 			return nil
 		}
+		if err := c.checkPrograms(ctx, cfg); err != nil {
+			return err
+		}
 		u, err := c.planUpdate(ctx, old, cfg, settings)
 		if err != nil {
 			return err

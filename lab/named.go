@@ -31,49 +31,6 @@ func connectFor(ctx context.Context, name string) (*engine.Engine, error) {
 	return engine.Connect(ctx)
 }
 
-// Up is [Start] for a lab with a name, which outlives this process and stays until [Down].
-// It leaves an existing lab of that name as it is, but for replacing a dead keeper, and returns [ErrExists].
-func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
-	if _, err := cfg.resolve(); err != nil {
-		return nil, err
-	}
-	e, err := connectFor(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := local.Lock(ctx, "name-"+name)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-
-	parts, err := e.Labelled(ctx, labelLab+"="+name)
-	if err != nil {
-		return nil, err
-	}
-	for _, labels := range parts {
-		// Whoever made a claimed lab of this name held the lock, and so has died in mid-start.
-		selector := labelID + "=" + labels[labelID]
-		if !janitor.Claimed(e, selector) || startedName.MatchString(name) {
-			return nil, cmp.Or(reviveKeeper(ctx, name), fmt.Errorf("%w: %s", ErrExists, name))
-		}
-		if err := removeLab(ctx, e, selector); err != nil {
-			return nil, err
-		}
-	}
-	c, err := start(ctx, name, cfg)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.Keep(ctx); err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return c, nil
-}
-
-// startedName matches the names that Start gives. Their owners take no lock.
-var startedName = regexp.MustCompile(`^lab-[a-z2-7]{10}$`)
-
 // Keep lets a lab made by [Start] outlive this process, as one made by [Up] does. Call it before Close, not beside it.
 func (c *Cluster) Keep(ctx context.Context) error {
 	if c.disown == nil {

@@ -26,7 +26,7 @@ import (
 // The lab belongs to this process: it is removed by [Cluster.Close], or else when the process ends in any way.
 // ctx bounds only the start.
 func Start(ctx context.Context, cfg Config) (*Cluster, error) {
-	return start(ctx, "lab-"+randomID(), cfg)
+	return start(ctx, "lab-"+randomID(), cfg, func(*blueprint) error { return nil })
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:10]) }
@@ -43,7 +43,8 @@ func (p progress) step(format string, args ...any) {
 	}
 }
 
-func start(ctx context.Context, name string, given Config) (*Cluster, error) {
+// start calls admit just before it makes anything. What admit makes with the lab's labels is cleaned up with the lab.
+func start(ctx context.Context, name string, given Config, admit func(*blueprint) error) (*Cluster, error) {
 	cfg, err := given.resolve()
 	if err != nil {
 		return nil, err
@@ -61,6 +62,9 @@ func start(ctx context.Context, name string, given Config) (*Cluster, error) {
 	c := newCluster(e, b)
 	if c.disown, err = janitor.Claim(e, b.selector()); err != nil {
 		return nil, err
+	}
+	if err := admit(b); err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 	report := progress{given.Progress, time.Now()}
 	report.step("starting Slurm %s on cgroup v%d", b.SlurmVersion, e.Info.CgroupVersion)
@@ -134,6 +138,9 @@ func (c *core) runHosts(ctx context.Context, b *blueprint, hosts []host, started
 
 // awaitReady waits until the lab takes jobs on these hosts, and fails as soon as a daemon dies.
 func (c *core) awaitReady(ctx context.Context, hosts []host, report progress) error {
+	if err := c.checkPrograms(ctx, c.blueprint().Config); err != nil {
+		return err
+	}
 	return c.unlessDead(ctx, func(ctx context.Context) error {
 		if !c.blueprint().Config.NoAccounting {
 			if err := c.awaitMark(ctx, Slurmdbd); err != nil {

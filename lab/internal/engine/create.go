@@ -57,12 +57,20 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // CreateVolume makes a volume.
 func (e *Engine) CreateVolume(ctx context.Context, name string, labels Labels) error {
+	_, err := e.ReserveVolume(ctx, name, labels)
+	return err
+}
+
+// ReserveVolume makes a volume unless one has the name, and returns the labels of the one that has it.
+// The engine does that in one step, so of any number of callers one gets its own labels back.
+func (e *Engine) ReserveVolume(ctx context.Context, name string, labels Labels) (Labels, error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	if _, err := e.api.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: labels}); err != nil {
-		return fmt.Errorf("create the volume %s: %w", name, err)
+	result, err := e.api.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: labels})
+	if err != nil {
+		return nil, fmt.Errorf("create the volume %s: %w", name, err)
 	}
-	return nil
+	return result.Volume.Labels, nil
 }
 
 // Create makes a container, and returns the function that starts it.
@@ -110,7 +118,7 @@ func (s ContainerSpec) request() testcontainers.ContainerRequest {
 		Labels:   maps.Clone(s.Labels),
 		Networks: []string{s.Network},
 		ConfigModifier: func(config *container.Config) {
-			config.Hostname = s.Hostname
+			config.Hostname, config.Image = s.Hostname, s.Image
 			// Ryuk reaps by these labels, and would take a lab that is meant to outlive the process.
 			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
 		},

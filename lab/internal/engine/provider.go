@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
+	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/log"
 )
@@ -47,9 +49,19 @@ func (e *Engine) provider(ctx context.Context) (*testcontainers.DockerProvider, 
 		return nil, fmt.Errorf("set up testcontainers-go: %w", err)
 	}
 	_ = p.Close()
-	p.SetClient(e.api)
+	p.SetClient(unprefixed{e.api})
 	providers[e] = p
 	return p, nil
+}
+
+// unprefixed undoes testcontainers-go's hub.image.name.prefix for an image ID, which it would then try to pull.
+type unprefixed struct{ client.APIClient }
+
+func (c unprefixed) ImageInspect(ctx context.Context, image string, options ...client.ImageInspectOption) (client.ImageInspectResult, error) {
+	if _, digest, prefixed := strings.Cut(image, "/sha256:"); prefixed {
+		image = "sha256:" + digest
+	}
+	return c.APIClient.ImageInspect(ctx, image, options...)
 }
 
 // DisableRyuk turns testcontainers-go's reaper off, for a process that starts nothing but labs.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab/internal/background"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
@@ -33,6 +34,8 @@ type owner struct {
 	// Both are held until the process ends.
 	lock     *flock.Flock
 	lifeline io.WriteCloser
+	// earlier is kept from the garbage collector, which would close its lifeline.
+	earlier *owner
 }
 
 var (
@@ -44,18 +47,23 @@ var (
 func Claim(e *engine.Engine, label string) (release func(), err error) {
 	ownersMu.Lock()
 	defer ownersMu.Unlock()
-	if owners[e] == nil {
+	if owners[e] == nil || !exists(owners[e].folder) { // A cache may be emptied at any time.
 		o, err := newOwner(e)
 		if err != nil {
 			return nil, err
 		}
-		owners[e] = o
+		o.earlier, owners[e] = owners[e], o
 	}
 	claim := filepath.Join(owners[e].folder, label)
 	if err := os.WriteFile(claim, nil, 0o600); err != nil {
 		return nil, err
 	}
 	return func() { _ = os.Remove(claim) }, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func ownersFolder(e *engine.Engine) (string, error) {
@@ -109,38 +117,60 @@ func outlive(folder string) error {
 	return clean(ctx, e, folder, lock)
 }
 
-// Sweep removes the labs of every owner on this machine that has ended.
+// Sweep removes the labs of every owner on this machine that has ended, and the locks that such owners held.
 func Sweep(ctx context.Context, e *engine.Engine) error {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Minute))
 	defer cancel()
+	local.RemoveFreeLocks()
 	parent, err := ownersFolder(e)
 	if err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(parent)
+	var all errgroup.Group
 	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		folder := filepath.Join(parent, entry.Name())
-		lock := flock.New(folder + ".lock")
-		if free, _ := lock.TryLock(); free {
-			err = errors.Join(err, clean(ctx, e, folder, lock))
+		if entry.IsDir() {
+			all.Go(func() error { return cleanIfFree(ctx, e, filepath.Join(parent, entry.Name())) })
 		}
 	}
-	return err
+	return errors.Join(err, all.Wait())
+}
+
+func cleanIfFree(ctx context.Context, e *engine.Engine, folder string) error {
+	lock := flock.New(folder + ".lock")
+	if free, _ := lock.TryLock(); !free {
+		return nil
+	}
+	return clean(ctx, e, folder, lock)
 }
 
 // Claimed reports whether some process of this machine, live or not, has a claim on the label.
-func Claimed(e *engine.Engine, label string) bool {
+func Claimed(e *engine.Engine, label string) bool { return claimant(e, label) != "" }
+
+func claimant(e *engine.Engine, label string) (folder string) {
 	parent, _ := ownersFolder(e)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if _, err := os.Stat(filepath.Join(parent, entry.Name(), label)); err == nil {
-			return true
+		if folder := filepath.Join(parent, entry.Name()); exists(filepath.Join(folder, label)) {
+			return folder
 		}
 	}
-	return false
+	return ""
+}
+
+// Settle returns when nobody claims the label. If its owner has ended and no janitor is at work, it does the work itself.
+func Settle(ctx context.Context, e *engine.Engine, label string) error {
+	for folder := claimant(e, label); folder != ""; folder = claimant(e, label) {
+		if err := cleanIfFree(ctx, e, folder); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // The engine finishes calls whose caller has died, so a lab counts as gone only when none of it has shown for this long.
