@@ -97,29 +97,24 @@ func (e *evidence) isLastRun(r Record) bool {
 
 func reportEvent(event Event) report.Event {
 	shown := report.Event{Time: event.Time, Host: event.Container, Text: strings.TrimSpace(string(event.Kind) + " " + event.Detail)}
-	daemon, _, _ := strings.Cut(event.Detail, " ")
-	switch event.Kind {
-	case EventStopped, EventKilled, EventDied:
-		shown.Kind, shown.Outage = report.Fault, daemon+" down"
-	case EventStarted:
-		shown.Kind, shown.Outage = report.Recovery, daemon+" down"
-	case EventPaused:
-		shown.Kind, shown.Outage = report.Fault, daemon+" paused"
-	case EventResumed:
-		shown.Kind, shown.Outage = report.Recovery, daemon+" paused"
-	case EventAdded:
-		shown.Kind = report.Launch
-	case EventIsolated:
-		shown.Kind, shown.Outage = report.Fault, "isolated"
-	case EventRejoined:
-		shown.Kind, shown.Outage = report.Recovery, "isolated"
-	}
-	if shown.Outage != "" {
+	if outage, begins := event.outage(); outage != "" {
+		shown.Kind, shown.Outage = report.Recovery, outage
+		if begins {
+			shown.Kind = report.Fault
+		}
 		shown.Text = strings.TrimSpace(event.Detail + " " + string(event.Kind))
-		shown.Outage = strings.TrimSpace(shown.Outage)
 	}
-	if event.Kind == EventDied {
+	switch event.Kind {
+	case EventDied:
 		shown.Text = event.Detail
+	case EventAdded, EventLaunched:
+		shown.Kind = report.Launch
+	case EventLaunchFailed, EventLost, EventKeeperError:
+		shown.Kind = report.Fault
+	case EventRemoved:
+		shown.Outage = report.HostDown
+	case EventPowerUp, EventPowerDown, EventRequested, EventJoining, EventReady:
+		shown.Minor = true
 	}
 	return shown
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -149,8 +147,11 @@ func (j *Job) endingClues(ctx context.Context) string {
 
 // queueClues are the nodes that are out of service, which is often why a job does not start.
 func (c *core) queueClues(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(2*time.Second))
+	ctx, cancel := clueContext(ctx)
 	defer cancel()
+	if c.whyNotAsk(ctx, Slurmctld, controllerHost, backupHost) != nil {
+		return ""
+	}
 	nodes, _ := readNodes(ctx, c.query)
 	var lines []string
 	for _, node := range nodes {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/local"
@@ -50,16 +51,22 @@ func (c *core) wait(ctx context.Context, what string, logs logSearch, condition 
 }
 
 func (c *core) explainWait(ctx context.Context, what string, last error, logs logSearch) error {
-	cause := context.Cause(ctx)
-	if !errors.Is(cause, ctx.Err()) {
-		cause = fmt.Errorf("%w: %w", ctx.Err(), cause)
-	}
-	clues := ""
+	var clues, outages string
 	if !errors.Is(ctx.Err(), context.Canceled) {
-		clues = c.clues(ctx, logs)
+		var both sync.WaitGroup
+		both.Go(func() { clues = c.clues(ctx, logs) })
+		both.Go(func() { outages = c.outageClues(ctx) })
+		both.Wait()
 	}
-	return fmt.Errorf("gave up waiting for %s: %w\n  last seen: %s%s", what, cause, last.Error(), clues)
+	seen := strings.ReplaceAll(strings.TrimSpace(last.Error()), "\n", "\n    ")
+	return fmt.Errorf("gave up waiting for %s: %w\n  last seen: %s%s%s", what, ending{ctx.Err(), context.Cause(ctx)}, seen, outages, clues)
 }
+
+// An ending is why a context ended, in the words of its cause. It matches the context's own error too.
+type ending struct{ err, cause error }
+
+func (e ending) Error() string   { return e.cause.Error() }
+func (e ending) Unwrap() []error { return []error{e.err, e.cause} }
 
 // A logSearch picks the log lines that bear on a wait. The zero value picks none.
 type logSearch struct {
@@ -82,12 +89,17 @@ func logsOfDaemon(name DaemonName) logSearch {
 	return logSearch{string(name) + ".stderr", `error|fatal`}
 }
 
+// clueContext is for a look at the lab after a wait has ended. Its limit is for an overloaded machine, where waits fail most.
+func clueContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(6*time.Second))
+}
+
 // clues are the last few log lines that a search finds, in order of time and ready to follow a message.
 func (c *core) clues(ctx context.Context, search logSearch) string {
 	if search == (logSearch{}) {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(3*time.Second))
+	ctx, cancel := clueContext(ctx)
 	defer cancel()
 	const find = `cd "$DATA/logs" && grep -asHE -e "$2" -- */$1 | sort -s -t: -k2,4 | tail -n 8 | cut -c-200 | sed 's|/[^:]*:|: |'`
 	out, _ := c.query(ctx, script(find, search.files, search.pattern)...)

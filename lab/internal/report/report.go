@@ -55,8 +55,10 @@ type Event struct {
 	Time       time.Time
 	Host, Text string
 	Kind       Kind
-	// Outage names the state that a Fault begins and a Recovery ends, if any.
+	// Outage names the state that a Fault begins and any other event ends, if there is one.
 	Outage string
+	// A Minor event is listed, but has no mark.
+	Minor bool
 }
 
 // A Kind chooses an event's mark. The zero value is for a change that is none of the named kinds.

@@ -128,6 +128,9 @@ func layOut(lab Lab) timeline {
 		laneOf(host)
 	}
 	for i, event := range lab.Events {
+		if event.Minor {
+			continue
+		}
 		host := Host{event.Host, "removed"}
 		if event.Host == "" {
 			host = Host{Name: "lab"}
@@ -164,10 +167,10 @@ func markOf(s scale, event Event) mark {
 	return mark{stretch{at - 1, width + 1}, event, at, false}
 }
 
-// endOfOutage is zero for one that lasts. A host that is started or launched afresh has left every outage behind.
+// endOfOutage is zero for one that lasts. A host that is started, launched or removed has left every outage behind.
 func endOfOutage(fault Event, later []Event) time.Time {
 	for _, event := range later {
-		if event.Host == fault.Host && (event.Kind == Launch || event.Kind == Recovery && (event.Outage == fault.Outage || event.Outage == HostDown)) {
+		if event.Host == fault.Host && (event.Kind == Launch || event.Kind != Fault && (event.Outage == fault.Outage || event.Outage == HostDown)) {
 			return event.Time
 		}
 	}

@@ -1,0 +1,71 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func second(n int) time.Time { return time.Unix(1_800_000_000+int64(n), 0) }
+
+func TestEveryStringStaysText(t *testing.T) {
+	const odd = `"><img src=x onerror=alert(1)>`
+	page, err := Render(Lab{
+		Name: odd, Platform: odd, Hosts: []Host{{odd, odd}}, Problems: []Problem{{odd, odd}}, Missing: []string{odd},
+		Jobs:   []Job{{ID: odd, Name: odd, User: odd, State: odd, Note: odd, Nodes: []string{odd}, NodeList: odd, Submit: second(0), Start: second(5), End: second(9)}},
+		Events: []Event{{Time: second(1), Host: odd, Text: odd}},
+		Files:  []string{odd, "javascript:alert(1)", "a#b"},
+	})
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "&#34;&gt;&lt;img src=x")
+	assert.Contains(t, string(page), `href="./a%23b"`)
+	for _, unwanted := range []string{"<img", "<script", `href="javascript`, "ZgotmplZ", "http:", "https:"} {
+		assert.NotContains(t, string(page), unwanted)
+	}
+}
+
+func TestLayOut(t *testing.T) {
+	job := func(submit, start, end int, nodes ...string) Job {
+		return Job{Submit: second(submit), Start: second(start), End: second(end), Nodes: nodes}
+	}
+	// With a margin of one second, the scale runs from 0 to 20.
+	lanes := layOut(Lab{
+		Hosts: []Host{{"n1", "idle"}},
+		Jobs:  []Job{job(1, 1, 10, "n1"), job(1, 2, 4, "n1", "gone"), job(2, 10, 19, "n1")},
+		Events: []Event{
+			{Time: second(4), Host: "n1", Kind: Fault, Outage: "slurmd down"},
+			{Time: second(5), Host: "n1", Kind: Recovery, Outage: "isolated"},
+			{Time: second(6), Host: "n1", Kind: Recovery, Outage: "slurmd down"},
+			{Time: second(18), Host: "n1", Kind: Fault, Outage: "paused"},
+		},
+	}).Lanes
+	places := func(rows [][]bar) (all [][]stretch) {
+		for _, row := range rows {
+			all = append(all, nil)
+			for _, each := range row {
+				all[len(all)-1] = append(all[len(all)-1], each.stretch)
+			}
+		}
+		return all
+	}
+	require.Len(t, lanes, 3)
+	assert.Equal(t, [][]stretch{{{10, 40}}}, places(lanes[0].Bars), "the queue")
+	assert.Equal(t, [][]stretch{{{5, 45}, {50, 45}}, {{10, 10}}}, places(lanes[1].Bars))
+	assert.Equal(t, []stretch{{20, 10}, {90, 10}}, lanes[1].Outages)
+	assert.Equal(t, Host{"gone", "removed"}, lanes[2].Host)
+}
+
+func TestACrowdedLabStaysReadable(t *testing.T) {
+	jobs := make([]Job, mostJobs+7)
+	for i := range jobs {
+		jobs[i] = Job{Submit: second(0), Start: second(0), End: second(0), Nodes: []string{"n1"}}
+	}
+	page, err := Render(Lab{Jobs: jobs})
+	require.NoError(t, err)
+	assert.Equal(t, mostRows, strings.Count(string(page), `class="bar `))
+	assert.Contains(t, string(page), "1984 more in the tables")
+	assert.Contains(t, string(page), "7 older ones")
+}
