@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-versions test-packages bench test-cgroup2 lint
+.PHONY: build lab-up lab-down lab-shell test test-versions test-packages bench test-cgroup2 soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -41,3 +41,6 @@ bench:
 
 test-cgroup2:
 	scripts/cgroup2-test.sh
+
+soak:
+	scripts/soak.sh $(PARTS)

@@ -1,0 +1,37 @@
+#!/bin/bash
+# soak.sh [starts] [kills] [suite]: looks for rare failures and leaks. With no argument it runs all three parts.
+# STARTS, KILLS and ROUNDS set their sizes, and SEED repeats the moments of the kills.
+set -u
+cd "$(dirname "$0")/.." || exit
+
+soak_test() { go test -tags soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}"; }
+
+suite() {
+	local round rounds=${ROUNDS:-3} passed=0
+	SECONDS=0
+	for ((round = 0; round < rounds; round++)); do
+		go test -race -shuffle=on -count=1 -timeout=60m ./... && passed=$((passed + 1))
+	done
+	echo "soak: the whole suite passed $passed of $rounds times with -race -shuffle=on, in $SECONDS s"
+	((passed == rounds))
+}
+
+(($# > 0)) || set -- starts kills suite
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+failed=0
+set -o pipefail
+for part; do
+	case $part in
+	starts) soak_test TestSoakStarts -starts="${STARTS:-100}" ;;
+	kills) soak_test TestSoakKills -kills="${KILLS:-20}" -seed="${SEED:-0}" ;;
+	suite) suite ;;
+	*)
+		echo "$part is not a part of the soak: choose starts, kills or suite" >&2
+		false
+		;;
+	esac | tee -a "$log" || failed=1
+done
+echo
+grep '^soak: ' "$log"
+exit "$failed"
