@@ -74,41 +74,43 @@ func (b *blueprint) linesOf(names []string, group NodeGroup, kind string) string
 	return text.String() + nodeLine(rest, group, kind)
 }
 
-// renewHardware gives the kept nodes that have lost their containers their group's hardware, before their next launch.
-// It reports whether it changed the lab. While the lab cannot take that, they are launched with what Slurm knows.
-func (c *core) renewHardware(ctx context.Context, s survey) (changed bool) {
-	due := false
+// hardwareIsDue reports whether a kept node has lost its container.
+func (s survey) hardwareIsDue() bool {
 	for name, kept := range s.blueprint.Kept {
-		launch := s.latestLaunch(name)
-		due = due || !kept.Stuck && !s.inUse(name) && (launch.ID == "" || launch.Over())
+		if launch := s.latestLaunch(name); !kept.Stuck && !s.inUse(name) && (launch.ID == "" || launch.Over()) {
+			return true
+		}
 	}
-	if !due {
-		return false
-	}
+	return false
+}
+
+// renewHardware gives the kept nodes that have lost their containers their group's hardware, before their next launch.
+// While the lab cannot take that, they are launched with what Slurm knows.
+func (c *core) renewHardware(ctx context.Context) {
 	// Not by changing, which calls on the keeper.
-	unlock, err := lockChanges(ctx, s.blueprint.ID)
+	unlock, err := lockChanges(ctx, c.blueprint().ID)
 	if err != nil {
-		return false
+		return
 	}
 	defer unlock()
 	old, err := c.reload(ctx)
 	if err != nil {
-		return false
+		return
 	}
 	c.current.Store(old)
 	u, err := c.planUpdate(ctx, old, old.Config, nil)
 	if err != nil || len(u.reshaped) == 0 {
-		return false
+		return
 	}
 	for _, name := range u.reshaped {
 		u.settings = append(u.settings, Change{Key: name})
 	}
 	if err = c.rollOut(ctx, u, progress{}); err == nil || errors.Is(err, ErrNotLive) || ctx.Err() != nil {
-		return err == nil
+		return
 	}
 	c.record(ctx, EventKeeperError, "", "renew the hardware of "+strings.Join(u.reshaped, ",")+": "+err.Error())
 	for _, name := range u.reshaped {
 		old.Kept[name] = keptHardware{Hardware: old.Kept[name].Hardware, Stuck: true}
 	}
-	return c.publish(ctx, old) == nil
+	_ = c.publish(ctx, old) // Otherwise the next look tries again.
 }

@@ -74,7 +74,7 @@ func newUpdate(old *blueprint, cfg Config, found scene) (*update, error) {
 	})
 
 	u.restartsSlurm = old.slurmConf() != next.slurmConf() || old.cgroupConf() != next.cgroupConf() ||
-		old.acctGatherConf() != next.acctGatherConf() || old.gresConf(NodeGroup{}) != next.gresConf(NodeGroup{}) ||
+		old.acctGatherConf() != next.acctGatherConf() || old.controllerGresConf() != next.controllerGresConf() ||
 		!reflect.DeepEqual(old.Config.Files, cfg.Files)
 	u.restartsAccounting = !cfg.NoAccounting && old.slurmdbdSettings().Lines() != next.slurmdbdSettings().Lines()
 	for name := range found.containers {

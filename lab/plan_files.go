@@ -107,6 +107,10 @@ func (b *blueprint) hostFiles(h host) filetree.Tree {
 		root.Text("/etc/slurm/gres.conf", text)
 	}
 	switch h.role {
+	case RoleController:
+		if text := b.controllerGresConf(); text != "" {
+			root.Text("/etc/slurm/gres.conf", text)
+		}
 	case RoleAccounting:
 		root.Text("/etc/slurm/slurmdbd.conf", b.slurmdbdSettings().Lines())
 		tree.Graft(".", b.accountsFiles())

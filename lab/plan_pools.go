@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +111,39 @@ func (b *blueprint) idleLines() string {
 			wholeSeconds(idle), slurm.CompressHostList(nodes[idle]))
 	}
 	return text.String()
+}
+
+var (
+	describesGres = regexp.MustCompile(`(?i)^[^#]*\bName=`)
+	namesNodes    = regexp.MustCompile(`(?i)^[^#]*\bNodeName=`)
+)
+
+// controllerGresConf describes the devices of on-demand nodes, which the controller hands out before any slurmd
+// has reported them. Without it, it rejects a node that comes up under a GPU job: "count changed and jobs are using them".
+func (b *blueprint) controllerGresConf() string {
+	common := b.gresConf(NodeGroup{})
+	var text strings.Builder
+	describe := func(names []string, group NodeGroup) {
+		for line := range strings.Lines(strings.TrimPrefix(b.gresConf(group), common)) {
+			if namesNodes.MatchString(line) {
+				text.WriteString(line)
+			} else if describesGres.MatchString(line) && len(names) > 0 {
+				text.WriteString("NodeName=" + slurm.CompressHostList(names) + " " + line)
+			}
+		}
+	}
+	for _, group := range b.pools() {
+		var rest []string
+		for _, name := range group.hostNames()[group.Count:] {
+			if _, isKept := b.Kept[name]; isKept {
+				describe([]string{name}, b.asKnown(name, group))
+			} else {
+				rest = append(rest, name)
+			}
+		}
+		describe(rest, group)
+	}
+	return common + text.String()
 }
 
 func wholeSeconds(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }

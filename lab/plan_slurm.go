@@ -234,7 +234,7 @@ func (b *blueprint) slurmdbdSettings() *slurm.Conf {
 	return conf
 }
 
-// gresConf is one node's gres.conf, or the controller's for the zero group.
+// gresConf is one node's gres.conf, or for the zero group the part that every container has.
 func (b *blueprint) gresConf(group NodeGroup) string {
 	var conf slurm.Conf
 	conf.Overlay(b.Config.Conf.Gres)

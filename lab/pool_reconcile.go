@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,30 +23,25 @@ const poolTick = 2 * time.Second
 
 var errNoPools = errors.New("the lab has no elastic group")
 
-// keepPools reconciles until ctx ends, the lab is gone, or it has no elastic group left. It calls resign once, at its end.
+// keepPools reconciles until ctx ends, the lab is gone, or it has no elastic group left. It resigns at its end.
 func (c *core) keepPools(ctx context.Context, resign func()) {
 	defer resign()
 	complaint := ""
 	for ctx.Err() == nil {
-		s, plan, err := c.lookAtPools(ctx)
-		if err == nil && c.renewHardware(ctx, s) {
-			continue
-		}
-		if err == nil && (len(plan.Tasks) > 0 || !s.blueprint.hasPools()) {
-			if err = c.reconcile(ctx, resign); err == nil {
-				continue
-			}
-			if _, failedStep := errors.AsType[*stepError](err); failedStep && err.Error() != complaint && ctx.Err() == nil {
-				complaint = err.Error()
-				c.record(ctx, EventKeeperError, "", complaint)
-			}
-		}
-		if errors.Is(err, ErrNoLab) || errors.Is(err, errNoPools) || errors.Is(err, errClosed) {
+		s, plan, err := c.reconcile(ctx, resign)
+		switch _, failedStep := errors.AsType[*stepError](err); {
+		case errors.Is(err, ErrNoLab), errors.Is(err, errNoPools), errors.Is(err, errClosed):
 			return
+		case failedStep && err.Error() != complaint:
+			complaint = err.Error()
+			c.record(ctx, EventKeeperError, "", complaint)
+		case err == nil && len(plan.Tasks) > 0:
+			// Slurm may accept a step and stay as it was, and then the same step is due again.
+			err = c.awaitJournal(ctx, s.journalSize, poolTick/8)
+		case err == nil:
+			err = c.awaitJournal(ctx, s.journalSize, min(cmp.Or(plan.Recheck, poolTick), poolTick))
 		}
-		pause := min(cmp.Or(plan.Recheck, poolTick), poolTick)
-		// A wait on the journal would end at once after a step that failed and wrote to it.
-		if err != nil || c.awaitJournal(ctx, s.journalSize, pause) != nil {
+		if err != nil {
 			rest(ctx, poolTick/4)
 		}
 	}
@@ -58,43 +54,46 @@ func rest(ctx context.Context, pause time.Duration) {
 	}
 }
 
-// lookAtPools holds no lock while it asks Slurm, which may be slow to answer.
-func (c *core) lookAtPools(ctx context.Context) (survey, elastic.Plan, error) {
-	// There is nothing to see in the middle of an Apply or a Reset.
-	unlock, err := lockChanges(ctx, c.blueprint().ID)
-	if err != nil {
-		return survey{}, elastic.Plan{}, err
+// reconcile looks and acts while nothing else can change the lab. No step waits for a node to boot.
+func (c *core) reconcile(ctx context.Context, resign func()) (survey, elastic.Plan, error) {
+	s, unlock, err := c.surveyLocked(ctx)
+	if err == nil && s.hardwareIsDue() {
+		unlock()
+		c.renewHardware(ctx)
+		s, unlock, err = c.surveyLocked(ctx)
 	}
-	unlock()
-	s, err := c.survey(ctx)
+	defer unlock()
 	if err != nil {
 		return s, elastic.Plan{}, err
 	}
-	return s, elastic.Decide(s.world()), nil
-}
-
-// reconcile looks again and acts, while nothing else can change the lab. No step waits for a node to boot.
-func (c *core) reconcile(ctx context.Context, resign func()) error {
-	unlock, err := lockChanges(ctx, c.blueprint().ID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	s, err := c.survey(ctx)
-	if err != nil {
-		return err
-	}
-	tasks := elastic.Decide(s.world()).Tasks
-	if len(tasks) == 0 && !s.blueprint.hasPools() {
+	plan := elastic.Decide(s.world())
+	if len(plan.Tasks) == 0 && !s.blueprint.hasPools() {
 		resign() // Under the lock, so that the next change sees that it must start a keeper.
-		return errNoPools
+		return s, plan, errNoPools
 	}
 	var all errgroup.Group
 	all.SetLimit(max(8, 2*c.engine.Info.CPUs))
-	for _, task := range tasks {
+	for _, task := range plan.Tasks {
 		all.Go(func() error { return c.perform(ctx, s, task) })
 	}
-	return all.Wait()
+	return s, plan, all.Wait()
+}
+
+// surveyLocked surveys the lab under the lock on changes. So that a controller that hangs cannot hold up
+// a Reset, it lets go of the lock if the survey is slow, and if that then succeeds, takes the lock for another.
+func (c *core) surveyLocked(ctx context.Context) (s survey, unlock func(), err error) {
+	for _, patience := range []time.Duration{time.Second, time.Hour} {
+		if unlock, err = lockChanges(ctx, c.blueprint().ID); err != nil {
+			return s, func() {}, err
+		}
+		unlock = sync.OnceFunc(unlock)
+		lettingGo := time.AfterFunc(local.Stretch(patience), unlock)
+		s, err = c.survey(ctx)
+		if lettingGo.Stop() || err != nil {
+			break
+		}
+	}
+	return s, unlock, err
 }
 
 // awaitJournal returns when the journal is no longer of that size, the keeper is woken, or the time is up.
