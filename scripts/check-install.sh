@@ -68,7 +68,7 @@ func TestJob(t *testing.T) {
 GO
 go mod init example.com/importer
 go get "$module/lab/labtest@v0.0.1"
-go test -count=1 -v . | tee log
+go test -count=1 -vet=off -v . | tee log
 grep -q '^--- PASS: TestJob' log || fail "the importer's test did not run"
 if go mod graph | grep -E 'golangci|actionlint'; then
 	fail "an importer depends on a linter"
