@@ -37,7 +37,7 @@ func onLab(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, arg
 		if err != nil {
 			return err
 		}
-		defer c.Close()
+		defer func() { _ = c.Close() }()
 		return act(cmd.Context(), c, args)
 	}
 	return cmd
@@ -59,7 +59,7 @@ func completeFromLab(words func(context.Context, *lab.Cluster) []string) cobra.C
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		defer c.Close()
+		defer func() { _ = c.Close() }()
 		return words(cmd.Context(), c), cobra.ShellCompDirectiveNoFileComp
 	}
 }

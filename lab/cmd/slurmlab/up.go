@@ -45,7 +45,7 @@ func up(ctx context.Context, name string, source *configSource) error {
 	if err != nil {
 		return err
 	}
-	defer c.Close()
+	defer func() { _ = c.Close() }()
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {
 		say("The lab.yaml in this folder was not read: that takes -f lab.yaml.")
 	}
@@ -62,7 +62,7 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 	if err != nil {
 		return err
 	}
-	defer c.Close()
+	defer func() { _ = c.Close() }()
 	started, err := startStopped(ctx, c)
 	if err != nil {
 		return err
