@@ -111,19 +111,17 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 		})
 	})
 	result.Log = strings.NewReplacer(inLab, "", renamed, s.Path).Replace(result.Log)
+	if _, fault, found := strings.Cut(result.Log, "FAIL: "+s.Path); found && result.Verdict == Failed {
+		result.Message, _, _ = strings.Cut(s.Path+fault, "\n")
+	}
 	if !options.Verbose {
 		result.Log = failingPart(result.Log)
-	}
-	if result.Verdict == Failed {
-		result.Message = strings.TrimPrefix(failure.FindString(result.Log), "FAIL: ")
 	}
 	if isDeath(context.Cause(running)) && result.Verdict == Failed {
 		return nil // The command that it ended has said so.
 	}
 	return death(ctx, c)
 }
-
-var failure = regexp.MustCompile(`(?m)^FAIL: .*`)
 
 func (s *Script) deliverFiles(ctx context.Context, c *lab.Cluster) error {
 	if len(s.files) == 0 {
@@ -199,7 +197,7 @@ var timedHeading = regexp.MustCompile(`^#.* \(\d+\.\d+s\)\n`)
 func failingPart(log string) string {
 	lines := slices.Collect(strings.Lines(log))
 	firstCommand := slices.IndexFunc(lines, func(line string) bool { return line[0] != '#' })
-	if firstCommand < 0 || !failure.MatchString(log) {
+	if firstCommand < 0 || !strings.Contains(log, "FAIL: ") {
 		return ""
 	}
 	start := max(0, firstCommand-1)
