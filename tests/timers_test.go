@@ -1,0 +1,56 @@
+package tests
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
+)
+
+// BenchmarkNodeFaults gives the times in docs/faults.md: from each fault until Slurm has the node DOWN,
+// and from its undoing until the node is IDLE. The faults strike a node each, at the same moment.
+func BenchmarkNodeFaults(b *testing.B) {
+	type action = func(*lab.Container, context.Context) error
+	faults := []struct {
+		name     string
+		do, undo action
+	}{
+		{"kill", (*lab.Container).Kill, (*lab.Container).Start},
+		{"pause", (*lab.Container).Pause, (*lab.Container).Resume},
+		{"isolate", (*lab.Container).Isolate, (*lab.Container).Rejoin},
+	}
+	c := labtest.New(b, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: len(faults)}}})
+	ctx := labtest.Context(b)
+	totals := map[lab.NodeState][]time.Duration{lab.NodeDown: make([]time.Duration, len(faults)), lab.NodeIdle: make([]time.Duration, len(faults))}
+	for b.Loop() {
+		for _, state := range []lab.NodeState{lab.NodeDown, lab.NodeIdle} {
+			var all errgroup.Group
+			for i, fault := range faults {
+				act, node := fault.do, c.Container(fmt.Sprint("node", i+1))
+				if state == lab.NodeIdle {
+					act = fault.undo
+				}
+				all.Go(func() error {
+					began := time.Now()
+					defer func() { totals[state][i] += time.Since(began) }()
+					if err := act(node, ctx); err != nil {
+						return err
+					}
+					return c.WaitNode(ctx, node.Name(), state)
+				})
+			}
+			require.NoError(b, all.Wait())
+		}
+	}
+	for state, times := range totals {
+		for i, total := range times {
+			b.ReportMetric(total.Seconds()/float64(b.N), fmt.Sprintf("s-%s-%s", faults[i].name, state))
+		}
+	}
+}
