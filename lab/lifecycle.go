@@ -14,11 +14,6 @@ import (
 // Its files, its address and the lab's state are kept.
 func (c *Container) Stop(ctx context.Context) error {
 	return c.halt(ctx, EventStopped, func(info ContainerInfo) error {
-		if info.State == ContainerPaused {
-			if err := c.cluster.engine.Resume(ctx, info.ID); err != nil {
-				return err
-			}
-		}
 		return c.cluster.engine.Stop(ctx, info.ID, local.Stretch(30*time.Second))
 	})
 }
@@ -34,11 +29,28 @@ func (c *Container) halt(ctx context.Context, kind EventKind, halt func(Containe
 		if info.State == ContainerStopped {
 			return nil
 		}
-		// Recorded first, so that no watcher takes it for a death.
-		c.cluster.record(ctx, kind, c.name, "")
+		if info.State == ContainerPaused {
+			// A kill leaves it frozen, unless no other container is left to write the journal.
+			if _, err := c.cluster.desk(ctx); kind == EventStopped || errors.Is(err, errAllStopped) {
+				if err := c.cluster.engine.Resume(ctx, info.ID); err != nil {
+					return err
+				}
+			}
+		}
+		c.recordHalt(ctx, kind)
 		defer c.cluster.sessions.drop(c.name)
 		return halt(info)
 	})
+}
+
+// recordHalt comes before the halt, so that no watcher takes that for a death.
+// The container writes the entry itself if it can, because any other may be halting at the same moment.
+func (c *Container) recordHalt(ctx context.Context, kind EventKind) {
+	own, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
+	defer cancel()
+	if _, err := c.cluster.rootOn(own, c.name, script(`record "$@"`, string(kind), c.name)...); err != nil {
+		c.cluster.record(ctx, kind, c.name, "")
+	}
 }
 
 // Start starts a stopped container, or the daemons that are down in a running one, and returns when they all serve.

@@ -82,7 +82,9 @@ func (b *blueprint) setTimers(conf *slurm.Conf) {
 	if b.Config.StockTimers {
 		return
 	}
-	conf.Set("SlurmdTimeout", b.seconds(10))
+	// Below 6 s Slurm pings each second, and so asks a DOWN node to register every 20 s. A slow node is safe all the same:
+	// each ping waits for MessageTimeout, which keeps its stock value.
+	conf.Set("SlurmdTimeout", b.seconds(5))
 	conf.Set("SlurmctldTimeout", b.seconds(10))
 	conf.Set("KillWait", b.seconds(2))
 	// A requeued job is held until its old credential has expired: 121 s by default.
