@@ -82,7 +82,7 @@ func (c *core) reconcile(ctx context.Context, resign func()) (survey, elastic.Pl
 // surveyLocked surveys the lab under the lock on changes. So that a controller that hangs cannot hold up
 // a Reset, it lets go of the lock if the survey is slow, and if that then succeeds, takes the lock for another.
 func (c *core) surveyLocked(ctx context.Context) (s survey, unlock func(), err error) {
-	for _, patience := range []time.Duration{time.Second, time.Hour} {
+	for _, patience := range []time.Duration{3 * time.Second, time.Hour} {
 		if unlock, err = lockChanges(ctx, c.blueprint().ID); err != nil {
 			return s, func() {}, err
 		}
