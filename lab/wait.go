@@ -26,28 +26,27 @@ func stopWaiting(err error) error { return finalError{err} }
 
 func (c *core) wait(ctx context.Context, what string, logs logSearch, condition func(context.Context) error) error {
 	last := errors.New("nothing: no answer came in time")
-	ticks := time.NewTicker(poll.Interval)
-	defer ticks.Stop()
-	for {
+	var outcome error
+	settled := poll.Until(ctx, func(ctx context.Context) bool {
 		err := condition(ctx)
-		if err == nil {
-			return nil
+		switch final, isFinal := errors.AsType[finalError](err); {
+		case err == nil:
+		case isFinal:
+			outcome = fmt.Errorf("waiting for %s: %w%s", what, final.error, c.clues(ctx, logs))
+		case errors.Is(err, errClosed):
+			outcome = fmt.Errorf("waiting for %s: %w", what, err)
+		default:
+			if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
+				last = err
+			}
+			return false
 		}
-		if final, ok := errors.AsType[finalError](err); ok {
-			return fmt.Errorf("waiting for %s: %w%s", what, final.error, c.clues(ctx, logs))
-		}
-		if errors.Is(err, errClosed) {
-			return fmt.Errorf("waiting for %s: %w", what, err)
-		}
-		if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
-			last = err
-		}
-		select {
-		case <-ticks.C:
-		case <-ctx.Done():
-			return c.explainWait(ctx, what, last, logs)
-		}
+		return true
+	})
+	if !settled {
+		return c.explainWait(ctx, what, last, logs)
 	}
+	return outcome
 }
 
 func (c *core) explainWait(ctx context.Context, what string, last error, logs logSearch) error {

@@ -21,10 +21,10 @@ func TestConfigReachesSlurm(t *testing.T) {
 		Conf: lab.Conf{
 			Slurm: lab.Settings{
 				"ClusterName": {"mars"}, "enforcepartlimits": {"ALL"}, "SchedulerParameters+": {"bf_interval=2,bf_continue"},
-				"KillWait": nil, "SrunProlog": {"/opt/say #1"},
+				"AcctGatherProfileType": {"acct_gather_profile/hdf5"}, "KillWait": nil, "SrunProlog": {"/opt/say #1"},
 			},
 			Cgroup:     lab.Settings{"AllowedRAMSpace": {"90"}},
-			AcctGather: lab.Settings{"SysfsInterfaces": {"lo"}},
+			AcctGather: lab.Settings{"ProfileHDF5Dir": {"/shared"}},
 			Slurmdbd:   lab.Settings{"TrackWCKey": {"yes"}},
 		},
 		Files: map[string]lab.File{
@@ -42,7 +42,7 @@ func TestConfigReachesSlurm(t *testing.T) {
 	}
 	out, err := c.Srun(ctx, "-C", "fast", "-c", "48", "cat", "/etc/slurm/notes/a.txt", "/etc/slurm/acct_gather.conf")
 	require.NoError(t, err)
-	assert.Equal(t, "prolog\nnotedSysfsInterfaces=lo", out)
+	assert.Equal(t, "prolog\nnotedProfileHDF5Dir=/shared", out)
 
 	node, err := c.Node(ctx, "r01n002")
 	require.NoError(t, err)

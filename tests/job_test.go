@@ -2,6 +2,7 @@ package tests
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -111,18 +112,17 @@ func TestJobs(t *testing.T) {
 
 func TestJobsThatTheControllerForgot(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"MinJobAge": {"2"}}}})
 	job := submit(t, ctx, c, "exit 1")
+	require.NoError(t, c.Wait(ctx, "the controller to forget the job", func(ctx context.Context) error {
+		if info, err := job.Info(ctx); err == nil || !strings.Contains(err.Error(), "has no job") {
+			return errors.Join(err, fmt.Errorf("it is %s", info.State))
+		}
+		return nil
+	}))
 	_, err := job.WaitRecord(ctx)
 	require.NoError(t, err)
 
-	slurmctld := c.Controller().Daemon(lab.Slurmctld)
-	require.NoError(t, slurmctld.Stop(ctx))
-	run(t, ctx, c.As("slurm").Controller(), "sh", "-c", "rm /var/lib/slurmlab/data/controller/job_state*")
-	require.NoError(t, slurmctld.Start(ctx))
-
-	_, err = job.Info(ctx)
-	require.ErrorContains(t, err, "has no job")
 	require.NoError(t, job.WaitState(ctx, lab.Failed))
 	assert.ErrorContains(t, job.WaitState(ctx, lab.Completed), "is FAILED")
 }

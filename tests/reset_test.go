@@ -23,7 +23,7 @@ func survey(t *testing.T, ctx context.Context, c *lab.Cluster) map[string]string
 	for _, each := range containers {
 		seen[each.Name] = string(each.State) + "\n" + run(t, ctx, c.Container(each.Name), "bash", "-ec", `
 			cat /etc/passwd /etc/group; sort /etc/hosts; find /tmp /var/tmp /dev/shm /etc/slurm /dev/tty* | sort; ipcs
-			cat /etc/slurm/slurm.conf /etc/issue; ls /opt /sys/class/net | tr -d 0-9; cut -d' ' -f5 /proc/self/mountinfo
+			cat /etc/slurm/slurm.conf /etc/issue; ls /opt /sys/class/net | tr -d 0-9; cut -d' ' -f5 /proc/self/mountinfo | sort
 			pgrep -c stray || true`)
 	}
 	return seen

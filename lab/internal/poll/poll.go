@@ -1,18 +1,12 @@
-// Package poll lets any number of waiters share one query.
+// Package poll paces the loops that wait for a condition, and lets any number of them share one query.
 package poll
 
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
-
-// Interval is the least time between the starts of two queries. With a query's own time,
-// it keeps a wait within 100 ms of its condition.
-const Interval = 35 * time.Millisecond
-
-// On a loaded machine, where a query is slow, polling backs off up to this.
-const longestRest = 400 * time.Millisecond
 
 // Shared runs Query for all who ask at about the same time. Callers must not change the answer.
 type Shared[T any] struct {
@@ -34,6 +28,9 @@ type round[T any] struct {
 
 // Get returns the answer of a query that began after the call did.
 func (s *Shared[T]) Get(ctx context.Context) (T, error) {
+	if used, inLoop := ctx.Value(sharedKey{}).(*atomic.Bool); inLoop {
+		used.Store(true)
+	}
 	s.mu.Lock()
 	if s.next == nil {
 		s.next = &round[T]{done: make(chan struct{})}
@@ -70,6 +67,7 @@ func (s *Shared[T]) leave(r *round[T]) {
 }
 
 func (s *Shared[T]) serve() {
+	defer begin()()
 	for {
 		s.mu.Lock()
 		r := s.next
@@ -82,7 +80,6 @@ func (s *Shared[T]) serve() {
 		r.value, r.err = s.Query(r.ctx)
 		r.cancel()
 		close(r.done)
-		took := time.Since(began)
-		time.Sleep(max(Interval-took, min(took, longestRest)))
+		time.Sleep(rest(time.Since(began)))
 	}
 }

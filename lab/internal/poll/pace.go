@@ -1,0 +1,55 @@
+package poll
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Interval is the least time between the starts of two queries. With a query's own time,
+// it keeps a wait within 100 ms of its condition.
+const Interval = 45 * time.Millisecond
+
+const longestRest = 500 * time.Millisecond
+
+// loops counts the polling loops of this process.
+var loops atomic.Int64
+
+// begin counts a polling loop until end is called.
+func begin() (end func()) {
+	loops.Add(1)
+	return func() { loops.Add(-1) }
+}
+
+// rest is the pause after a query that took so long. It grows with the query and with the number of loops,
+// so that together they use about half a CPU: at full pace, eight waiting labs would starve the jobs that they wait for.
+func rest(took time.Duration) time.Duration {
+	return max(Interval-took, min(2*time.Duration(loops.Load())*took, longestRest))
+}
+
+type sharedKey struct{}
+
+// Until calls done until it returns true, and reports whether that happened before ctx ended.
+func Until(ctx context.Context, done func(context.Context) bool) bool {
+	// A loop that asks a Shared is paced, and counted, by that.
+	usedShared := new(atomic.Bool)
+	ctx = context.WithValue(ctx, sharedKey{}, usedShared)
+	for {
+		began := time.Now()
+		if done(ctx) {
+			return true
+		}
+		pause, end := Interval-time.Since(began), func() {}
+		if !usedShared.Swap(false) {
+			end = begin()
+			pause = rest(time.Since(began))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+		if end(); ctx.Err() != nil {
+			return false
+		}
+	}
+}
