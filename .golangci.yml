@@ -19,6 +19,8 @@ linters:
       exclude-functions:
         # What is only read loses nothing when its Close fails.
         - (io.ReadCloser).Close
+        - (*os.Root).Close
+        - (*github.com/gofrs/flock.Flock).Close
     nolintlint:
       require-explanation: true
       require-specific: true

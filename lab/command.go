@@ -159,7 +159,7 @@ func (c *Cmd) supervise() error {
 		}
 	case <-c.ctx.Done():
 		err = errors.Join(c.ctx.Err(), c.end())
-		<-copied
+		<-copied //nolint:errcheck // The copy fails because end has closed its stream.
 	}
 	if err != nil {
 		return fmt.Errorf("%s on %s: %w", describeCommand(c.argv), c.container.name, err)

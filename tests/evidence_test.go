@@ -82,7 +82,7 @@ func TestEvidenceSurvivesEveryOutage(t *testing.T) {
 	}
 	attached, err := lab.Attach(ctx, c.Name())
 	require.NoError(t, err, "slurmlab logs must reach a lab in which nothing runs")
-	defer attached.Close()
+	defer func() { _ = attached.Close() }()
 	stopped := saveBundle(t, ctx, attached)
 	hasWhatTheVolumeHolds(stopped)
 	assert.Contains(t, stopped["summary.txt"], "controller is paused\naccounting is stopped")

@@ -122,7 +122,7 @@ func startOwner(t *testing.T, ctx context.Context, cmd *exec.Cmd, cache string) 
 	o := &owner{Cmd: cmd, cache: cache, output: filepath.Join(t.TempDir(), "output"), ended: make(chan struct{})}
 	output, err := os.Create(o.output)
 	require.NoError(t, err)
-	defer output.Close()
+	defer func() { _ = output.Close() }()
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.Env = append(cmd.Environ(), "SLURMLAB_CACHE="+cache)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

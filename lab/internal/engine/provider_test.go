@@ -36,7 +36,7 @@ func TestRyukIsTurnedOffOnlyWhenUnchosenAndAbsent(t *testing.T) {
 			defer server.Close()
 			api, err := client.New(client.WithHost("tcp://" + server.Listener.Addr().String()))
 			require.NoError(t, err)
-			defer api.Close()
+			defer func() { _ = api.Close() }()
 			home := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(home, ".testcontainers.properties"), []byte(test.properties), 0o600))
 			t.Setenv("HOME", home)
