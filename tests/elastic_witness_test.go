@@ -149,6 +149,10 @@ var harmlessErrors = []*regexp.Regexp{
 	regexp.MustCompile(`error: Database settings not recommended values: innodb_buffer_pool_size innodb_log_file_size$`),
 	// slurmctld times the clock as it starts, and a busy host interrupts it.
 	regexp.MustCompile(`error: High latency for 1000 calls to gettimeofday\(\): \d+ microseconds$`),
+	// A new controller has no saved state, which 24.11 and earlier call an error.
+	regexp.MustCompile(`error: Could not open (node|job|reservation|trigger) state file \S+: No such file or directory$`),
+	regexp.MustCompile(`error: NOTE: Trying backup state save file\. (Information|Jobs|Reservations|Triggers) may be lost!?$`),
+	regexp.MustCompile(`error: No fed_mgr state file \(\S+\) to recover$`),
 }
 
 var loggedError = regexp.MustCompile(`(?i)\b(error|fatal):|\[ERROR\]`)
