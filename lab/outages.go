@@ -17,6 +17,8 @@ func (e Event) outage() (name string, begins bool) {
 		return strings.TrimSpace(daemon + " paused"), e.Kind == EventPaused
 	case EventIsolated, EventRejoined:
 		return "isolated", e.Kind == EventIsolated
+	case EventGPUTaken, EventGPUReturned:
+		return "GPU " + e.Detail + " taken", e.Kind == EventGPUTaken
 	}
 	return "", false
 }
@@ -31,8 +33,9 @@ func lastingOutages(events []Event) []Event {
 			replaced := slices.Contains([]EventKind{EventRemoved, EventAdded, EventLaunched}, event.Kind)
 			// What goes down or comes up is no longer paused, and a container takes its daemons along.
 			daemon, restarts := strings.CutSuffix(name, "down")
+			outlastsRestart := earlier.Kind == EventIsolated || earlier.Kind == EventGPUTaken
 			return earlier.Container == event.Container &&
-				(earlierName == name || replaced || restarts && earlierName != "isolated" && strings.HasPrefix(earlierName, daemon))
+				(earlierName == name || replaced || restarts && !outlastsRestart && strings.HasPrefix(earlierName, daemon))
 		})
 		if begins {
 			lasting = append(lasting, event)
@@ -53,6 +56,8 @@ func (c *core) outageClues(ctx context.Context) string {
 		line := fmt.Sprintf("%s was %s", event.Container, event.Kind)
 		if daemon, how, _ := strings.Cut(event.Detail, " "); event.Kind == EventDied {
 			line = fmt.Sprintf("%s on %s %s", daemon, event.Container, how)
+		} else if event.Kind == EventGPUTaken {
+			line = fmt.Sprintf("GPU %s was taken from %s", event.Detail, event.Container)
 		} else if daemon != "" {
 			line = daemon + " on " + line
 		}
