@@ -1,0 +1,96 @@
+// Package docs holds the manual, and checks it against the code.
+package docs
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func pages(t *testing.T) map[string]string {
+	names, err := filepath.Glob("*.md")
+	require.NoError(t, err)
+	texts := map[string]string{}
+	for _, name := range append(names, "../README.md") {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		texts[name] = string(text)
+	}
+	return texts
+}
+
+// What an example may use without saying so.
+const preamble = `package docs
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
+	"github.com/slurmlab/slurmlab/lab/profile"
+)
+
+var (
+	t   *testing.T
+	c   *lab.Cluster
+	ctx context.Context
+
+	_, _, _, _, _, _, _, _ = http.Get, os.Exit, strings.Cut, time.Now, assert.True, require.True, labtest.New, profile.Sample{}
+)
+`
+
+var (
+	goExample = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+	funcName  = regexp.MustCompile(`(?m)^func \w+`)
+	link      = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+)
+
+func TestGoExamplesCompile(t *testing.T) {
+	source, count := preamble, 0
+	for name, text := range pages(t) {
+		for _, at := range goExample.FindAllStringSubmatchIndex(text, -1) {
+			count++
+			code := text[at[2]:at[3]]
+			place := fmt.Sprintf("\n//line %s:%d\n", name, 1+strings.Count(text[:at[2]], "\n"))
+			if funcName.MatchString(code) {
+				source += place + funcName.ReplaceAllString(code, "func _")
+			} else {
+				source += "func _() {" + place + code + "}\n"
+			}
+		}
+	}
+	require.NotZero(t, count)
+
+	file, overlayFile := filepath.Join(t.TempDir(), "examples.go"), filepath.Join(t.TempDir(), "overlay.json")
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{"examples.go": file}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(file, []byte(source), 0o600))
+	require.NoError(t, os.WriteFile(overlayFile, overlay, 0o600))
+	out, err := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlayFile, ".").CombinedOutput()
+	assert.NoError(t, err, "%s", out)
+}
+
+func TestLinksLeadToFiles(t *testing.T) {
+	for name, text := range pages(t) {
+		for _, found := range link.FindAllStringSubmatch(text, -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(name), found[1]))
+			assert.NoError(t, err, "a link in %s", name)
+		}
+	}
+}
