@@ -14,7 +14,7 @@ import (
 )
 
 // gatedScript runs until openGate, and then says where it ran. A file shows that it has really begun, which RUNNING does not.
-const gatedScript = `touch "/shared/begun.$SLURM_JOB_ID"; until [ -e /shared/gate ]; do sleep 0.2; done; hostname`
+const gatedScript = `touch "/shared/begun.$SLURM_JOB_ID"; until [ -e /shared/gate ]; do sleep 0.5; done; hostname`
 
 func openGate(t *testing.T, ctx context.Context, c *lab.Cluster) {
 	t.Helper()

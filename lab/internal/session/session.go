@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -85,7 +86,8 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 		s.mu.Unlock()
 	}()
 
-	fields := append([]string{"run", id, string(request.Stdin), request.User, request.Dir, "--"}, request.Argv...)
+	env, argv := splitEnv(request.Argv)
+	fields := slices.Concat([]string{"run", id, string(request.Stdin), request.User, request.Dir}, env, []string{"--"}, argv)
 	if err := s.post(ctx, fields...); err != nil {
 		return Result{}, err
 	}
@@ -100,6 +102,14 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 		result, _ = s.await(grace, answer)
 	}
 	return result, ctx.Err()
+}
+
+// splitEnv takes "env NAME=value" off the front of a command, which saves a program's start in every poll.
+func splitEnv(command []string) (env, argv []string) {
+	if len(command) > 2 && command[0] == "env" && strings.Index(command[1], "=") > 0 && command[1][0] != '-' && !strings.Contains(command[2], "=") {
+		return command[1:2], command[2:]
+	}
+	return nil, command
 }
 
 func (s *Session) post(ctx context.Context, fields ...string) error {

@@ -13,7 +13,8 @@ sub fail {
 # No USER means root, for the lab's own commands.
 sub become {
     my ($user, $folder, @argv) = @_;
-    my ($name, undef, $uid, $gid, undef, undef, undef, $home) = getpwnam($user || 'root')
+    my ($name, undef, $uid, $gid, undef, undef, undef, $home) =
+      $user ? getpwnam $user : ('root', '', 0, 0, '', '', '', '/root')
       or fail(126, "the lab has no user \"$user\"");
     @ENV{qw(USER LOGNAME HOME SHELL LANG)} = ($name, $name, $home, '/bin/bash', 'C.UTF-8');
     while ((my $word = shift @argv) ne '--') {

@@ -12,11 +12,11 @@ LAUNCH_FILE=/etc/slurmlab/launch # the ID of a node's launch
 RUN=/run/slurmlab
 SERVICES=$RUN/services
 
-# until_true COMMAND...: the pause is a timed read of a pipe that nobody writes.
+# until_true COMMAND...: the pause is a timed read of a terminal that nobody writes, which takes no fork.
 until_true() {
 	local never
 	"$@" && return
-	exec {never}<> <(:)
+	exec {never}<>/dev/ptmx
 	until "$@"; do read -rt 0.01 -u "$never" || true; done
 	exec {never}<&-
 }

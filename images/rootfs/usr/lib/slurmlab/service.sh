@@ -8,6 +8,9 @@ DAEMON=${PWD##*/}
 # A daemon reports a bad configuration on standard error, before it opens its log.
 exec >"/var/log/slurm/$DAEMON.stderr" 2>&1
 
+# exec_as USER COMMAND...
+exec_as() { exec setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"; }
+
 # Each daemon is held until the one before it listens: their own retries cost 1 to 5 s each.
 after_munged() { until_true test -S /run/munge/munge.socket.2; }
 after() { until_true test -e "$DATA/ready/$1"; }
