@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [packages, soak]
+  build-tags: [full, soak]
   allow-parallel-runners: true
 
 linters:

@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-versions test-packages bench test-cgroup2 soak lint
+.PHONY: build lab-up lab-down lab-shell test test-versions bench test-cgroup2 soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -32,9 +32,6 @@ test:
 
 test-versions:
 	scripts/test-versions.sh $(SLURM)
-
-test-packages:
-	scripts/test.sh -tags packages ./tests -run TestOwnPackages
 
 bench:
 	go test ./tests -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 7x -timeout 1h

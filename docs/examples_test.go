@@ -50,6 +50,7 @@ var (
 	t   *testing.T
 	c   *lab.Cluster
 	ctx context.Context
+	job *lab.Job
 
 	_, _, _, _, _, _, _, _ = http.Get, os.Exit, strings.Cut, time.Now, assert.True, require.True, labtest.New, profile.Sample{}
 )

@@ -4,13 +4,13 @@
 set -u
 cd "$(dirname "$0")/.." || exit
 
-soak_test() { go test -tags soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}"; }
+soak_test() { go test -tags full,soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}"; }
 
 suite() {
 	local round rounds=${ROUNDS:-3} passed=0
 	SECONDS=0
 	for ((round = 0; round < rounds; round++)); do
-		go test -race -shuffle=on -count=1 -timeout=60m ./... && passed=$((passed + 1))
+		go test -tags full -race -shuffle=on -count=1 -timeout=60m ./... && passed=$((passed + 1))
 	done
 	echo "soak: the whole suite passed $passed of $rounds times with -race -shuffle=on, in $SECONDS s"
 	((passed == rounds))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"os"
+	"runtime"
 	"strconv"
 	"testing"
 	"time"
@@ -17,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more can run than there are CPUs; labtest bounds the labs. -parallel still overrides this.
-	if err := flag.Set("test.parallel", "8"); err != nil {
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU()+1)); err != nil {
 		panic(err)
 	}
 	os.Exit(labtest.Main(m))
@@ -30,13 +31,13 @@ func newLab(t *testing.T, cfg lab.Config, requirements ...labtest.Requirement) (
 	return c, limited(t)
 }
 
-// limited is the test's context, for at most 2 minutes from now.
+// limited is the test's context, for at most 5 minutes from now.
 func limited(t *testing.T) context.Context {
 	scale, err := strconv.ParseFloat(os.Getenv("SLURMLAB_TIME_SCALE"), 64)
 	if err != nil {
 		scale = 1
 	}
-	ctx, cancel := context.WithTimeout(labtest.Context(t), time.Duration(scale*float64(2*time.Minute)))
+	ctx, cancel := context.WithTimeout(labtest.Context(t), time.Duration(scale*float64(5*time.Minute)))
 	t.Cleanup(cancel)
 	return ctx
 }

@@ -1,6 +1,4 @@
-//go:build packages
-
-// This downloads packages and builds an image, so it has a target of its own: make test-packages.
+//go:build full
 
 package tests
 
