@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,10 +88,7 @@ func (r *rollout) advance(ctx context.Context) error {
 	if err := r.enrol(ctx); err != nil {
 		return err
 	}
-	if err := r.health(ctx); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(r.health(r.steady), ctx.Err())
 }
 
 const fenceReason = "the lab's configuration is changing"
