@@ -116,17 +116,30 @@ func (r *rollout) fence(ctx context.Context) error {
 
 // unfence also frees the nodes that Slurm drained over a configuration that has been taken back.
 func (r *rollout) unfence(ctx context.Context, takenBack bool) error {
-	nodes, err := readNodes(ctx, r.query)
+	names, err := r.drainedNodes(ctx, takenBack)
 	if err != nil {
 		return err
 	}
+	refusal := r.updateNodes(names, "State=UNDRAIN")
+	if refusal == nil {
+		return nil
+	}
+	// Slurm 22.05 and 24.11 free a node that they have not heard from since their start, but report an error.
+	if names, err = r.drainedNodes(ctx, takenBack); err != nil || len(names) > 0 {
+		return errors.Join(refusal, err)
+	}
+	return nil
+}
+
+func (r *rollout) drainedNodes(ctx context.Context, takenBack bool) ([]string, error) {
+	nodes, err := readNodes(ctx, r.query)
 	var names []string
 	for _, node := range nodes {
 		if node.Is(NodeDrain) && (node.Reason == fenceReason || takenBack && !r.found.nodes[node.Name].Is(NodeDrain)) {
 			names = append(names, node.Name)
 		}
 	}
-	return r.updateNodes(names, "State=UNDRAIN")
+	return names, err
 }
 
 func (r *rollout) updateNodes(names []string, settings ...string) error {

@@ -117,7 +117,9 @@ func census(ctx context.Context, c *lab.Cluster) ([]string, error) {
 			if slices.ContainsFunc(containers, func(each lab.ContainerInfo) bool { return each.Name == node.Name }) {
 				launched++
 			}
-			shapes = append(shapes, strconv.Itoa(node.CPUs)+" CPUs in "+strings.Join(node.Partitions, ","))
+			// 22.05 keeps idle times in hidden partitions.
+			partitions := slices.DeleteFunc(node.Partitions, func(name string) bool { return strings.HasPrefix(name, "slurmlab-idle-") })
+			shapes = append(shapes, strconv.Itoa(node.CPUs)+" CPUs in "+strings.Join(partitions, ","))
 		}
 		lines = append(lines, fmt.Sprintf("%s: %d up in %d containers, %d powered down, %s",
 			group.Name, up, launched, asleep, strings.Join(slices.Compact(shapes), " or ")))
@@ -148,8 +150,7 @@ func TestE12UpdateOfQueues(t *testing.T) {
 		require.NoError(t, err)
 		have, err := census(ctx, c)
 		require.NoError(t, err)
-		// 22.05 keeps idle times in hidden partitions.
-		assert.Equal(t, strings.Join(want, "\n"), strings.ReplaceAll(strings.Join(have, "\n"), ",slurmlab-idle-2", ""))
+		assert.Equal(t, want, have)
 	}
 	reaches(
 		"grows: 1 up in 1 containers, 9 powered down, 8 CPUs in one",
