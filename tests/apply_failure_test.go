@@ -15,7 +15,8 @@ import (
 
 func TestApplyRefusesByName(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Name: "a"}, {Name: "b", Partition: "side"}}})
+	// Under the lab's short SlurmdTimeout, a paused node can hold up the pings of the others until Slurm gives up on them.
+	c, ctx := newLab(t, lab.Config{StockTimers: true, Nodes: []lab.NodeGroup{{Name: "a"}, {Name: "b", Partition: "side"}}})
 	require.NoError(t, c.AddNode(ctx, lab.NodeGroup{Name: "c1", Partition: "side"}))
 	running, _ := beginGatedJob(t, ctx, c.As("bob"), "--partition=main")
 	held := submit(t, ctx, c, "true", "--hold", "--partition=side", "--nodelist=b1")
