@@ -243,7 +243,7 @@ func checkExportFolder(folder string) error {
 	return nil
 }
 
-func checkFiles(files map[string]File) error {
+func checkFiles(files map[string]File, shared []string) error {
 	place := func(name string) string {
 		if path.IsAbs(name) {
 			return name
@@ -261,6 +261,12 @@ func checkFiles(files map[string]File) error {
 		}
 		if key, generated := generatedFiles[target]; generated {
 			return fmt.Errorf("the lab writes %s itself: change its keys under conf: {%s: ...}", path.Base(target), key)
+		}
+		// Each container installs its own copy, which there would overwrite what jobs have written.
+		for _, folder := range append([]string{sharedDir, "/home"}, shared...) {
+			if target != folder && pathWithin(target, folder) {
+				return fmt.Errorf("%s is in the shared folder %s: choose another place, or write it once the lab runs", target, folder)
+			}
 		}
 		if slices.Contains([]string{"/shared", "/home", "/tmp"}, target) {
 			return fmt.Errorf("%s is a folder: give the file's own path", target)

@@ -91,7 +91,7 @@ func (c Config) checkLabWide() error {
 		inField("Users", checkDistinct(c.Users, naming.User.Check)),
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),
-		inField("Files", checkFiles(c.Files)),
+		inField("Files", checkFiles(c.Files, c.Shared)),
 		inField("HostFolders", checkDistinct(c.HostFolders, c.checkHostFolder)),
 		c.checkPairs(),
 	)

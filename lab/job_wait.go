@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -35,7 +37,10 @@ func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) 
 		if err != nil {
 			return err
 		}
-		others := slices.DeleteFunc(tasks, reached)
+		others := slices.DeleteFunc(slices.Clone(tasks), reached)
+		if len(others) == 0 && tasks[0].ArrayID == j.ID {
+			others = slices.DeleteFunc(j.forgottenTasks(ctx, tasks), reached)
+		}
 		if len(others) == 0 {
 			return nil
 		}
@@ -68,6 +73,10 @@ func (j *Job) statuses(ctx context.Context) ([]jobStatus, error) {
 	if len(tasks) > 0 {
 		return tasks, nil
 	}
+	// An array's task also has a plain ID, which the shared query does not show.
+	if info, err := j.Info(ctx); err == nil {
+		return []jobStatus{{ID: info.ID, State: info.State, Reason: info.Reason, Nodes: info.Nodes}}, nil
+	}
 	// "Not found" is not "completed": only accounting knows how a forgotten job ended.
 	records, err := j.cluster.Records(ctx, j.ID)
 	if err != nil && !errors.Is(err, errNoAccounting) {
@@ -80,6 +89,24 @@ func (j *Job) statuses(ctx context.Context) ([]jobStatus, error) {
 		return nil, stopWaiting(j.unknown())
 	}
 	return tasks, nil
+}
+
+// forgottenTasks are the tasks of an array that have ended and left the controller, as far as accounting can tell just now.
+func (j *Job) forgottenTasks(ctx context.Context, remembered []jobStatus) []jobStatus {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
+	defer cancel()
+	known := map[string]bool{}
+	for _, task := range remembered {
+		known[task.ID] = true
+	}
+	records, _ := j.cluster.Records(ctx, j.ID)
+	var forgotten []jobStatus
+	for _, record := range latestRecords(records) {
+		if record.State.Final() && !known[record.JobID] {
+			forgotten = append(forgotten, jobStatus{ID: record.JobID, State: record.State, Nodes: record.Nodes})
+		}
+	}
+	return forgotten
 }
 
 func (s jobStatus) describe() string {
@@ -114,7 +141,7 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 		if records = latestRecords(records); len(records) == 0 {
 			return errors.New("no record")
 		}
-		// An earlier run of a requeued job has a final state too, so the states must agree.
+		// An earlier run of a requeued job ended in one of these final states.
 		recorded := map[string]JobState{}
 		for _, last = range records {
 			recorded[last.JobID] = last.State
@@ -123,7 +150,7 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 			}
 		}
 		for _, task := range tasks {
-			if state, found := recorded[task.ID]; found && state == NodeFail && task.State != NodeFail {
+			if state, found := recorded[task.ID]; found && (state == NodeFail || state == Preempted) && task.State != state {
 				return fmt.Errorf("the record of %s says %s", task.ID, state)
 			}
 		}

@@ -79,6 +79,28 @@ func TestCommands(t *testing.T) {
 		assert.Equal(t, "0", run(t, ctx, c.Login(), "sh", "-c", "pgrep -cfx 'sleep 601' || true"))
 	})
 
+	t.Run("a short command has real streams, and its orphans end with it", func(t *testing.T) {
+		assert.Equal(t, "one\ntwo\nthree", run(t, ctx, c.Login(), "sh", "-c", "echo one; echo two >/dev/stdout; echo three"))
+
+		running, cancel := context.WithCancel(ctx)
+		defer cancel()
+		ended := make(chan error, 1)
+		go func() {
+			_, err := c.Login().Run(running, "sh", "-c", "(sleep 602 &); sleep 602")
+			ended <- err
+		}()
+		sleepers := func(count string) error {
+			return c.Wait(ctx, count+" sleepers", func(ctx context.Context) error {
+				_, err := c.Login().Run(ctx, "sh", "-c", `test "$(pgrep -cfx 'sleep 602')" = `+count)
+				return err
+			})
+		}
+		require.NoError(t, sleepers("2"))
+		cancel()
+		require.ErrorIs(t, <-ended, context.Canceled)
+		require.NoError(t, sleepers("0"))
+	})
+
 	t.Run("a signal reaches a background command", func(t *testing.T) {
 		cmd := c.Login().Command(ctx, "bash", "-c", `trap "exit 9" HUP; echo; while :; do sleep 0.1; done`)
 		startUntilFirstLine(t, cmd)

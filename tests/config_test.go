@@ -68,6 +68,12 @@ func TestConfigReachesSlurm(t *testing.T) {
 	assert.Equal(t, c.CgroupVersion() == 2, err == nil)
 }
 
+func TestFileInASharedFolderIsRefused(t *testing.T) {
+	t.Parallel()
+	_, err := lab.Start(limited(t), lab.Config{Shared: []string{"/data"}, Files: map[string]lab.File{"/data/input": {}}})
+	assert.ErrorContains(t, err, "/data/input is in the shared folder /data")
+}
+
 func TestDaemonThatDiesAtStartExplainsItself(t *testing.T) {
 	t.Parallel()
 	bad := lab.Settings{"NoSuchKey": {"1"}}

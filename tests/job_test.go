@@ -113,8 +113,9 @@ func TestJobs(t *testing.T) {
 func TestJobsThatTheControllerForgot(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"MinJobAge": {"2"}}}})
-	job := submit(t, ctx, c, "exit 1")
-	require.NoError(t, c.Wait(ctx, "the controller to forget the job", func(ctx context.Context) error {
+	array := submit(t, ctx, c, `((SLURM_ARRAY_TASK_ID == 2)) && sleep 600`, "--array=1-2")
+	job := array.Task(1)
+	require.NoError(t, c.Wait(ctx, "the controller to forget the first task", func(ctx context.Context) error {
 		if info, err := job.Info(ctx); err == nil || !strings.Contains(err.Error(), "has no job") {
 			return errors.Join(err, fmt.Errorf("it is %s", info.State))
 		}
@@ -125,4 +126,5 @@ func TestJobsThatTheControllerForgot(t *testing.T) {
 
 	require.NoError(t, job.WaitState(ctx, lab.Failed))
 	assert.ErrorContains(t, job.WaitState(ctx, lab.Completed), "is FAILED")
+	assert.ErrorContains(t, array.WaitState(ctx, lab.Running), "_1 is FAILED")
 }

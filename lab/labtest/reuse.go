@@ -32,6 +32,6 @@ var rootScriptKey = regexp.MustCompile(`(?i)^(prolog|epilog|healthcheckprogram|r
 
 func runsScriptsAsRoot(cfg lab.Config) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(cfg.Conf.Slurm)), rootScriptKey.MatchString) ||
-		len(cfg.Files["plugstack.conf"].Content) > 0 ||
+		len(cfg.Files["plugstack.conf"].Content)+len(cfg.Files["/etc/slurm/plugstack.conf"].Content) > 0 ||
 		slices.ContainsFunc(cfg.Nodes, func(group lab.NodeGroup) bool { return len(group.PreStart)+len(group.PostStart) > 0 })
 }

@@ -72,6 +72,9 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 	} else {
 		say("The lab %s is up already, and was left as it is.", name)
 	}
+	if err := c.Health(ctx); err != nil {
+		return fmt.Errorf("a part of it is down; `slurmlab node start NAME%s` starts it again: %w", nameOption(name), err)
+	}
 	if source.given() {
 		if same, err := c.Matches(cfg); err != nil {
 			return err

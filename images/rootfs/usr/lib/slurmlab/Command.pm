@@ -47,7 +47,7 @@ sub note_root_command {
     syswrite $log, "$_[0]\n";
 }
 
-# The live processes that belong to those in %$known: by session, or by descent.
+# The live processes that belong to those in %$known: by session, process group or descent.
 sub family {
     my ($known) = @_;
     my %links;
@@ -55,8 +55,8 @@ sub family {
     for my $pid (grep /^\d+$/, readdir $proc) {
         open my $stat, '<', "/proc/$pid/stat" or next;
         local $/;
-        my ($state, $parent, undef, $session) = split ' ', readline($stat) =~ s/.*\) //sr;
-        $links{$pid} = [$parent, $session] if $state && $state ne 'Z';
+        my ($state, $parent, $group, $session) = split ' ', readline($stat) =~ s/.*\) //sr;
+        $links{$pid} = [$parent, $group, $session] if $state && $state ne 'Z';
     }
     while (my @new = grep { !$known->{$_} && grep { $known->{$_} } @{ $links{$_} } } keys %links) {
         @$known{@new} = (1) x @new;
