@@ -89,7 +89,8 @@ func (b *blueprint) setTimers(conf *slurm.Conf) {
 	conf.Set("KillWait", b.seconds(2))
 	// A requeued job is held until its old credential has expired: 121 s by default.
 	if b.version().AtLeast(25, 11) {
-		conf.Extend("SchedulerParameters", "requeue_delay=1")
+		// The controller goes on trying to end the old run for 10 s. On a node that is back sooner, that would hit the new run.
+		conf.Extend("SchedulerParameters", "requeue_delay="+b.seconds(12))
 	} else {
 		conf.Set("AuthInfo", "cred_expire="+b.seconds(10))
 	}
