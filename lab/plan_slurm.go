@@ -87,6 +87,8 @@ func (b *blueprint) setTimers(conf *slurm.Conf) {
 	conf.Set("SlurmdTimeout", b.seconds(5))
 	conf.Set("SlurmctldTimeout", b.seconds(10))
 	conf.Set("KillWait", b.seconds(2))
+	// Nothing wakes the scheduler when the hold on a requeued job ends.
+	conf.Extend("SchedulerParameters", "sched_interval="+b.seconds(2))
 	// A requeued job is held until its old credential has expired: 121 s by default.
 	if b.version().AtLeast(25, 11) {
 		// The controller goes on trying to end the old run for 10 s. On a node that is back sooner, that would hit the new run.
