@@ -145,6 +145,10 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 		recorded := map[string]JobState{}
 		for _, last = range records {
 			recorded[last.JobID] = last.State
+			// On 22.05 the end of a short job can reach accounting before its start, which fills in the rest.
+			if last.Name == "allocation" && last.Fields.Get("WorkDir") == "" {
+				return fmt.Errorf("the record of %s is only a placeholder", last.JobID)
+			}
 			if !last.State.Final() {
 				return fmt.Errorf("the record of %s says %s", last.JobID, last.State)
 			}
