@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 )
 
@@ -29,7 +31,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	img, err := ensureImage(ctx, c.engine, resolved, cfg.Progress)
+	img, err := c.imageForReset(ctx, resolved, cfg.Progress)
 	if err != nil {
 		return err
 	}
@@ -55,6 +57,20 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 		return fmt.Errorf("reset the lab: %w", err)
 	}
 	return nil
+}
+
+// imageForReset is the lab's own image if cfg asks for what that was built from. A lab that outlives its maker may be
+// from an earlier slurmlab, which built another image from the same settings.
+func (c *core) imageForReset(ctx context.Context, cfg Config, progress io.Writer) (image.Image, error) {
+	b := c.blueprint()
+	own := image.Image{ID: b.Image, SlurmVersion: b.SlurmVersion}
+	if c.disown != nil || !cfg.imageSpec().SatisfiedBy(b.Config.imageSpec(), own) {
+		return ensureImage(ctx, c.engine, cfg, progress)
+	}
+	if cfg.Debs != "" {
+		_, _ = fmt.Fprintf(orStderr(progress), "slurmlab: the lab keeps the packages that it began with; a change in %s needs a new lab\n", cfg.Debs)
+	}
+	return own, nil
 }
 
 // fits names the first thing that is fixed when containers are made, and that b has otherwise than old.

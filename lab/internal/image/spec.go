@@ -69,6 +69,13 @@ func (s Spec) packages() []string {
 	return slices.Compact(names)
 }
 
+// SatisfiedBy reports whether an image that was built from another Spec has the Slurm and the packages that s names.
+// It is false for a prebuilt image, whose name may have moved.
+func (s Spec) SatisfiedBy(built Spec, image Image) bool {
+	sameSlurm := s.version() == built.version() || s.Debs == "" && strings.HasPrefix(image.SlurmVersion, s.version()+".")
+	return sameSlurm && s.Prebuilt == "" && built.Prebuilt == "" && s.Debs == built.Debs && slices.Equal(s.packages(), built.packages())
+}
+
 func (s Spec) check() error {
 	if s.Prebuilt != "" {
 		if s.Debs != "" || len(s.Packages) > 0 || s.MPI {
