@@ -45,7 +45,7 @@ func JUnit(results []Result) ([]byte, error) {
 		switch result.Verdict {
 		case Failed:
 			suite.Failures++
-			test.Failure = &junitNote{result.Message, result.Log}
+			test.Failure = &junitNote{result.Message, cutMiddle(result.Log, longestJUnitLog)}
 		case Skipped:
 			suite.Skipped++
 			test.Skipped = &junitNote{Message: result.Message}

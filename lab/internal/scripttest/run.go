@@ -51,7 +51,10 @@ type Options struct {
 func (s *Script) Run(ctx context.Context, cfg lab.Config, options Options) (result Result) {
 	began := time.Now()
 	result = Result{Path: s.Path, Slurm: cfg.Slurm, Verdict: Passed}
-	defer func() { result.Time = time.Since(began) }()
+	defer func() {
+		result.Time = time.Since(began)
+		result.shorten(options.Verbose)
+	}()
 	c, err := lab.Start(ctx, cfg)
 	if err != nil {
 		result.fail(err)
