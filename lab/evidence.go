@@ -22,7 +22,7 @@ const evidenceLimit = 12 * time.Second
 
 // SaveEvidence writes to a folder what is needed to understand a failure: every daemon's log, the configuration,
 // the journal, the queue, the nodes, the accounting records, and report.html with a timeline of it all.
-// It makes the folder if it is missing. Keys, tokens and passwords are left out.
+// It makes the folder if it is missing. Keys, tokens, passwords and core dumps are left out.
 //
 // It takes what it can get in 12 seconds, also from a lab that is dead, paused or stopped, and the report names
 // what it could not get. It fails only if the lab is gone or the folder cannot be written.
@@ -86,6 +86,7 @@ func (c *core) gatherEvidence(ctx context.Context, containers []ContainerInfo) *
 	var all sync.WaitGroup
 	var keysErr error
 	all.Go(func() { keysErr = c.gatherVolume(ctx, e) })
+	all.Go(func() { c.gatherLogs(ctx, e) })
 	all.Go(func() { c.gatherQueue(ctx, e) })
 	all.Go(func() { c.gatherAccounting(ctx, e) })
 	for _, each := range containers {

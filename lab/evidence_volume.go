@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -16,24 +15,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/logfiles"
 )
 
-const (
-	// Of a longer log, the bundle has the end.
-	longestLog = 8 << 20
-	// A longer file of the user's is data, and not a key.
-	longestKey = 16 << 10
-)
+// A longer file of the user's is data, and not a key.
+const longestKey = 16 << 10
 
-// gatherVolume takes the logs, the journal and the configuration, and learns the secrets that must not be in them.
+// gatherVolume takes the journal and the configuration, and learns the secrets that must not be in the bundle.
 // An error means that the secrets are not known.
 func (c *core) gatherVolume(ctx context.Context, e *evidence) error {
-	var keys, plan, logs, journal, notes map[string][]byte
-	var keysErr, planErr, logsErr, journalErr, notesErr error
+	var keys, plan, journal, notes map[string][]byte
+	var keysErr, planErr, journalErr, notesErr error
 	var all sync.WaitGroup
 	all.Go(func() { keys, keysErr = c.copyTree(ctx, e.containers, 0, dataDir+"/keys") })
 	all.Go(func() { plan, planErr = c.copyTree(ctx, e.containers, 1, volumeDir+"/"+planFolder) })
-	all.Go(func() { logs, logsErr = c.copyTree(ctx, e.containers, 2, logsDir) })
 	all.Go(func() { journal, journalErr = c.copyTree(ctx, e.containers, 3, dataDir+"/events") })
 	all.Go(func() { notes, notesErr = c.copyTree(ctx, e.containers, 4, dataDir+"/dead") })
 	all.Wait()
@@ -44,9 +39,6 @@ func (c *core) gatherVolume(ctx context.Context, e *evidence) error {
 		e.secrets.AddKey(key)
 	}
 	e.addConfiguration(plan)
-	for name, log := range logs {
-		e.add(name, log)
-	}
 	e.events = parseEvents(string(journal["events"]))
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		if death := parseDeath(path.Base(name), string(notes[name])); death != nil {
@@ -58,28 +50,31 @@ func (c *core) gatherVolume(ctx context.Context, e *evidence) error {
 			e.deaths = append(e.deaths, &DeathError{Container: each.Name, how: "has exited"})
 		}
 	}
-	e.miss("some logs", logsErr)
 	e.miss("the journal", firstFault(journalErr, notesErr))
 	return nil
 }
 
-// copyTree reads a file or folder of the lab's volume through the engine, for which a container need not run.
+func (c *core) copyTree(ctx context.Context, containers []ContainerInfo, first int, from string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	return files, c.readArchive(ctx, containers, first, from, func(stream io.Reader) error { return readTree(stream, files) })
+}
+
+// readArchive reads a file or folder of the lab's volume through the engine, for which a container need not run.
 // The engine makes one copy at a time from a container, so callers that work side by side each begin with another.
-func (c *core) copyTree(ctx context.Context, containers []ContainerInfo, first int, from string) (files map[string][]byte, err error) {
-	files = map[string][]byte{}
+func (c *core) readArchive(ctx context.Context, containers []ContainerInfo, first int, from string, read func(io.Reader) error) (err error) {
 	for i := range min(3, len(containers)) {
 		var stream io.ReadCloser
 		if stream, err = c.engine.Archive(ctx, containers[(first+i)%len(containers)].ID, from); err == nil {
-			err = errors.Join(readTree(stream, files), stream.Close())
+			err = errors.Join(read(stream), stream.Close())
 		}
-		if err == nil {
+		if err == nil || errors.Is(err, logfiles.ErrLong) {
 			break
 		}
 	}
 	if engine.IsNotFound(err) { // The lab did not get as far as making it.
 		err = nil
 	}
-	return files, err
+	return err
 }
 
 func readTree(stream io.Reader, files map[string][]byte) error {
@@ -95,20 +90,9 @@ func readTree(stream io.Reader, files map[string][]byte) error {
 		if header.Typeflag != tar.TypeReg {
 			continue
 		}
-		skipped, err := io.CopyN(io.Discard, archive, max(0, header.Size-longestLog))
-		if err != nil {
+		if files[header.Name], err = io.ReadAll(archive); err != nil {
 			return err
 		}
-		content, err := io.ReadAll(archive)
-		if err != nil {
-			return err
-		}
-		if skipped > 0 {
-			// Half a line could hold a secret without the name by which it is known.
-			half, rest, _ := bytes.Cut(content, []byte("\n"))
-			content = append(fmt.Appendf(nil, "[the first %d bytes are left out]\n", skipped+int64(len(half))+1), rest...)
-		}
-		files[header.Name] = content
 	}
 }
 

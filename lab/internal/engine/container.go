@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +30,13 @@ type Container struct {
 
 func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
 
-// Containers lists the containers with a label, given as "key" or "key=value".
+// Containers lists the containers with a label, given as "key" or "key=value". It leaves out those of StartVisitor.
 func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+	all, err := e.allContainers(ctx, label)
+	return slices.DeleteFunc(all, func(each Container) bool { return each.Labels[labelVisitor] != "" }), err
+}
+
+func (e *Engine) allContainers(ctx context.Context, label string) ([]Container, error) {
 	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
 	if err != nil {
 		return nil, fmt.Errorf("list containers: %w", err)

@@ -44,7 +44,7 @@ func (e *Engine) awaitRemoval(ctx context.Context, id string) error {
 
 // RemoveLabelled removes every container, network and volume with a label, and returns how many it found.
 func (e *Engine) RemoveLabelled(ctx context.Context, label string) (int, error) {
-	containers, err := e.Containers(ctx, label)
+	containers, err := e.allContainers(ctx, label)
 	if err != nil {
 		return 0, err
 	}
