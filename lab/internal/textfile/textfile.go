@@ -2,48 +2,34 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Decode returns the text of a file with "\n" for every line end and no byte order mark.
 // It reads UTF-16 too, which is what Windows PowerShell writes. Other bytes pass unchanged.
 func Decode(data []byte) string {
-	text := string(data)
-	if order := utf16Order(data); order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(text, "\ufeff"))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked(data)), data) // None of these decoders can fail.
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(text), "\ufeff"))
 }
 
-// utf16Order goes by the byte order mark or, with none, by the zero bytes of two ASCII characters.
-func utf16Order(data []byte) binary.ByteOrder {
+// unmarked decodes text with no byte order mark. Released versions take the zero bytes of two ASCII characters for UTF-16.
+func unmarked(data []byte) transform.Transformer {
 	switch {
-	case len(data)%2 != 0:
-		return nil
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return binary.BigEndian
-	case len(data) < 4:
-		return nil
+	case len(data) < 4 || len(data)%2 != 0:
 	case data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return binary.LittleEndian
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	case data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return binary.BigEndian
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	return nil
+	return transform.Nop
 }
 
 // Read returns the bytes of a file or pipe, and refuses one of more than limitMiB.
