@@ -43,7 +43,11 @@ func (d *Daemon) Start(ctx context.Context) error {
 	if err := d.control(ctx, "start"); err != nil {
 		return err
 	}
-	return d.container.cluster.awaitServing(ctx, d.container.name, d.name)
+	err := d.container.cluster.awaitServing(ctx, d.container.name, d.name)
+	if d.container.cluster.forgetFirstStart(ctx, err) {
+		return d.Start(ctx)
+	}
+	return err
 }
 
 // Restart is Stop, then Start.

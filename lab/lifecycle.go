@@ -20,7 +20,15 @@ func (c *Container) Stop(ctx context.Context) error {
 // Kill ends the container as a power cut would, and returns when it is down.
 // slurmctld saves its state up to 5 s late, so killing the controller can lose the newest jobs.
 func (c *Container) Kill(ctx context.Context) error {
-	return c.halt(ctx, EventKilled, func(info ContainerInfo) error { return c.cluster.engine.Kill(ctx, info.ID) })
+	return c.halt(ctx, EventKilled, func(info ContainerInfo) error {
+		if err := c.cluster.engine.Kill(ctx, info.ID); err != nil {
+			return err
+		}
+		if info.Role == RoleController {
+			c.cluster.prepareTakeover(ctx, c.name)
+		}
+		return nil
+	})
 }
 
 func (c *Container) halt(ctx context.Context, kind EventKind, halt func(ContainerInfo) error) error {
@@ -54,6 +62,7 @@ func (c *Container) recordHalt(ctx context.Context, kind EventKind) {
 
 // Start starts a stopped container, or the daemons that are down in a running one, and returns when they all serve.
 // Jobs that went down with a node are failed or requeued now, if Slurm has not yet noticed their loss.
+// Slurm's daemons cannot start while their container is isolated, and the error says so.
 func (c *Container) Start(ctx context.Context) error {
 	return c.act(ctx, EventStarted, func(info ContainerInfo) error {
 		switch info.State {
@@ -61,6 +70,9 @@ func (c *Container) Start(ctx context.Context) error {
 			return c.startDaemons(ctx, info.Role)
 		case ContainerPaused:
 			return errors.New("it is paused: resume it")
+		}
+		if err := refuseIsolated(info); err != nil {
+			return err
 		}
 		if info.Role == RoleNode {
 			if err := c.cluster.reportLostJobs(ctx, c.name); err != nil {
@@ -72,8 +84,20 @@ func (c *Container) Start(ctx context.Context) error {
 			return err
 		}
 		c.cluster.record(ctx, EventStarted, c.name, "")
-		return c.cluster.awaitServing(ctx, c.name, c.cluster.blueprint().daemons(info.Role)...)
+		err := c.cluster.awaitServing(ctx, c.name, c.cluster.blueprint().daemons(info.Role)...)
+		if c.cluster.forgetFirstStart(ctx, err) {
+			return c.startDaemons(ctx, info.Role)
+		}
+		return err
 	})
+}
+
+// refuseIsolated exists because Slurm's daemons cannot open their ports on a host with no address but loopback's.
+func refuseIsolated(info ContainerInfo) error {
+	if info.Isolated && info.Role != RoleLogin {
+		return errors.New("it is isolated: rejoin it first")
+	}
+	return nil
 }
 
 func (c *Container) startDaemons(ctx context.Context, role Role) error {
@@ -87,6 +111,9 @@ func (c *Container) startDaemons(ctx context.Context, role Role) error {
 
 // Restart is Stop, then Start.
 func (c *Container) Restart(ctx context.Context) error {
+	if err := c.act(ctx, "restarted", refuseIsolated); err != nil {
+		return err
+	}
 	if err := c.Stop(ctx); err != nil {
 		return err
 	}

@@ -19,6 +19,10 @@ func (c *core) reportLostJobs(ctx context.Context, name string) error {
 	if err != nil || !node.Is(NodeAllocated) && !node.Is(NodeMixed) {
 		return ctx.Err()
 	}
+	// The jobs of a node that is powering up have yet to begin.
+	if node.Is(NodePoweringUp) {
+		return nil
+	}
 	return c.markDown(ctx, name, cmp.Or(node.Reason, notResponding))
 }
 

@@ -56,6 +56,9 @@ report_death() {
 	record died "$HOSTNAME" "$1 $2"
 }
 
+# slurm_setting KEY prints its value in slurm.conf.
+slurm_setting() { sed -nE "s/^\s*$1\s*=\s*\"?([^\"#[:space:]]*).*/\1/Ip" /etc/slurm/slurm.conf | tail -n 1; }
+
 # load_host reads this container's settings: DAEMONS, ports and more.
 load_host() {
 	# shellcheck source=/dev/null

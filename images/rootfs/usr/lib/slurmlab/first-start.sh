@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the controller makes once for the whole lab. Keys are made here, so that no image or plan holds one.
 
+# It may be killed at any line and run again: nothing uses the data before the last one.
 make_lab_data() {
 	mkdir -p "$DATA"/{keys,logs,ready,dead,controller,export,launches}
 	chmod 1777 "$DATA/export" "${SHARED_FOLDERS[@]}"
@@ -11,7 +12,7 @@ make_lab_data() {
 	)
 	chown munge: "$DATA/keys/munge.key"
 	: >>"$DATA/events"
-	mkfifo "$DATA/wake"
+	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"
 	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}
 	: >"$DATA/made"
 }

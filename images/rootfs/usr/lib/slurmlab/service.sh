@@ -21,13 +21,14 @@ announce() {
 	[[ ! -e $DATA/ready/$DAEMON ]] || return 0
 	( (
 		until_true listens_or_gone "$1"
-		[[ -e /proc/$$ ]] || exit 0
+		! is_gone || exit 0
 		if (($# > 1)) && ! "${@:2}" >"/var/log/slurm/${2##*/}.stderr" 2>&1; then
 			report_death "${2##*/}" "failed" "/var/log/slurm/${2##*/}.stderr"
 			exit 0
 		fi
-		: >"$DATA/ready/$DAEMON"
+		is_gone || : >"$DATA/ready/$DAEMON"
 	) &)
 }
 
-listens_or_gone() { [[ ! -e /proc/$$ ]] || listens "$1"; }
+is_gone() { [[ ! -e /proc/$$ ]]; }
+listens_or_gone() { is_gone || listens "$1"; }

@@ -59,14 +59,28 @@ mount_folders() {
 	{ mount_scratch && mount_exports; } || give_up "its folders could not be mounted" /var/log/slurm/slurmd.stderr
 }
 
+# reports_boot says whether slurmd needs -b. Without it a container has the host's boot time, and a node that Slurm
+# has powered up or rebooted never satisfies it. With it, a boot that Slurm did not expect can take the node down.
+reports_boot() {
+	if ! has_joined; then
+		is_pooled && [[ $RESUMED == true ]]
+	elif [[ -e $RUN/slurmd-started ]]; then
+		# A restart of slurmd is no boot, but the last slurmd may have ended before it could report one.
+		[[ -e $RUN/booted ]] && slurm_awaits_boot
+	else
+		: >"$RUN/booted"
+		[[ $(slurm_setting ReturnToService) == 2 ]] || slurm_awaits_boot
+	fi && : >"$RUN/booted"
+}
+
+# The limit is for a controller that is away, which must not keep a node from starting.
+slurm_awaits_boot() { [[ $(timeout 5 scontrol show node "$HOSTNAME") =~ \ State=[A-Z_+]*(REBOOT_ISSUED|POWERING_UP) ]]; }
+
 # join_cluster ends a launch's set-up.
 join_cluster() {
 	! has_joined || return 0
 	: >"$LAUNCHES/$LAUNCH.joined"
 	is_pooled || return 0
-	# A container reports the host's boot time, so Slurm would go on waiting for a resumed node to boot.
-	# At a later start the same option would count as an unexpected reboot.
-	[[ $RESUMED == false ]] || SLURMD_ARGUMENTS+=(-b)
 	record joining "$HOSTNAME" "$LAUNCH"
 	wake
 }
