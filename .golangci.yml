@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [full, soak]
+  build-tags: [full, soak, compat]
   allow-parallel-runners: true
 
 linters:

@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-versions bench test-cgroup2 soak lint
+.PHONY: build lab-up lab-down lab-shell test test-versions test-compat bench test-cgroup2 soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -32,6 +32,9 @@ test:
 
 test-versions:
 	scripts/test-versions.sh $(SLURM)
+
+test-compat:
+	scripts/test-compat.sh
 
 bench:
 	go test ./tests -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h

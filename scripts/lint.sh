@@ -1,20 +1,12 @@
 #!/bin/bash
-# Runs every linter, also after one has failed. The Go linters are built into bin/ at the versions pinned here,
-# so that they stay out of go.mod and of every importer's dependencies.
+# Runs every linter, also after one has failed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+# shellcheck source=scripts/pinned.sh
+. scripts/pinned.sh
 
 golangci_lint=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 actionlint=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-
-# pinned PACKAGE@VERSION ARGUMENT...
-pinned() {
-	local program=${1##*/}
-	local folder=$PWD/bin/tools/${program/@/-}
-	program=$folder/${program%@*}
-	[[ -x $program ]] || GOBIN=$folder go install "$1" || return
-	"$program" "${@:2}"
-}
 
 # The files that git has or would add.
 sources() {

@@ -37,9 +37,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-versions, test-cgroup2, test-install]
+        target: [test, test-versions, test-compat, test-cgroup2, test-install]
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # test-compat builds the released commits.
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -1,0 +1,166 @@
+//go:build compat
+
+package compat
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/moby/moby/client"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// An oldLab was started by the released program, and is used through today's.
+type oldLab struct {
+	t                 *testing.T
+	released, current program
+	engine            *client.Client
+	name, folder      string
+	image             string
+}
+
+// startOldLab takes the files of a folder, among them its lab.yaml.
+func startOldLab(t *testing.T, files map[string]string) *oldLab {
+	t.Helper()
+	l := &oldLab{t: t, name: "compat-" + strings.ToLower(rand.Text()[:10]), folder: t.TempDir()}
+	l.released, l.current = programs(t)
+	var err error
+	l.engine, err = client.New(client.FromEnv)
+	require.NoError(t, err)
+	for name, text := range files {
+		l.write(name, text)
+	}
+	t.Cleanup(func() {
+		defer func() { _ = l.engine.Close() }()
+		defer l.released.run(t, commandLimit, "down", "--name", l.name)
+		if evidence := os.Getenv("SLURMLAB_EVIDENCE"); t.Failed() && evidence != "" {
+			l.do("logs", "--out", filepath.Join(evidence, t.Name()))
+		}
+	})
+	l.released.run(t, buildLimit, "up", "--name", l.name, "-f", filepath.Join(l.folder, "lab.yaml"))
+	images := l.images()
+	require.Len(t, images, 1)
+	l.image = images[0]
+	return l
+}
+
+// write returns the file's path.
+func (l *oldLab) write(name, text string) string {
+	l.t.Helper()
+	path := filepath.Join(l.folder, name)
+	require.NoError(l.t, os.WriteFile(path, []byte(text), 0o755))
+	return path
+}
+
+// do runs one of today's commands on the lab.
+func (l *oldLab) do(args ...string) string {
+	l.t.Helper()
+	return l.current.run(l.t, commandLimit, append(args, "--name", l.name)...)
+}
+
+func (l *oldLab) exec(command ...string) string {
+	l.t.Helper()
+	return l.current.run(l.t, commandLimit, append([]string{"exec", "--name", l.name, "--"}, command...)...)
+}
+
+func (l *oldLab) execAs(user string, command ...string) string {
+	l.t.Helper()
+	return l.current.run(l.t, commandLimit, append([]string{"exec", "--name", l.name, "--user", user, "--"}, command...)...)
+}
+
+type status struct {
+	Slurm      string
+	Containers []container
+	Autoscaler struct {
+		Running bool
+		PID     int
+	}
+	Problems []string
+}
+
+type container struct{ Name, Role, State string }
+
+func (l *oldLab) status() (s status) {
+	l.t.Helper()
+	require.NoError(l.t, json.Unmarshal([]byte(l.do("status", "--json")), &s))
+	return s
+}
+
+func (l *oldLab) has(name string) bool {
+	l.t.Helper()
+	return slices.ContainsFunc(l.status().Containers, func(each container) bool { return each.Name == name })
+}
+
+// assertWhole checks that nothing has died, and that no container has another image than the release's.
+func (l *oldLab) assertWhole() {
+	l.t.Helper()
+	assert.Empty(l.t, l.status().Problems)
+	assert.Equal(l.t, []string{l.image}, l.images())
+}
+
+// assertKeepsJSON checks that today's answer has every key of the release's, with the same type.
+func (l *oldLab) assertKeepsJSON(args ...string) {
+	l.t.Helper()
+	keysOf := func(p program) []string {
+		var value any
+		require.NoError(l.t, json.Unmarshal([]byte(p.run(l.t, commandLimit, args...)), &value))
+		return jsonKeys("", value)
+	}
+	promised := keysOf(l.released)
+	require.NotEmpty(l.t, promised)
+	assert.Empty(l.t, missing(promised, keysOf(l.current)), args)
+}
+
+func jsonKeys(path string, value any) (keys []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, each := range value {
+			keys = append(keys, jsonKeys(path+"."+key, each)...)
+		}
+	case []any:
+		for _, each := range value {
+			keys = append(keys, jsonKeys(path+"[]", each)...)
+		}
+	case string:
+		keys = []string{path + ": string"}
+	case float64:
+		keys = []string{path + ": number"}
+	case bool:
+		keys = []string{path + ": boolean"}
+	}
+	return keys
+}
+
+func (l *oldLab) labelled() client.Filters {
+	return client.Filters{}.Add("label", "slurmlab.lab="+l.name)
+}
+
+// images are those of the lab's containers, each named once.
+func (l *oldLab) images() (ids []string) {
+	l.t.Helper()
+	containers, err := l.engine.ContainerList(l.t.Context(), client.ContainerListOptions{All: true, Filters: l.labelled()})
+	require.NoError(l.t, err)
+	for _, each := range containers.Items {
+		ids = append(ids, each.ImageID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (l *oldLab) remove() {
+	l.t.Helper()
+	l.do("down")
+	assert.Empty(l.t, l.images(), "containers are left")
+	networks, err := l.engine.NetworkList(l.t.Context(), client.NetworkListOptions{Filters: l.labelled()})
+	require.NoError(l.t, err)
+	assert.Empty(l.t, networks.Items)
+	volumes, err := l.engine.VolumeList(l.t.Context(), client.VolumeListOptions{Filters: l.labelled()})
+	require.NoError(l.t, err)
+	assert.Empty(l.t, volumes.Items)
+}
