@@ -84,7 +84,7 @@ func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(con
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	created, err := provider.CreateContainer(ctx, spec.request())
+	created, err := provider.create(ctx, spec.request())
 	if err != nil {
 		return nil, fmt.Errorf("create the container %s: %w", spec.Hostname, err)
 	}

@@ -2,12 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
@@ -16,13 +18,40 @@ import (
 
 const ryukSwitch = "TESTCONTAINERS_RYUK_DISABLED"
 
+var ryukImage = testcontainers.ReaperDefaultImage //nolint:staticcheck // The only public name of that image.
+
 var (
 	providersMu sync.Mutex
-	providers   = map[*Engine]*testcontainers.DockerProvider{}
+	providers   = map[*Engine]*provider{}
 )
 
-// provider is testcontainers-go, made to use this engine's client.
-func (e *Engine) provider(ctx context.Context) (*testcontainers.DockerProvider, error) {
+// A provider is testcontainers-go, made to use an engine's client.
+type provider struct {
+	docker *testcontainers.DockerProvider
+	// holdsRyuk is set by the first container. Its connection stays, or Ryuk would end and be started again and again.
+	holdsRyuk atomic.Bool
+}
+
+var errLetGoOfRyuk = errors.New("the container needs no connection to Ryuk")
+
+// create makes a container. If Ryuk is on, testcontainers-go opens a connection to it for each one, and closes that
+// only in its own slow removal, or when a hook fails. So a hook fails, which leaves the container as it is.
+func (p *provider) create(ctx context.Context, request testcontainers.ContainerRequest) (testcontainers.Container, error) {
+	letGo := func(context.Context, testcontainers.Container) error {
+		if p.holdsRyuk.Swap(true) {
+			return errLetGoOfRyuk
+		}
+		return nil
+	}
+	request.LifecycleHooks = []testcontainers.ContainerLifecycleHooks{{PostCreates: []testcontainers.ContainerHook{letGo}}}
+	created, err := p.docker.CreateContainer(ctx, request)
+	if errors.Is(err, errLetGoOfRyuk) && created != nil {
+		return created, nil
+	}
+	return created, err
+}
+
+func (e *Engine) provider(ctx context.Context) (*provider, error) {
 	providersMu.Lock()
 	defer providersMu.Unlock()
 	if p := providers[e]; p != nil {
@@ -51,19 +80,25 @@ func (e *Engine) provider(ctx context.Context) (*testcontainers.DockerProvider, 
 		return nil, fmt.Errorf("set up testcontainers-go: %w", err)
 	}
 	_ = p.Close()
-	p.SetClient(unprefixed{e.api})
-	providers[e] = p
-	return p, nil
+	p.SetClient(imageView{e.api})
+	providers[e] = &provider{docker: p}
+	return providers[e], nil
 }
 
-// unprefixed undoes testcontainers-go's hub.image.name.prefix for an image ID, which it would then try to pull.
-type unprefixed struct{ client.APIClient }
+// imageView corrects what testcontainers-go learns of an image.
+type imageView struct{ client.APIClient }
 
-func (c unprefixed) ImageInspect(ctx context.Context, image string, options ...client.ImageInspectOption) (client.ImageInspectResult, error) {
+func (c imageView) ImageInspect(ctx context.Context, image string, options ...client.ImageInspectOption) (client.ImageInspectResult, error) {
+	// It puts hub.image.name.prefix before an image ID too, and would then try to pull that.
 	if _, digest, prefixed := strings.Cut(image, "/sha256:"); prefixed {
 		image = "sha256:" + digest
 	}
-	return c.APIClient.ImageInspect(ctx, image, options...)
+	result, err := c.APIClient.ImageInspect(ctx, image, options...)
+	// It would publish each port of an EXPOSE, on all addresses.
+	if result.Config != nil {
+		result.Config.ExposedPorts = nil
+	}
+	return result, err
 }
 
 // DisableRyuk turns testcontainers-go's reaper off, for a process that starts nothing but labs.
@@ -83,7 +118,7 @@ func (e *Engine) ryukWouldBePulled(ctx context.Context) bool {
 			return false
 		}
 	}
-	_, err := e.api.ImageInspect(ctx, testcontainers.ReaperDefaultImage) //nolint:staticcheck // The only public name of that image.
+	_, err := e.api.ImageInspect(ctx, ryukImage)
 	return err != nil
 }
 
