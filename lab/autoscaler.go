@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -63,7 +61,7 @@ func (c *core) startPools(ctx context.Context) error {
 	case !autoscaler.Needed:
 		return nil
 	case c.disown == nil:
-		return c.spawnAutoscaler()
+		return c.spawnAutoscaler(ctx)
 	}
 	resign, won, err := autoscalerOffice(c.blueprint().ID).Take()
 	if !won {
@@ -90,27 +88,19 @@ func (c *core) stopPools() {
 }
 
 // spawnAutoscaler returns when the background process is in office, or has found another there.
-func (c *core) spawnAutoscaler() error {
-	command, err := background.Command(autoscalerTask, c.blueprint().Name+" "+c.blueprint().ID)
+func (c *core) spawnAutoscaler(ctx context.Context) error {
+	process, err := background.Start(autoscalerTask, c.blueprint().Name+" "+c.blueprint().ID, nil)
 	if err != nil {
 		return err
 	}
-	answer, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("start the autoscaler of the lab's elastic groups: %w", err)
-	}
-	said, _ := io.ReadAll(answer)
-	go func() { _ = command.Wait() }()
-	if !strings.HasSuffix(string(said), autoscalerStarted) {
-		return fmt.Errorf("the autoscaler of the lab's elastic groups did not start%s", indented(string(said)))
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(30*time.Second))
+	defer cancel()
+	if err := process.AwaitUp(ctx); err != nil {
+		process.Kill()
+		return fmt.Errorf("the autoscaler of the lab's elastic groups, a copy of this program, did not start: %w", err)
 	}
 	return nil
 }
-
-const autoscalerStarted = "started\n"
 
 func autoscaleInBackground(argument string) error {
 	name, id, _ := strings.Cut(argument, " ")
@@ -118,16 +108,13 @@ func autoscaleInBackground(argument string) error {
 	ctx := context.Background()
 	e, err := engine.Connect(ctx)
 	if err != nil {
-		fmt.Println(err)
 		return err
 	}
 	resign, won, err := autoscalerOffice(id).Take()
 	if err != nil {
-		fmt.Println(err)
 		return err
 	}
-	fmt.Print(autoscalerStarted)
-	_ = os.Stdout.Close()
+	background.Confirm()
 	if won {
 		newCluster(e, &blueprint{Name: name, ID: id}).autoscale(ctx, resign)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/janitor"
 )
 
 // A pool holds the labs of this process that wait for their next test.
@@ -70,6 +71,10 @@ func (p *pool) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cl
 	}
 	return c, func(passed bool) error {
 		defer leave()
+		// Only the janitor removes an idle lab, unless the tests use Main.
+		if !janitor.Serving(e) {
+			return errors.Join(c.Close(), p.trim(0))
+		}
 		if !passed || !resetCanUndo(c) {
 			return c.Close()
 		}

@@ -7,7 +7,6 @@ package janitor
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -28,39 +27,6 @@ const task = "janitor"
 
 func init() { background.Serve(task, outlive) }
 
-// An owner is this process's folder of claims on one engine.
-type owner struct {
-	folder string
-	// Both are held until the process ends.
-	lock     *flock.Flock
-	lifeline io.WriteCloser
-	// earlier is kept from the garbage collector, which would close its lifeline.
-	earlier *owner
-}
-
-var (
-	ownersMu sync.Mutex
-	owners   = map[*engine.Engine]*owner{}
-)
-
-// Claim makes everything with the label "key=value" go when this process ends, unless release is called first.
-func Claim(e *engine.Engine, label string) (release func(), err error) {
-	ownersMu.Lock()
-	defer ownersMu.Unlock()
-	if owners[e] == nil || !exists(owners[e].folder) { // A cache may be emptied at any time.
-		o, err := newOwner(e)
-		if err != nil {
-			return nil, err
-		}
-		o.earlier, owners[e] = owners[e], o
-	}
-	claim := filepath.Join(owners[e].folder, label)
-	if err := os.WriteFile(claim, nil, 0o600); err != nil {
-		return nil, err
-	}
-	return func() { _ = os.Remove(claim) }, nil
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -70,32 +36,9 @@ func ownersFolder(e *engine.Engine) (string, error) {
 	return local.Dir(filepath.Join("owners", fmt.Sprintf("%x", e.Info.ID)))
 }
 
-func newOwner(e *engine.Engine) (*owner, error) {
-	parent, err := ownersFolder(e)
-	if err != nil {
-		return nil, err
-	}
-	o := &owner{folder: filepath.Join(parent, rand.Text())}
-	// The lock comes first, so that no sweep sees the folder without it.
-	o.lock = flock.New(o.folder + ".lock")
-	if err := errors.Join(o.lock.Lock(), os.Mkdir(o.folder, 0o700)); err != nil {
-		return nil, fmt.Errorf("record the lab's owner: %w", err)
-	}
-	command, err := background.Command(task, o.folder)
-	if err != nil {
-		return nil, err
-	}
-	if o.lifeline, err = command.StdinPipe(); err != nil {
-		return nil, err
-	}
-	if err := command.Start(); err != nil {
-		return nil, fmt.Errorf("start slurmlab's janitor: %w", err)
-	}
-	return o, nil
-}
-
 // outlive is the background process. Its input ends when the owner does.
 func outlive(folder string) error {
+	background.Confirm()
 	e, connectErr := engine.Connect(context.Background())
 	var earlier sync.WaitGroup
 	defer earlier.Wait()
