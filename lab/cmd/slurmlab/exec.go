@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 func execCommand() *cobra.Command {
@@ -59,6 +60,7 @@ func passThrough(ctx context.Context, on *lab.Container, argv []string, size ter
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	defer signal.Stop(signals)
+	defer shutdown.Hold()()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func passThrough(ctx context.Context, on *lab.Container, argv []string, size ter
 	defer end(nil)
 
 	command := on.Command(ctx, argv[0], argv[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, cancellableWriter{ctx, os.Stdout}, cancellableWriter{ctx, os.Stderr}
 	if size != nil {
 		command.Terminal, command.Env = true, []string{"TERM=" + terminalType()}
 	}

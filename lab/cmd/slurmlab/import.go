@@ -11,6 +11,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/site"
 )
 
@@ -44,7 +45,12 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 		if err != nil {
 			return err
 		}
-		if err := imported.Write(out); err != nil {
+		release := shutdown.Hold()
+		if err = cmd.Context().Err(); err == nil {
+			err = imported.Write(out)
+		}
+		release()
+		if err != nil {
 			return err
 		}
 		if _, err := fmt.Fprint(cmd.OutOrStdout(), imported.Report()); err != nil {

@@ -9,19 +9,19 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 func main() {
 	// Ryuk would need a registry, and the lab cleans up without it.
 	engine.DisableRyuk()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal lets a command clean up; a second one ends it.
-	context.AfterFunc(ctx, stop)
-	err := rootCommand().ExecuteContext(ctx)
+	err := rootCommand().ExecuteContext(untilSignal())
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	}
@@ -29,6 +29,21 @@ func main() {
 		fmt.Fprintln(os.Stderr, "slurmlab:", err)
 		os.Exit(1)
 	}
+}
+
+// untilSignal returns a context that ends at SIGINT or SIGTERM. The program then exits as soon as the command has
+// nothing left to undo, whether or not that returns. A second signal ends it at once.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		caught := <-signals
+		signal.Stop(signals)
+		cancel()
+		shutdown.Exit(int(killedBy(caught.(syscall.Signal))), local.Stretch(time.Second))
+	}()
+	return ctx
 }
 
 // An exitCode ends the program with that code and no further message.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 // What a project has in its folder.
@@ -58,6 +59,7 @@ func (p Project) Write(dir string) error {
 	if err := errors.Join(err, CheckFolder(dir)); err != nil {
 		return err
 	}
+	defer shutdown.Hold()()
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

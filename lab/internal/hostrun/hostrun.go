@@ -23,6 +23,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -51,11 +52,11 @@ func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err erro
 	if !strings.HasPrefix(e.Info.Host, "unix://") {
 		return LabFailed, fmt.Errorf("%s, and %s is not a local socket; `slurmlab up` and `slurmlab test` work with any engine", needsLocalEngine, e.Info.Host)
 	}
-	own, err := os.MkdirTemp("", "slurmlab-")
+	own, remove, err := shutdown.TempDir("slurmlab-")
 	if err != nil {
 		return LabFailed, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(own)) }()
+	defer func() { err = errors.Join(err, remove()) }()
 	p := place{Engine: e.Info.Host}
 	if p.Folders, err = realFolders(append([]string{".", own}, cfg.HostFolders...)); err != nil {
 		return LabFailed, err

@@ -15,6 +15,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/background"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 // An owner is this process's folder of claims on one engine.
@@ -52,7 +53,9 @@ func Claim(e *engine.Engine, label string) (release func(), err error) {
 	if err := os.WriteFile(claim, nil, 0o600); err != nil {
 		return nil, err
 	}
+	done := shutdown.Hold()
 	return func() {
+		defer done()
 		ownersMu.Lock()
 		defer ownersMu.Unlock()
 		_ = os.Remove(claim)

@@ -9,9 +9,12 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 // Lock waits for a lock that all of this user's processes share. It also ends with the process.
+// Its holder is changing something, so the command line does not exit on a signal before unlock.
 func Lock(ctx context.Context, name string) (unlock func(), err error) {
 	dir, err := Dir("locks")
 	if err != nil {
@@ -23,7 +26,11 @@ func Lock(ctx context.Context, name string) (unlock func(), err error) {
 			return nil, fmt.Errorf("wait for the lock %s: %w", name, err)
 		}
 		if isCurrent(lock) {
-			return sync.OnceFunc(func() { release(lock) }), nil
+			done := shutdown.Hold()
+			return sync.OnceFunc(func() {
+				release(lock)
+				done()
+			}), nil
 		}
 		_ = lock.Close()
 	}

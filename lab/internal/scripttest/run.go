@@ -17,6 +17,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
 // A Verdict is how a script ended, as it is printed.
@@ -85,11 +86,11 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	if err := s.deliverFiles(ctx, c); err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "slurmlab-script-")
+	folder, remove, err := shutdown.TempDir("slurmlab-script-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	defer func() { err = errors.Join(err, remove()) }()
 	renamed := filepath.Join(folder, "script.txtar")
 	if err := os.WriteFile(renamed, []byte(s.text), 0o600); err != nil {
 		return err

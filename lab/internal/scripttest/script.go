@@ -22,6 +22,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 )
 
@@ -128,11 +129,11 @@ func (s *Script) readConfig(line int) (err error) {
 	if outside := pathOutside(s.files[configName].Content); outside != "" {
 		return fmt.Errorf("%s:%d: %s names %.80q, which is not in the script: embed the file, or give its absolute path", s.Path, line, configName, outside)
 	}
-	folder, err := os.MkdirTemp("", "slurmlab-script-")
+	folder, remove, err := shutdown.TempDir("slurmlab-script-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	defer func() { err = errors.Join(err, remove()) }()
 	for name, file := range s.files {
 		if name == configName {
 			// So that an error's line is the script's.
