@@ -48,3 +48,14 @@ func TestBundleHasTheEndOfHugeLogsAndNoCore(t *testing.T) {
 	}
 	checkHuge()
 }
+
+func TestBundleHasABacktraceWhenGdbIsThere(t *testing.T) {
+	t.Parallel()
+	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}, Packages: []string{"gdb-minimal"}})
+	// gdb writes the core, because the host's kernel may send one elsewhere.
+	run(t, ctx, c.As("root").Controller(), "gdb", "--batch", "-ex", "catch syscall clock_nanosleep", "-ex", "run",
+		"-ex", "generate-core-file /var/log/slurm/core", "--args", "/usr/bin/sleep", "1")
+	bundle := saveBundle(t, ctx, c)
+	assert.Regexp(t, `#\d+ .* in \S*nanosleep`, bundle["logs/controller/core.backtrace"])
+	assert.Contains(t, bundle["summary.txt"], "its backtrace is in logs/controller/core.backtrace")
+}
