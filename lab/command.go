@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +37,7 @@ type Cmd struct {
 	argv      []string
 	token     string
 	process   *engine.Process
-	done      chan struct{}
+	running   context.Context // ends with the command
 	err       error
 }
 
@@ -87,7 +88,7 @@ func (c *Cmd) Run() error {
 
 // Start starts the command and does not wait for it.
 func (c *Cmd) Start() error {
-	if c.done != nil {
+	if c.running != nil {
 		return errors.New("the command was started already")
 	}
 	for _, entry := range c.Env {
@@ -108,13 +109,14 @@ func (c *Cmd) Start() error {
 	if err != nil {
 		return cluster.explainUnreachable(ctx, c.container.name, err)
 	}
-	c.process, c.done = process, make(chan struct{})
+	running, ended := context.WithCancel(context.Background())
+	c.process, c.running = process, running
 	inputErr := make(chan error, 1)
 	if c.Stdin != nil {
 		go c.copyInput(inputErr)
 	}
 	go func() {
-		defer close(c.done)
+		defer ended()
 		defer process.Close()
 		c.err = c.supervise()
 		select {
@@ -185,29 +187,45 @@ var errNotStarted = errors.New("the command was not started")
 
 // Wait waits for a started command. A nonzero exit is an [*ExitError].
 func (c *Cmd) Wait() error {
-	if c.done == nil {
+	if c.running == nil {
 		return errNotStarted
 	}
-	<-c.done
+	<-c.running.Done()
 	return c.err
 }
 
 // Signal sends a signal to a started command. The number is Linux's.
 // SIGINT and SIGQUIT reach its whole process group, as they do from a terminal.
+// For a command that has ended, the error is [os.ErrProcessDone].
 func (c *Cmd) Signal(signal syscall.Signal) error {
-	if c.done == nil {
+	if c.running == nil {
 		return errNotStarted
+	}
+	if c.running.Err() != nil {
+		return os.ErrProcessDone
 	}
 	if signal == syscall.SIGINT || signal == syscall.SIGQUIT {
 		signal = -signal // Perl's kill takes that for the group.
 	}
-	_, err := c.container.cluster.rootOn(c.ctx, c.container.name, scriptDir+"/signal", c.token, strconv.Itoa(int(signal)))
+	// The script of an older image waits for ever for a command that a restart has ended.
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	defer context.AfterFunc(c.running, cancel)()
+	patience := fmt.Sprint(local.Stretch(10 * time.Second).Seconds())
+	_, err := c.container.cluster.rootOn(ctx, c.container.name, scriptDir+"/signal", c.token, strconv.Itoa(int(signal)), patience)
+	const hasEnded = 3
+	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Code == hasEnded {
+		return os.ErrProcessDone
+	}
+	if errors.Is(err, context.Canceled) && c.ctx.Err() == nil {
+		return nil // The command ended meanwhile, most likely by this signal.
+	}
 	return err
 }
 
 // Resize sets the size of a started command's terminal.
 func (c *Cmd) Resize(columns, rows int) error {
-	if c.done == nil {
+	if c.running == nil {
 		return errNotStarted
 	}
 	return c.process.Resize(c.ctx, columns, rows)

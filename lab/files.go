@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/session"
 )
 
 // ReadFile reads a file. A relative path starts at /shared.
 // The error matches [fs.ErrNotExist] or [fs.ErrPermission] where that is the cause.
 func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	operand := path
-	if strings.HasPrefix(path, "-") {
-		operand = "./" + path
-	}
-	data, err := c.run(ctx, nil, "cat", operand)
+	data, err := c.run(ctx, nil, session.ReadCommand(path)...)
 	if err != nil {
 		return nil, c.fileError("read", path, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/elastic"
+	"github.com/slurmlab/slurmlab/lab/internal/session"
 )
 
 // The events of elastic groups. Event.Detail begins with the launch's ID, where there is one.
@@ -141,7 +142,7 @@ func (c *Cluster) LaunchLog(ctx context.Context, id, name string) (string, error
 		}
 	}
 	path := logsDir + "/" + id + "/" + name
-	data, err := c.query(ctx, "cat", path)
+	data, err := c.query(ctx, session.ReadCommand(path)...)
 	if err != nil {
 		return "", c.Login().fileError("read", path, err)
 	}

@@ -218,7 +218,7 @@ func script(lines string, arguments ...string) []string {
 
 // readVolume reads a file of the lab's volume, also when every container is stopped.
 func (c *core) readVolume(ctx context.Context, path string) ([]byte, error) {
-	data, err := c.query(ctx, "cat", path)
+	data, err := c.query(ctx, session.ReadCommand(path)...)
 	if errors.Is(err, errAllStopped) {
 		return copyOut(ctx, c.engine, c.blueprint().containerName(controllerHost), path)
 	}

@@ -35,6 +35,15 @@ check_scripts() {
 	shellcheck -x --source-path=SCRIPTDIR:images/rootfs:images/rootfs/usr/lib/slurmlab "${scripts[@]}"
 }
 
+# Perl has no flag that makes a warning fail the check.
+check_perl() {
+	local file said
+	for file in $(sources | xargs grep -lE '^(#!/usr/bin/perl|package [A-Z][A-Za-z:]*;$)'); do
+		grep -qx 'use warnings;' "$file" || ! echo "$file lacks 'use warnings;'" || return
+		said=$(LC_ALL=C perl -Mstrict -wc "$file" 2>&1) && [[ $said == "$file syntax OK" ]] || ! echo "$said" || return
+	done
+}
+
 failed=''
 check() {
 	echo "== $1"
@@ -47,6 +56,7 @@ check 'go vet' go vet ./...
 check 'macOS build' env GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet -trimpath ./...
 check golangci-lint pinned "$golangci_lint" run ./...
 check shellcheck check_scripts
+check perl check_perl
 check actionlint pinned "$actionlint"
 
 if [[ -n $failed ]]; then

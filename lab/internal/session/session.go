@@ -36,9 +36,17 @@ type Result struct {
 	Stdout, Stderr []byte
 }
 
+// A Process is the running script. Writing to it feeds its standard input.
+type Process interface {
+	io.Writer
+	// CopyOutput returns when the script has closed its output, or after Close.
+	CopyOutput(stdout, stderr io.Writer) error
+	Close()
+}
+
 // A Session is safe for concurrent use.
 type Session struct {
-	process *engine.Process
+	process Process
 	outbox  chan []byte
 	ended   chan struct{}
 	cause   error
@@ -54,10 +62,15 @@ func Open(ctx context.Context, e *engine.Engine, container string) (*Session, er
 	if err != nil {
 		return nil, err
 	}
+	return Over(process), nil
+}
+
+// Over starts a session with a script that runs already.
+func Over(process Process) *Session {
 	s := &Session{process: process, outbox: make(chan []byte), ended: make(chan struct{}), waiting: map[string]chan Result{}}
 	go s.receive()
 	go s.send()
-	return s, nil
+	return s
 }
 
 // Close ends the session and the commands that are still running in it.
@@ -103,6 +116,9 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 	}
 	return result, ctx.Err()
 }
+
+// ReadCommand prints a file. It is not cat, which may enlarge its pipe: the script of an older image then loses output.
+func ReadCommand(path string) []string { return []string{"dd", "if=" + path, "bs=64K", "status=none"} }
 
 // splitEnv takes "env NAME=value" off the front of a command, which saves a program's start in every poll.
 func splitEnv(command []string) (env, argv []string) {

@@ -2,6 +2,7 @@
 # Perl, because every Debian image has it and a shell can neither change its user nor carry NUL bytes.
 package Command;
 use strict;
+use warnings;
 
 sub fail {
     my ($code, $message) = @_;
@@ -17,11 +18,13 @@ sub become {
       $user ? getpwnam $user : ('root', '', 0, 0, '', '', '', '/root')
       or fail(126, "the lab has no user \"$user\"");
     @ENV{qw(USER LOGNAME HOME SHELL LANG)} = ($name, $name, $home, '/bin/bash', 'C.UTF-8');
+    my $path = $ENV{PATH} // '';
     while ((my $word = shift @argv) ne '--') {
         my ($key, $value) = split /=/, $word, 2;
         $ENV{$key} = $value;
     }
-    note_root_command(@argv) if $user && $uid == 0;
+    # Only the lab's own users are confined to the folders that Reset empties.
+    note_command($argv[0]) if $user && $home ne "/home/$name" && (($ENV{PATH} // '') ne $path || may_write(@argv));
     if ($uid != 0) {
         my @groups = ($gid);
         while (my (undef, undef, $id, $members) = getgrent) {
@@ -37,15 +40,36 @@ sub become {
     }
     chdir $folder or fail(126, "$folder: $!");
     $ENV{PWD} = $folder;
+    no warnings 'exec';    # The failure is told once.
     exec { $argv[0] } @argv or fail($! == 2 ? 127 : 126, "$argv[0]: " . ($! == 2 ? 'command not found' : $!));
 }
 
-# labtest does not reuse a lab in which root ran something that may write where Reset does not clean.
-sub note_root_command {
-    return if $_[0] =~ /^(cat|scontrol|sacctmgr|sacct|sinfo|squeue|scancel|sdiag|sshare|sprio|sreport|sstat)$/;
+# Whether a command may write a file of its caller's choice.
+sub may_write {
+    my ($program, @words) = @_;
+    return 0 if $program =~ /^(cat|sacct|sinfo|squeue|scancel|sdiag|sshare|sprio|sreport|sstat)\z/;
+    return scalar grep { !/^(if|bs|status)=/ } @words if $program eq 'dd';
+    # Both take their verbs in any case, cut short, or from their input.
+    my $verb = { scontrol => 'write', sacctmgr => 'dump' }->{$program} or return 1;
+    my $has_input = -f STDIN ? -s _ : !-c _ || -t STDIN;
+    return $has_input || grep { length($_) > 1 && index($verb, lc $_) == 0 } @words;
+}
+
+# labtest does not reuse a lab in which something ran that may write where Reset does not clean.
+sub note_command {
     open my $log, '>>', '/var/lib/slurmlab/root.log' or return;
     syswrite $log, "$_[0]\n";
 }
+
+# The fields of /proc/PID/stat from the state on, or none unless the process is alive.
+sub status {
+    open my $stat, '<', "/proc/$_[0]/stat" or return;
+    local $/;
+    my @fields = split ' ', (readline($stat) // '') =~ s/.*\) //sr;
+    return @fields && $fields[0] ne 'Z' ? @fields : ();
+}
+
+sub start_time { return (status(shift))[19] // '' }
 
 # The live processes that belong to those in %$known: by session, process group or descent.
 sub family {
@@ -53,10 +77,8 @@ sub family {
     my %links;
     opendir my $proc, '/proc' or die "/proc: $!";
     for my $pid (grep /^\d+$/, readdir $proc) {
-        open my $stat, '<', "/proc/$pid/stat" or next;
-        local $/;
-        my ($state, $parent, $group, $session) = split ' ', readline($stat) =~ s/.*\) //sr;
-        $links{$pid} = [$parent, $group, $session] if $state && $state ne 'Z';
+        my (undef, $parent, $group, $session) = status($pid) or next;
+        $links{$pid} = [$parent, $group, $session];
     }
     while (my @new = grep { !$known->{$_} && grep { $known->{$_} } @{ $links{$_} } } keys %links) {
         @$known{@new} = (1) x @new;
