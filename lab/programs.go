@@ -70,13 +70,16 @@ func (c *core) checkProgram(ctx context.Context, files map[string]File, program 
 	return nil
 }
 
-var rootScriptKey = regexp.MustCompile(`(?i)^(prolog|epilog|healthcheckprogram|rebootprogram|unkillablestepprogram|plugstackconfig|include)\+?$`)
+var rootScriptKey = regexp.MustCompile(`(?i)^(prolog|epilog|healthcheckprogram|rebootprogram|unkillablestepprogram|plugstackconfig|include|slurmd(logfile|pidfile|spooldir))\+?$`)
+
+// rootScriptFile matches the files from which slurmd takes code to run, or a place to write.
+var rootScriptFile = regexp.MustCompile(`^(/etc/slurm/)?(plugstack|job_container|namespace|oci|helpers)\.(conf|yaml)`)
 
 // runsScriptsAsRoot reports whether the lab runs code of the user's that may write where Reset does not clean.
 func (b *blueprint) runsScriptsAsRoot() bool {
 	cfg := b.Config
 	return slices.ContainsFunc(slices.Collect(maps.Keys(cfg.Conf.Slurm)), rootScriptKey.MatchString) ||
-		len(cfg.Files["plugstack.conf"].Content)+len(cfg.Files["/etc/slurm/plugstack.conf"].Content) > 0 ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(cfg.Files)), rootScriptFile.MatchString) ||
 		slices.ContainsFunc(slices.Concat(cfg.Nodes, b.Added), NodeGroup.hasHooks)
 }
 

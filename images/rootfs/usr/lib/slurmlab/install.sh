@@ -30,6 +30,8 @@ install_files() {
 	[[ ! -e $INSTALLED ]] || mapfile -t installed <"$INSTALLED"
 	[[ ${installed[0]-} != "$revision" ]] || return 0
 
+	make_room "${COMMON_FILES[@]}" "${HOST_FILES[@]}"
+
 	# Each entry is "source:path". The few that lie outside /etc/slurm are placed one by one.
 	for entry in "${COMMON_FILES[@]/#/$PLAN/common/root:}" "${HOST_FILES[@]/#/$HOST_PLAN/root:}"; do
 		path=${entry#*:} source=${entry%%:*}${entry#*:}
@@ -56,19 +58,36 @@ install_files() {
 	printf '%s\n' "$revision" "${paths[@]}" >"$INSTALLED"
 }
 
+# make_room PATH...: uninstalls each file that is now to be a folder, or whose folder is now to be a file.
+make_room() {
+	local i old wanted folder
+	printf -v wanted '\n%s' "$@"
+	for i in "${!installed[@]}"; do
+		old=${installed[i]} folder=${installed[i]}
+		((i > 0)) || continue
+		while folder=${folder%/*} && [[ -n $folder && $wanted$'\n' != *$'\n'"$folder"$'\n'* ]]; do :; done
+		[[ -n $folder || $wanted == *$'\n'"$old"/* ]] || continue
+		uninstall_file "$old"
+		unset 'installed[i]'
+		[[ ! -d $folder ]] || find "$folder" -type d -empty -delete
+	done
+}
+
 # After a Reset: puts back what the image had.
 forget_earlier_generation() {
-	local installed path folders=(/etc/slurm)
+	local installed path writable folders=(/etc/slurm)
 	[[ -e $INSTALLED ]] || return 0
 	mapfile -t installed <"$INSTALLED"
 	[[ ${installed[0]%% *} != "$GENERATION" ]] || return 0
 	for path in "${installed[@]:1}"; do
 		[[ $path == /etc/slurm/* ]] || uninstall_file "$path"
 	done
-	for path in /tmp /var/tmp; do
+	mapfile -t writable </etc/slurmlab/writable
+	for path in /tmp /var/tmp "${writable[@]}"; do
 		is_among "$path" "${SHARED_FOLDERS[@]}" || folders+=("$path")
 	done
-	find "${folders[@]}" -mindepth 1 -delete 2>/dev/null || true
+	find "${folders[@]}" -xdev -mindepth 1 -delete 2>/dev/null || true
+	tar -x -P -f /etc/slurmlab/writable.tar --anchored "${SHARED_FOLDERS[@]/#/--exclude=}"
 	for path in passwd group; do
 		printf '%s\n' "$(<"/etc/slurmlab/$path")" >"/etc/$path"
 	done
