@@ -139,11 +139,14 @@ func walkFaults(t *testing.T, seed uint64) {
 			break
 		}
 		// Left to chance, faults would pile up and few starts be tried.
-		if len(undoing) > 0 && (step > *walkSteps || random.IntN(3) == 0) {
+		if len(undoing) > 0 && (step > *walkSteps || random.IntN(5) < 2) {
 			moves = undoing
 		}
 		move, began := moves[random.IntN(len(moves))], time.Now()
-		require.NoError(t, move.do(limited(t)), "step %d: %s", step, move.name)
+		ctx, cancel := context.WithTimeout(labtest.Context(t), stretched(2*time.Minute))
+		err := move.do(ctx)
+		cancel()
+		require.NoError(t, err, "step %d: %s", step, move.name)
 		move.after()
 		t.Logf("step %d: %s (%.1f s)", step, move.name, time.Since(began).Seconds())
 	}
