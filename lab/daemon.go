@@ -47,7 +47,10 @@ func (d *Daemon) Start(ctx context.Context) error {
 	if d.container.cluster.forgetFirstStart(ctx, err) {
 		return d.Start(ctx)
 	}
-	return err
+	if err != nil || d.name != Munged {
+		return err
+	}
+	return d.container.cluster.recall(ctx, d.container.name)
 }
 
 // Restart is Stop, then Start.
@@ -129,7 +132,7 @@ func (c *core) serves(ctx context.Context, host string, daemon DaemonName) error
 		_, err := c.rootOn(ctx, host, "sacctmgr", "--noheader", "show", "cluster")
 		return err
 	default:
-		if !c.controllerAnswers(ctx) {
+		if !c.canAskController(ctx) {
 			return nil
 		}
 		return c.hasRegistered(ctx, host)

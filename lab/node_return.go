@@ -11,7 +11,7 @@ const notResponding = "Not responding"
 // reportLostJobs marks a stopped node down if Slurm still has jobs on it, as an outage as long as a real reboot would.
 // A container is back so soon that Slurm would take a young job for one still on its way there, and leave it RUNNING.
 func (c *core) reportLostJobs(ctx context.Context, name string) error {
-	if !c.controllerAnswers(ctx) {
+	if !c.canAskController(ctx) {
 		return nil
 	}
 	node, err := c.polledNode(ctx, name)
@@ -26,16 +26,35 @@ func (c *core) reportLostJobs(ctx context.Context, name string) error {
 	return c.markDown(ctx, name, cmp.Or(node.Reason, notResponding))
 }
 
-// recall has Slurm ask a node to register now, if it gave up on the node and would take it back.
-// Left alone, it asks a DOWN node only with every 20th round of pings.
-func (c *core) recall(ctx context.Context, name string) error {
+// recall has Slurm ask nodes to register now, if it gave up on them and would take them back: the host itself,
+// or every node if the host is a controller. Left alone, it asks a DOWN node only with every 20th round of pings.
+func (c *core) recall(ctx context.Context, host string) error {
+	all := host == controllerHost || host == backupHost
 	returns := cmp.Or(c.blueprint().slurmSettings().Get("ReturnToService"), "0") != "0"
-	if !returns || !c.answers(ctx, name, Slurmd) || !c.controllerAnswers(ctx) {
+	if !returns || !all && !c.answers(ctx, host, Slurmd) || !c.canAskController(ctx) {
 		return ctx.Err()
 	}
-	// The node is back whatever the controller says, and may have registered by itself since.
-	if node, err := c.polledNode(ctx, name); err == nil && node.Is(NodeDown) && !node.Is(NodeDrain) && node.Reason == notResponding {
-		_, _ = c.query(ctx, "scontrol", "update", "NodeName="+name, "State=RESUME")
+	// The host is back whatever the controller says, and a node may have registered by itself since.
+	nodes, _ := c.nodeStates.Get(ctx)
+	for _, node := range nodes {
+		givenUp := node.Is(NodeDown) && !node.Is(NodeDrain) && node.Reason == notResponding
+		if givenUp && (all || node.Name == host) && c.answersWithMunged(ctx, node.Name, Slurmd) {
+			_, _ = c.query(ctx, "scontrol", "update", "NodeName="+node.Name, "State=RESUME")
+		}
 	}
 	return ctx.Err()
+}
+
+// canAskController reports whether a query would be answered, which takes a munged at each end.
+func (c *core) canAskController(ctx context.Context) bool {
+	if !c.answersWithMunged(ctx, controllerHost, Slurmctld) &&
+		(!c.blueprint().Config.BackupController || !c.answersWithMunged(ctx, backupHost, Slurmctld)) {
+		return false
+	}
+	desk, err := c.desk(ctx)
+	return err == nil && c.answers(ctx, desk, Munged)
+}
+
+func (c *core) answersWithMunged(ctx context.Context, host string, daemon DaemonName) bool {
+	return c.answers(ctx, host, daemon) && c.answers(ctx, host, Munged)
 }

@@ -90,11 +90,12 @@ func TestKilledLabStartsAgainWhole(t *testing.T) {
 func TestKilledYoungControllerIsReplacedByItsBackup(t *testing.T) {
 	t.Parallel()
 	c, ctx := startOwnLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}, BackupController: true})
+	submit(t, ctx, c, "true", "--hold")
 	unsaved := submit(t, ctx, c, "true", "--hold")
 	require.NoError(t, c.Controller().Kill(ctx))
 	require.NoError(t, c.WaitController(ctx, "backup"))
 	held := submit(t, ctx, c, "true", "--hold")
-	assert.NotEqual(t, unsaved.ID, held.ID)
+	assert.Equal(t, "3", held.ID, "the ID after %s", unsaved.ID)
 	require.NoError(t, c.Controller().Start(ctx))
 	assert.Equal(t, lab.Pending, jobInfoOf(t, ctx, held).State)
 }
@@ -205,5 +206,32 @@ func TestStartNamesTheIsolation(t *testing.T) {
 	require.NoError(t, c.Login().Isolate(ctx))
 	require.NoError(t, c.Login().Restart(ctx))
 	require.NoError(t, c.Login().Rejoin(ctx))
+	assert.Equal(t, "node1\n", outputOf(t, ctx, submit(t, ctx, c, "hostname")))
+}
+
+func TestNodeReturnsWhateverElseWasAway(t *testing.T) {
+	t.Parallel()
+	// With so long a timeout, Slurm will not ask the node to register by itself.
+	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: lab.Settings{"SlurmdTimeout": {"300"}}}})
+	node := c.Container("node1")
+	giveUp := func() {
+		run(t, ctx, c.As("root").Controller(), "scontrol", "update", "NodeName=node1", "State=DOWN", "Reason=Not responding")
+	}
+
+	giveUp()
+	require.NoError(t, c.Controller().Isolate(ctx))
+	require.NoError(t, c.Controller().Rejoin(ctx))
+	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
+
+	require.NoError(t, node.Daemon(lab.Munged).Kill(ctx))
+	giveUp()
+	require.NoError(t, node.Start(ctx))
+	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
+
+	for _, other := range []*lab.Container{c.Login(), c.Controller()} {
+		require.NoError(t, other.Daemon(lab.Munged).Kill(ctx))
+		require.NoError(t, node.Daemon(lab.Slurmd).Restart(ctx))
+		require.NoError(t, other.Start(ctx))
+	}
 	assert.Equal(t, "node1\n", outputOf(t, ctx, submit(t, ctx, c, "hostname")))
 }
