@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// A Job is a job, a job array, or one task of an array.
+// A Job is a job, a job array or one of its tasks, or a heterogeneous job or one of its components.
 type Job struct {
-	// ID is as Slurm's commands take it: "12", or "12_3" for a task.
+	// ID is as Slurm's commands take it: "12", "12_3" for a task, or "12+1" for a component.
 	ID string
 
 	cluster *Cluster
@@ -20,14 +21,25 @@ type Job struct {
 func (c *Cluster) Job(id string) *Job { return &Job{ID: id, cluster: c} }
 
 // Jobs returns every job that the controller remembers. It forgets one MinJobAge after its end; [Cluster.Records] does not.
-func (c *Cluster) Jobs(ctx context.Context) ([]JobInfo, error) { return readJobs(ctx, c.query) }
+func (c *Cluster) Jobs(ctx context.Context) ([]JobInfo, error) { return c.jobs(ctx) }
+
+func (c *Cluster) jobs(ctx context.Context, ids ...string) ([]JobInfo, error) {
+	jobs, err := readJobs(ctx, c.query, ids...)
+	if err == nil {
+		err = fillOutputPaths(ctx, c.query, c.Version(), jobs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return jobs, nil
+}
 
 // Task returns one task of a job array.
 func (j *Job) Task(index int) *Job { return j.cluster.Job(j.ID + "_" + strconv.Itoa(index)) }
 
-// Info returns the controller's view of the job. For an array, it is that of the first task.
+// Info returns the controller's view of the job. It is that of an array's first task, or of the first component.
 func (j *Job) Info(ctx context.Context) (JobInfo, error) {
-	jobs, err := readJobs(ctx, j.cluster.query, j.ID)
+	jobs, err := j.cluster.jobs(ctx, j.ID)
 	if err != nil {
 		return JobInfo{}, err
 	}
@@ -38,27 +50,11 @@ func (j *Job) Info(ctx context.Context) (JobInfo, error) {
 }
 
 func (j *Job) unknown() error {
+	if strings.Contains(j.ID, "_") {
+		return fmt.Errorf("the controller has no job %.40s: it never had, it forgot the job after MinJobAge, "+
+			"or the task was cancelled by itself before it started, of which Slurm keeps no record", j.ID)
+	}
 	return fmt.Errorf("the controller has no job %.40s: it never had, or it forgot the job after MinJobAge", j.ID)
-}
-
-// Output returns what a batch job has written to its output file, which also has its errors unless --error was given.
-func (j *Job) Output(ctx context.Context) (string, error) {
-	info, err := j.Info(ctx)
-	if err != nil {
-		return "", err
-	}
-	if info.Stdout == "" {
-		return "", fmt.Errorf("job %s is not a batch job, and has no output file", j.ID)
-	}
-	root := j.cluster.As("root")
-	data, err := root.Login().ReadFile(ctx, info.Stdout)
-	if node := info.Fields.Get("BatchHost"); err != nil && len(info.Nodes) > 0 {
-		// The file may lie outside the shared folders.
-		if local, nodeErr := root.Container(node).ReadFile(ctx, info.Stdout); nodeErr == nil {
-			return string(local), nil
-		}
-	}
-	return string(data), err
 }
 
 // Cancel asks Slurm to cancel the job. It does not wait for the job to end.
@@ -76,7 +72,14 @@ func (c *Cluster) Records(ctx context.Context, ids ...string) ([]Record, error) 
 	if c.blueprint().Config.NoAccounting {
 		return nil, errNoAccounting
 	}
-	return readRecords(ctx, c.query, ids...)
+	records, err := readRecords(ctx, c.query, ids...)
+	if err == nil {
+		records, err = c.addUnstartedComponents(ctx, records, ids)
+	}
+	if err == nil {
+		records, err = addUnstartedTasks(ctx, c.query, records, ids)
+	}
+	return records, err
 }
 
 var errNoAccounting = errors.New("this lab has no accounting")

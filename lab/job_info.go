@@ -50,6 +50,7 @@ func (s JobState) Final() bool {
 // JobInfo is what the controller knew about a job at one moment.
 type JobInfo struct {
 	// ID is "12", or "12_3" for an array's task. Tasks that have yet to start share one entry, as in "12_[4-9]".
+	// Each component of a heterogeneous job has an entry: "12+0", "12+1".
 	ID string
 	// ArrayID is the "12" of "12_3". It is empty outside an array.
 	ArrayID string
@@ -68,6 +69,7 @@ type JobInfo struct {
 	Submit, Start, End time.Time
 	// Stdout and Stderr are the absolute paths of a batch job's output, and the same unless it asked
 	// for two files. Symbols such as %j are filled in as soon as their values are known.
+	// Of a heterogeneous job only the first component, which runs the script, has them.
 	Stdout, Stderr string
 	WorkDir        string
 	// Fields has the columns of squeue --Format by their names, such as Comment, TimeLimit and tres-alloc.
@@ -80,9 +82,24 @@ type jobStatus struct {
 	State       JobState
 	Reason      string
 	Nodes       []string
+	// Number is the plain ID that a component of a heterogeneous job also has. It is empty for any other job.
+	Number string
 }
 
-var jobStatusColumns = []string{"JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "NodeList"}
+// isNamedBy reports whether an ID means this job, or the array or heterogeneous job that it is part of.
+func (s jobStatus) isNamedBy(id string) bool {
+	return id == s.ID || id == s.ArrayID || s.Number != "" && (id == s.Number || id == wholeJob(s.ID))
+}
+
+// wholeJob is the "12" of "12_3" or "12+1".
+func wholeJob(id string) string {
+	if end := strings.IndexAny(id, "_+"); end >= 0 {
+		return id[:end]
+	}
+	return id
+}
+
+var jobStatusColumns = []string{"JobID", "ArrayJobID", "ArrayTaskID", "HetJobID", "HetJobOffset", "State", "Reason", "NodeList"}
 
 // jobColumns are ones that every supported version knows.
 var jobColumns = slices.Concat(jobStatusColumns, strings.Fields(`
@@ -90,7 +107,7 @@ var jobColumns = slices.Concat(jobStatusColumns, strings.Fields(`
 	StdOut StdErr StdIn WorkDir BatchFlag BatchHost
 	AccrueTime admin_comment AllocNodes AllocSID AssocID BurstBuffer BurstBufferState Cluster Command Comment
 	Container Contiguous Cores CoreSpec cpus-per-task cpus-per-tres Deadline Dependency DerivedEC EligibleTime
-	ExcNodes Feature GroupID GroupName HetJobID HetJobIDSet HetJobOffset LastSchedEval Licenses MaxCPUs MaxNodes
+	ExcNodes Feature GroupID GroupName HetJobIDSet LastSchedEval Licenses MaxCPUs MaxNodes
 	MCSLabel mem-per-tres MinCPUs MinMemory MinTime MinTmpDisk Network Nice NTPerCore NTPerNode NTPerSocket
 	NumCPUs NumNodes NumTasks OverSubscribe PendingTime PreemptTime Prefer Priority PriorityLong Profile QOS
 	Reboot ReqNodes Requeue Reservation ResizeTime SchedNodes Sockets system_comment Threads
@@ -98,7 +115,8 @@ var jobColumns = slices.Concat(jobStatusColumns, strings.Fields(`
 	tres-per-task UserID WCKey`))
 
 // readJobs returns the jobs that the controller remembers: all of them, or those with the given IDs.
-// An array's ID gives all its tasks, and an unknown ID gives nothing.
+// An array's ID gives all its tasks, a heterogeneous job's all its components, and an unknown ID nothing.
+// It leaves the output paths to fillOutputPaths.
 func readJobs(ctx context.Context, run runFunc, ids ...string) ([]JobInfo, error) {
 	filter, err := jobFilter(ids)
 	if err != nil {
@@ -111,6 +129,13 @@ func readJobs(ctx context.Context, run runFunc, ids ...string) ([]JobInfo, error
 			return nil, nil
 		}
 		return nil, err
+	}
+	// squeue answers for one component with all of them.
+	if len(ids) > 0 {
+		rows = slices.DeleteFunc(rows, func(row []slurm.Field) bool {
+			status := decodeJobStatus(&fieldReader{Fields: Fields{row}})
+			return status.Number != "" && !slices.ContainsFunc(ids, status.isNamedBy)
+		})
 	}
 	return decodeRows("squeue", rows, decodeJob)
 }
@@ -144,7 +169,7 @@ func readQueue(ctx context.Context, run runFunc, columns []string, options ...st
 	return rows, nil
 }
 
-var jobIDPattern = regexp.MustCompile(`^[1-9]\d{0,8}(_\d{1,9})?$`)
+var jobIDPattern = regexp.MustCompile(`^[1-9]\d{0,8}(_\d{1,9}|\+(0|[1-9]\d{0,2}))?$`)
 
 // jobFilter returns the option with which squeue and sacct select the jobs, if there are any.
 func jobFilter(ids []string) ([]string, error) {
@@ -153,7 +178,7 @@ func jobFilter(ids []string) ([]string, error) {
 	}
 	for _, id := range ids {
 		if !jobIDPattern.MatchString(id) {
-			return nil, fmt.Errorf("%.80q is not a job ID such as 12 or 12_3", id)
+			return nil, fmt.Errorf("%.80q is not a job ID such as 12, 12_3 or 12+1", id)
 		}
 	}
 	return []string{"--jobs=" + strings.Join(ids, ",")}, nil
@@ -173,6 +198,9 @@ func decodeJobStatus(r *fieldReader) jobStatus {
 		}
 		status.ArrayID = r.Get("ArrayJobID")
 		status.ID = status.ArrayID + "_" + tasks
+	}
+	if whole := r.optional("HetJobID"); whole != "" {
+		status.Number, status.ID = status.ID, whole+"+"+r.Get("HetJobOffset")
 	}
 	return status
 }
@@ -220,32 +248,5 @@ func decodeJob(r *fieldReader) JobInfo {
 	if job.State.Final() || job.State == Completing {
 		job.End = r.time("EndTime")
 	}
-	if r.number("BatchFlag") > 0 {
-		job.Stdout, job.Stderr = decodeOutputPaths(r)
-	}
 	return job
-}
-
-func decodeOutputPaths(r *fieldReader) (stdout, stderr string) {
-	job := slurm.BatchJob{
-		ID:       r.Get("JobID"),
-		ArrayID:  r.Get("ArrayJobID"),
-		TaskID:   r.optional("ArrayTaskID"),
-		Name:     r.Get("Name"),
-		User:     r.Get("UserName"),
-		Host:     r.optional("BatchHost"),
-		Restarts: r.Get("RestartCnt"),
-		WorkDir:  r.Get("WorkDir"),
-	}
-	switch {
-	case job.TaskID == "":
-		job.TaskID = slurm.NoTask
-	case isTaskRange(job.TaskID):
-		job.TaskID = ""
-	}
-	stdout = job.OutputPath(r.Get("StdOut"))
-	if pattern := r.optional("StdErr"); pattern != "" {
-		return stdout, job.OutputPath(pattern)
-	}
-	return stdout, stdout
 }

@@ -16,6 +16,11 @@ func recordedJobsByID(t *testing.T, run runFunc) map[string]JobInfo {
 	t.Helper()
 	jobs, err := readJobs(t.Context(), run)
 	require.NoError(t, err)
+	out, err := run(t.Context(), "sinfo", "-V")
+	require.NoError(t, err)
+	version, err := parseVersion(string(out))
+	require.NoError(t, err)
+	require.NoError(t, fillOutputPaths(t.Context(), run, version, jobs))
 	byID := map[string]JobInfo{}
 	for _, job := range jobs {
 		byID[job.ID] = job
@@ -133,7 +138,7 @@ func TestJobStateFinal(t *testing.T) {
 }
 
 func TestReadersRefuseBadJobIDs(t *testing.T) {
-	for _, id := range []string{"", "0", "1,2", "--help", "1\n", "12_", "99999999999"} {
+	for _, id := range []string{"", "0", "1,2", "--help", "1\n", "12_", "1+", "1+1_2", "99999999999"} {
 		_, err := readJobs(t.Context(), answering(""), id)
 		require.ErrorContains(t, err, fmt.Sprintf("%q is not a job ID", id))
 		_, err = readRecords(t.Context(), answering(""), id)

@@ -12,7 +12,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-// WaitState waits until the job, or every task of an array, is in a state.
+// WaitState waits until the job, or every one of its tasks or components, is in a state.
 // It fails at once if one of them ends in another.
 func (j *Job) WaitState(ctx context.Context, state JobState) error {
 	return j.waitFor(ctx, "be "+string(state), func(status jobStatus) bool { return status.State == state })
@@ -32,7 +32,7 @@ func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) 
 		return err
 	}
 	var ended string
-	err := j.cluster.wait(ctx, fmt.Sprintf("job %s to %s", j.ID, goal), logsOfJob(j.ID), func(ctx context.Context) error {
+	err := j.cluster.wait(ctx, fmt.Sprintf("job %s to %s", j.ID, goal), logsOfJob(wholeJob(j.ID)), func(ctx context.Context) error {
 		tasks, err := j.statuses(ctx)
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ func (j *Job) statuses(ctx context.Context) ([]jobStatus, error) {
 	}
 	var tasks []jobStatus
 	for _, status := range all {
-		if status.ID == j.ID || status.ArrayID == j.ID {
+		if status.isNamedBy(j.ID) {
 			tasks = append(tasks, status)
 		}
 	}
@@ -120,7 +120,8 @@ func (s jobStatus) describe() string {
 	return text
 }
 
-// WaitRecord waits until the job has ended and accounting says so, and returns its record. For an array, it is the last task's.
+// WaitRecord waits until the job has ended and accounting says so, and returns its record.
+// For an array it is the last task's, and for a heterogeneous job the first component's.
 func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 	if j.cluster.blueprint().Config.NoAccounting {
 		return Record{}, errNoAccounting
@@ -129,7 +130,7 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 		return Record{}, err
 	}
 	var last Record
-	err := j.cluster.wait(ctx, "the accounting record of job "+j.ID, logsOfJob(j.ID), func(ctx context.Context) error {
+	err := j.cluster.wait(ctx, "the accounting record of job "+j.ID, logsOfJob(wholeJob(j.ID)), func(ctx context.Context) error {
 		tasks, err := j.statuses(ctx)
 		if err != nil {
 			return err
@@ -154,9 +155,16 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 			}
 		}
 		for _, task := range tasks {
-			if state, found := recorded[task.ID]; found && (state == NodeFail || state == Preempted) && task.State != state {
+			state, found := recorded[task.ID]
+			if !found && task.Number != "" {
+				return fmt.Errorf("no record of %s", task.ID)
+			}
+			if (state == NodeFail || state == Preempted) && task.State != state {
 				return fmt.Errorf("the record of %s says %s", task.ID, state)
 			}
+		}
+		if first := slices.IndexFunc(records, func(r Record) bool { return r.JobID == j.ID+"+0" }); first >= 0 {
+			last = records[first]
 		}
 		return nil
 	})

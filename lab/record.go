@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 // A Record is one row of accounting: a run of a job, or a step of one.
 // A job that was requeued has a record for each run.
 type Record struct {
-	// JobID is "12", or "12_3" for an array's task.
+	// JobID is "12", "12_3" for an array's task, or "12+1" for a component of a heterogeneous job.
 	JobID string
 	// Step is "batch", "extern", "0" and so on. It is empty in the record of the job itself.
 	Step string
@@ -59,6 +60,9 @@ func readRecords(ctx context.Context, run runFunc, ids ...string) ([]Record, err
 	return decodeRows("sacct", rows, decodeRecord)
 }
 
+// loneTask is how sacct, unlike squeue, writes the one task of an array that has not started.
+var loneTask = regexp.MustCompile(`_\[(\d+)\]$`)
+
 func decodeRecord(r *fieldReader) Record {
 	state, _, _ := strings.Cut(r.Get("State"), " ") // "CANCELLED by 0"
 	record := Record{
@@ -76,6 +80,7 @@ func decodeRecord(r *fieldReader) Record {
 		Fields:    r.Fields,
 	}
 	record.JobID, record.Step, _ = strings.Cut(r.Get("JobID"), ".")
+	record.JobID = loneTask.ReplaceAllString(record.JobID, "_$1")
 	record.ExitCode, record.Signal = r.exit("ExitCode")
 	return record
 }

@@ -18,7 +18,20 @@ type BatchJob struct {
 	Host     string
 	Restarts string
 	WorkDir  string
+	// SLUID is the unique ID of this run of the job.
+	SLUID string
+	// Release is that of the node's Slurm.
+	Release Release
 }
+
+// A Release is a version of Slurm, such as 2411 for 24.11.
+type Release int
+
+// The releases that changed how a pattern is read.
+const (
+	withTaskDigit Release = 2405 // %b
+	withSLUID     Release = 2605 // %r and %S, and other rules for what is no symbol
+)
 
 // NoTask is what %a gives for a job that is not in an array.
 const NoTask = "4294967294"
@@ -26,11 +39,21 @@ const NoTask = "4294967294"
 // maxPadding is the widest that Slurm pads a number.
 const maxPadding = 10
 
-var filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z]|%$`)
+var (
+	filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z%]|%$`)
+	// Before 26.05, a width that no symbol follows is a symbol of its own.
+	olderFilenameSymbol = regexp.MustCompile(`%%|%\d*[AabJjNnstux]|%\d+`)
+	olderEscape         = strings.NewReplacer(`\\`, `\`, `\`, "")
+	sluidSymbol         = regexp.MustCompile(`%\d*S`)
+)
+
+// NeedsSLUID reports whether OutputPath may need the job's SLUID for a pattern.
+func (j BatchJob) NeedsSLUID(pattern string) bool {
+	return j.Release >= withSLUID && sluidSymbol.MatchString(pattern)
+}
 
 // OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
-// Symbols whose values are not known stay as they are. Where versions differ it follows 26.05:
-// 22.05 has no %b or %r, and keeps a last lone % and one of two backslashes.
+// Symbols whose values are not known yet stay as they are.
 func (j BatchJob) OutputPath(pattern string) string {
 	standard := "slurm-%j.out"
 	if j.TaskID != NoTask {
@@ -42,11 +65,16 @@ func (j BatchJob) OutputPath(pattern string) string {
 		pattern = standard
 	}
 	var name string
-	if strings.Contains(pattern, `\`) {
-		// Any backslash turns all symbols off.
+	// Any backslash turns all symbols off.
+	switch escaped := strings.Contains(pattern, `\`); {
+	case escaped && j.Release >= withSLUID:
 		name = strings.ReplaceAll(pattern, `\`, "")
-	} else {
+	case escaped:
+		name = olderEscape.Replace(pattern)
+	case j.Release >= withSLUID:
 		name = filenameSymbol.ReplaceAllStringFunc(pattern, j.expand)
+	default:
+		name = olderFilenameSymbol.ReplaceAllStringFunc(pattern, j.expandOlder)
 	}
 	if path.IsAbs(name) {
 		return name
@@ -54,13 +82,30 @@ func (j BatchJob) OutputPath(pattern string) string {
 	return strings.TrimSuffix(j.WorkDir, "/") + "/" + name
 }
 
+func (j BatchJob) expandOlder(symbol string) string {
+	last := symbol[len(symbol)-1]
+	switch {
+	case '0' <= last && last <= '9':
+		return string(last) // Of a width that no symbol follows, Slurm kept the last digit.
+	case last == 'b' && j.Release < withTaskDigit:
+		return symbol[len(symbol)-2:]
+	}
+	return j.expand(symbol)
+}
+
 func (j BatchJob) expand(symbol string) string {
 	var text, number string
 	switch symbol[len(symbol)-1] {
 	case '%':
-		return symbol[1:] // A lone % at the end is dropped.
+		if len(symbol) <= 2 {
+			return symbol[1:] // A lone % at the end is dropped.
+		}
 	case 'N':
 		text = j.Host
+	case 'S':
+		if j.TaskID != "" {
+			text = j.SLUID
+		}
 	case 's':
 		text = "batch"
 	case 'u':

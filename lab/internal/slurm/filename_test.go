@@ -9,7 +9,7 @@ import (
 )
 
 func TestOutputPath(t *testing.T) {
-	task := BatchJob{ID: "21", ArrayID: "20", TaskID: "13", Name: "50%j", User: "alice", WorkDir: "/w"}
+	task := BatchJob{ID: "21", ArrayID: "20", TaskID: "13", Name: "50%j", User: "alice", WorkDir: "/w", Release: 2605}
 	for pattern, want := range map[string]string{
 		"%b-%3a-%4A-%j": "/w/3-013-0020-21",
 		"/%u/%x":        "/alice/50%j",
@@ -21,10 +21,25 @@ func TestOutputPath(t *testing.T) {
 	}
 }
 
+// The names are those of the files that each release wrote.
+func TestOutputPathByRelease(t *testing.T) {
+	for pattern, want := range map[string][2]string{
+		"%S-%30S":       {"%S-0S", "s9M9-s9M9"},
+		"%3q-%3r-%3-%3": {"3q-3r-3-3", "%3q-000-%3-%3"},
+		"%3%j-%3x-e%":   {"35-wrap-e%", "%3%j-wrap-e"},
+		`b\\c\d%j`:      {`b\cd%j`, "bcd%j"},
+	} {
+		for i, release := range []Release{2411, 2605} {
+			job := BatchJob{ID: "5", TaskID: NoTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Release: release}
+			assert.Equal(t, "/"+want[i], job.OutputPath(pattern), release)
+		}
+	}
+}
+
 func FuzzOutputPath(f *testing.F) {
 	f.Add("%x-%5j-%%-%b.out", "name", "13")
 	f.Fuzz(func(t *testing.T, pattern, name, task string) {
-		job := BatchJob{ID: "1", TaskID: task, Name: name, WorkDir: "/w"}
+		job := BatchJob{ID: "1", TaskID: task, Name: name, WorkDir: "/w", Release: Release(2205 + len(name)%2*400)}
 		assert.True(t, path.IsAbs(job.OutputPath(pattern)))
 		if !strings.Contains(pattern, `\`) {
 			assert.Equal(t, "/"+pattern, job.OutputPath("/"+strings.ReplaceAll(pattern, "%", "%%")))
