@@ -80,6 +80,7 @@ func (e *evidence) reportJobs() []report.Job {
 	}
 	for _, j := range e.jobs {
 		known[run{j.ID, j.Submit.Unix()}] = true
+		known[run{j.Fields.Get("JobID"), j.Submit.Unix()}] = true // as accounting knows a component that has not started
 		add(report.Job{ID: j.ID, Name: j.Name, User: j.User, Note: j.Reason, Nodes: j.Nodes, Submit: j.Submit, Start: j.Start, End: j.End}, j.State, j.ExitCode, j.Signal)
 	}
 	for _, r := range e.records {

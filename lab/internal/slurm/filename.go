@@ -27,10 +27,11 @@ type BatchJob struct {
 // A Release is a version of Slurm, such as 2411 for 24.11.
 type Release int
 
-// The releases that changed how a pattern is read.
+// The releases that changed how a pattern is read. Only 22.05, 24.11 and 26.05 were compared, so the first two are estimates.
 const (
-	withTaskDigit Release = 2405 // %b
-	withSLUID     Release = 2605 // %r and %S, and other rules for what is no symbol
+	withDefaultName Release = 2302 // %x for a job with no name, whose script was sbatch's input
+	withTaskDigit   Release = 2405 // %b
+	withSLUID       Release = 2605 // %r and %S, and other rules for what is no symbol
 )
 
 // NoTask is what %a gives for a job that is not in an array.
@@ -87,6 +88,8 @@ func (j BatchJob) expandOlder(symbol string) string {
 	switch {
 	case '0' <= last && last <= '9':
 		return string(last) // Of a width that no symbol follows, Slurm kept the last digit.
+	case last == 'x' && j.Name == "sbatch" && j.Release < withDefaultName:
+		return "(null)"
 	case last == 'b' && j.Release < withTaskDigit:
 		return symbol[len(symbol)-2:]
 	}
