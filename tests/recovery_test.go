@@ -90,12 +90,13 @@ func TestKilledLabStartsAgainWhole(t *testing.T) {
 func TestKilledYoungControllerIsReplacedByItsBackup(t *testing.T) {
 	t.Parallel()
 	c, ctx := startOwnLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}, BackupController: true})
+	// The second job comes too soon after a save to be in one, and leaves no folder by which Slurm would know its ID.
 	submit(t, ctx, c, "true", "--hold")
-	unsaved := submit(t, ctx, c, "true", "--hold")
+	run(t, ctx, c.Login(), "salloc", "--no-shell")
 	require.NoError(t, c.Controller().Kill(ctx))
 	require.NoError(t, c.WaitController(ctx, "backup"))
 	held := submit(t, ctx, c, "true", "--hold")
-	assert.Equal(t, "3", held.ID, "the ID after %s", unsaved.ID)
+	assert.Equal(t, "3", held.ID)
 	require.NoError(t, c.Controller().Start(ctx))
 	assert.Equal(t, lab.Pending, jobInfoOf(t, ctx, held).State)
 }
@@ -133,9 +134,9 @@ func TestKilledFirstStartIsFinished(t *testing.T) {
 	killTogether(t, ctx, c, "accounting", "node1")
 	onVolume("rm made; find controller -mindepth 1 ! -name clustername -delete; : >controller/clustername")
 	killTogether(t, ctx, c, "login")
-	var all errgroup.Group
+	all, starting := errgroup.WithContext(ctx)
 	for _, name := range []string{"login", "node1", "accounting", "controller"} {
-		all.Go(func() error { return c.Container(name).Start(ctx) })
+		all.Go(func() error { return c.Container(name).Start(starting) })
 	}
 	require.NoError(t, all.Wait())
 	requireRecordedJob(t, ctx, c)
