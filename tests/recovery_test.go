@@ -219,14 +219,14 @@ func TestNodeReturnsWhateverElseWasAway(t *testing.T) {
 		run(t, ctx, c.As("root").Controller(), "scontrol", "update", "NodeName=node1", "State=DOWN", "Reason=Not responding")
 	}
 
-	giveUp()
-	require.NoError(t, c.Controller().Isolate(ctx))
-	require.NoError(t, c.Controller().Rejoin(ctx))
-	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
-
 	require.NoError(t, node.Daemon(lab.Munged).Kill(ctx))
 	giveUp()
 	require.NoError(t, node.Start(ctx))
+	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
+
+	giveUp()
+	require.NoError(t, c.Controller().Isolate(ctx))
+	require.NoError(t, c.Controller().Rejoin(ctx))
 	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
 
 	for _, other := range []*lab.Container{c.Login(), c.Controller()} {
