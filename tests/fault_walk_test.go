@@ -19,7 +19,8 @@ import (
 )
 
 var (
-	walkSeed  = flag.Uint64("walk-seed", 1, "the seed of TestFaultWalk's first walk; 0 chooses one")
+	// The default walk has most verbs, and a moment at which the controller, accounting and the node are all killed.
+	walkSeed  = flag.Uint64("walk-seed", 19, "the seed of TestFaultWalk's first walk; 0 chooses one")
 	walkCount = flag.Int("walks", 1, "how many walks TestFaultWalk takes, each on a new lab with the next seed")
 	walkSteps = flag.Int("walk-steps", 16, "how many verbs each walk applies before it undoes them")
 )
