@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
@@ -60,33 +61,26 @@ func (im *importer) dumpIsOfCluster(name string, first slurm.DumpLine) bool {
 	return strings.EqualFold(name, im.folder.clusterName+".cfg")
 }
 
-func (im *importer) importAccounts(global line) error {
-	name, err := im.findDump()
-	if err != nil {
-		return err
-	}
+func (im *importer) importAccounts(dump string, global line) error {
 	storage := global.value("AccountingStorageType") + global.value("DefaultStorageType")
-	usesDatabase := strings.Contains(storage, "slurmdbd") || strings.Contains(storage, "mysql")
-	if name == "" && !usesDatabase {
-		im.Config.NoAccounting = true
-		if enforce, found := global.get("AccountingStorageEnforce"); found {
-			delete(im.Config.Conf.Slurm, "AccountingStorageEnforce")
-			im.remove(enforce, "the site has no accounting database")
+	switch {
+	case dump != "":
+		if err := im.importDump(dump); err != nil {
+			return err
 		}
+	case strings.Contains(storage, "slurmdbd") || strings.Contains(storage, "mysql"):
+		im.makeAccounts()
+	default:
+		im.doWithoutDatabase(global)
 		return nil
 	}
-	wanted := im.partitionQOS()
-	if name == "" {
-		im.report(Place{File: "slurm.conf"}, "made the users alice and bob, in the account lab, with every QOS",
-			"the folder has no sacctmgr dump: add one to keep the site's accounts and limits")
-		if len(wanted) > 0 {
-			im.Config.Accounts = im.missingQOS(wanted, nil, Place{File: "slurm.conf"}) +
-				"Cluster - 'lab':QOS='" + strings.Join(appendNew([]string{"normal"}, wanted...), ",") + "'\nParent - 'root'\nAccount - 'lab'\n" +
-				"Parent - 'lab'\nUser - 'alice':DefaultAccount='lab'\nUser - 'bob':DefaultAccount='lab'\n"
-		}
-		return nil
+	// Unless these are set or removed, the lab enforces limits and counts GPUs as it sees fit.
+	keys := []string{"AccountingStorageEnforce"}
+	if slices.ContainsFunc(im.Config.Nodes, func(g lab.NodeGroup) bool { return g.GPUs != nil }) {
+		keys = append(keys, "AccountingStorageTRES")
 	}
-	return im.importDump(name, wanted)
+	im.removeLabDefaults(keys...)
+	return nil
 }
 
 func appendNew(list []string, items ...string) []string {
@@ -108,25 +102,13 @@ func qosNames(list string) []string {
 	return names
 }
 
-// partitionQOS returns the QOS that partitions name. The controller does not start unless they exist.
-func (im *importer) partitionQOS() []string {
-	var names []string
-	for _, p := range im.partitions {
-		for _, key := range []string{"QOS", "AllowQos", "DenyQos"} {
-			names = appendNew(names, qosNames(p.settings.value(key))...)
-		}
-	}
-	return names
-}
-
-func (im *importer) importDump(name string, wanted []string) error {
+func (im *importer) importDump(name string) error {
 	data, _, err := im.folder.read(name)
 	if err != nil {
 		return err
 	}
-	im.folder.used[name] = true
 	var text strings.Builder
-	var defined, tres []string
+	var defined, wanted, accounts, tres []string
 	var users []dumpUser
 	parent := ""
 	for i, raw := range strings.Split(strings.ToValidUTF8(textfile.Decode(data), "?"), "\n") {
@@ -139,6 +121,8 @@ func (im *importer) importDump(name string, wanted []string) error {
 			return Place{name, i + 1}.errorf("expected a line that starts with QOS, Cluster, Parent, Account or User, then \" - \"")
 		case l.Kind == "qos":
 			defined = append(defined, strings.ToLower(l.Name))
+		case l.Kind == "account":
+			accounts = append(accounts, strings.ToLower(l.Name))
 		case l.Kind == "parent":
 			parent = l.Name
 		case l.Kind == "user" && l.Name != "root":
@@ -153,7 +137,8 @@ func (im *importer) importDump(name string, wanted []string) error {
 		text.WriteString(raw + "\n")
 	}
 	at := Place{File: name}
-	im.Config.Accounts = im.missingQOS(wanted, defined, at) + text.String()
+	wanted = append(im.toMake("QOS", im.namedQOS, slices.Concat(defined, wanted, []string{"normal"}), len(defined) > 0), wanted...)
+	im.Config.Accounts = im.missingQOS(wanted, defined, at) + text.String() + im.missingAccounts(accounts, at)
 	im.trackTRES(tres, at)
 	im.chooseUsers(users, at)
 	return nil

@@ -30,6 +30,7 @@ type folder struct {
 	names []string // every entry that is not a folder, sorted
 	// used are the files that were read or copied, or that the report already explains.
 	used         map[string]bool
+	standsFor    map[string]string // the site's path for each ending that an Include was found by
 	reads, bytes int
 	clusterName  string // for %c in an Include
 }
@@ -39,7 +40,7 @@ func openFolder(name string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{given: given, used: map[string]bool{}}
+	f := &folder{given: given, used: map[string]bool{}, standsFor: map[string]string{}}
 	if f.path, err = filepath.EvalSymlinks(given); err != nil {
 		return nil, textfile.ReadError(name, err)
 	}
@@ -140,6 +141,29 @@ func (f *folder) glob(pattern string) []string {
 	return names
 }
 
+// find returns the files that a path or glob on the site's machines stands for, and its form in the folder.
+// A path outside /etc/slurm is looked for by ever shorter endings.
+func (f *folder) find(sitePath string) (ending string, names []string) {
+	ending, isInside := f.inside(sitePath)
+	names = f.glob(ending)
+	for !isInside && len(names) == 0 && strings.Contains(ending, "/") {
+		_, ending, _ = strings.Cut(ending, "/")
+		if !strings.ContainsAny(ending[:min(1, len(ending))], "*?[") { // a bare glob would take the whole folder
+			names = f.glob(ending)
+		}
+	}
+	return ending, names
+}
+
+// onlyEndingIn is find for a file in some subfolder. It finds none if several fit.
+func (f *folder) onlyEndingIn(ending string) (string, []string) {
+	names := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return !strings.HasSuffix("/"+name, "/"+ending) })
+	if len(names) != 1 {
+		return "", nil
+	}
+	return names[0], names
+}
+
 // readConf reads one of Slurm's Key=Value files with all that it includes. Within are the files that led to it.
 func (im *importer) readConf(name string, within ...string) ([]line, error) {
 	data, _, err := im.folder.read(name)
@@ -190,6 +214,14 @@ func (im *importer) readInclude(target string, at Place, within []string) ([]lin
 	if beside := path.Join(path.Dir(at.File), wanted); !path.IsAbs(wanted) && filepath.IsLocal(beside) &&
 		(!isInside || len(im.folder.glob(beside)) > 0) {
 		pattern, isInside = beside, true
+	}
+	if ending, names := im.folder.find(wanted); !isInside && path.IsAbs(wanted) && len(names) > 0 {
+		if other, taken := im.folder.standsFor[ending]; taken && other != pattern {
+			return fail("the folder's %s cannot stand for both this and %s: put each in a folder named as at the site", ending, other)
+		}
+		im.folder.standsFor[ending] = pattern
+		im.report(at, "read "+ending+" for Include "+target, "the folder has the end of that path")
+		pattern, isInside = ending, true
 	}
 	if !isInside {
 		return fail("the file is outside the folder: copy it in, and give its name relative to slurm.conf")

@@ -3,13 +3,11 @@ package site
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -17,7 +15,6 @@ const (
 	maxSiteNodes = 1_000_000
 	// maxExpanded bounds the work of all host lists together, such as a thousand partitions of every node.
 	maxExpanded = 30 * maxSiteNodes
-	maxGPUs     = 64
 
 	whyNodeState = "every node of the lab starts up and idle"
 )
@@ -29,12 +26,16 @@ type node struct {
 	partitions []int32 // indexes into importer.partitions, in order
 	leaf       int     // 1 + the index of its switch or block, or 0
 	labName    string  // empty unless the lab has the node
+	gresConf   []line  // the lines of gres.conf that apply to it, if the lab has it
+	standsIn   bool    // for the site's dynamic nodes
 }
 
 // A shape is what one NodeName line says of its nodes, as a group with no name.
 type shape struct {
-	group lab.NodeGroup
-	at    Place
+	group     lab.NodeGroup
+	features  []string
+	otherGres []gres // all but the GPUs
+	at        Place
 	// exact tells any two shapes apart. The others are coarser: hardware leaves out Weight, and gres all but the GRES.
 	exact, hardware, gres string
 }
@@ -58,9 +59,8 @@ func (im *importer) spend(names int, at Place) error {
 func (im *importer) readNodes(lines []line) error {
 	var defaults line
 	for _, l := range lines {
-		settings := canonicalNodeKeys(l[1:]).over(defaults)
 		if strings.EqualFold(l[0].value, "DEFAULT") {
-			defaults = settings
+			defaults = l[1:].over(defaults)
 			continue
 		}
 		names, err := im.expand(l[0])
@@ -70,7 +70,7 @@ func (im *importer) readNodes(lines []line) error {
 		if len(im.nodes)+len(names) > maxSiteNodes {
 			return l[0].at.errorf("the NodeName lines so far declare more than a million nodes")
 		}
-		nodeShape, err := im.readShape(settings, l[0].at)
+		nodeShape, err := im.readShape(nodeSettings(l[1:], defaults), l[0].at)
 		if err != nil {
 			return err
 		}
@@ -83,71 +83,98 @@ func (im *importer) readNodes(lines []line) error {
 		}
 	}
 	im.SiteNodes = len(im.nodes)
-	if len(im.nodes) == 0 {
-		return fmt.Errorf("slurm.conf declares no node: add a NodeName line for each kind of node that the site has")
-	}
 	return nil
 }
 
-// canonicalNodeKeys gives each key one spelling, so that a line overrides DEFAULT under either name.
-func canonicalNodeKeys(l line) line {
-	for i, s := range l {
-		switch {
-		case s.is("Procs"):
-			l[i].key = "CPUs"
-		case s.is("Feature"):
-			l[i].key = "Features"
-		default:
-			l[i].key = nodeOptions.spelling(s.key)
+// nodeSettings returns what Slurm takes from a line and its defaults, with one spelling for each key.
+// CPUs beats Procs even from DEFAULT. Feature beats Features only on its own level.
+func nodeSettings(own, defaults line) line {
+	var settings line
+	for _, s := range own.over(defaults) {
+		if !slices.ContainsFunc([]string{"CPUs", "Procs", "Feature", "Features"}, s.is) {
+			settings = append(settings, setting{nodeOptions.spelling(s.key), s.value, s.at})
 		}
 	}
-	return l
+	addFirst := func(key string, candidates ...setting) {
+		if i := slices.IndexFunc(candidates, func(s setting) bool { return s.key != "" }); i >= 0 {
+			settings = append(settings, setting{key, candidates[i].value, candidates[i].at})
+		}
+	}
+	from := func(l line, key string) setting { s, _ := l.get(key); return s }
+	addFirst("CPUs", from(own, "CPUs"), from(defaults, "CPUs"), from(own, "Procs"), from(defaults, "Procs"))
+	addFirst("Features", from(own, "Feature"), from(own, "Features"), from(defaults, "Feature"), from(defaults, "Features"))
+	return settings
 }
 
 func (im *importer) readShape(settings line, at Place) (*shape, error) {
+	result := &shape{at: at}
 	group := lab.NodeGroup{Conf: lab.Settings{}}
 	numbers := map[string]int{}
 	for _, s := range settings {
+		var err error
 		switch s.key {
-		case "CPUs", "RealMemory", "Boards", "Sockets", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore":
-			number, err := parseNumber(s)
-			if err != nil {
-				return nil, err
-			}
-			numbers[s.key] = number
-			if s.key != "CPUs" && s.key != "RealMemory" {
-				group.Conf[s.key] = []string{strconv.Itoa(number)}
-			}
+		case "CPUs", "RealMemory":
+			numbers[s.key], err = parseNumber(s)
+		case "Boards", "Sockets", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore":
+			numbers[s.key], err = parseNumber(s)
+			group.Conf[s.key] = []string{strconv.Itoa(numbers[s.key])}
 		case "Features":
-			group.Features = im.readFeatures(s)
+			result.features = splitList(s.value)
 		case "Gres":
-			if err := im.readGres(s, &group); err != nil {
-				return nil, err
-			}
+			result.otherGres, err = im.readGres(s, &group)
 		default:
 			if im.admit(s, nodeOptions) {
 				group.Conf[s.key] = []string{s.value}
 			}
 		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	// These are Slurm's defaults, which are not the lab's.
-	count := func(key string) int { return min(max(1, numbers[key]), 1<<15) }
-	sockets := cmp.Or(numbers["Sockets"], count("Boards")*count("SocketsPerBoard"))
-	group.CPUs = cmp.Or(numbers["CPUs"], min(sockets, 1<<16)*count("CoresPerSocket")*count("ThreadsPerCore"))
+	group.CPUs = countCPUs(numbers)
 	group.Memory = lab.Size(max(1, numbers["RealMemory"])) * lab.MiB
-	if group.CPUs > 65_533 {
-		return nil, at.errorf("%d CPUs are more than Slurm allows on a node", group.CPUs)
+	if most := max(group.CPUs, numbers["CPUs"]); most > 65_533 {
+		return nil, at.errorf("%d CPUs are more than Slurm allows on a node", most)
+	}
+	if given, isGiven := numbers["CPUs"]; isGiven && given != group.CPUs {
+		im.rewrite(setting{"CPUs", strconv.Itoa(given), at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
 	}
 
-	s := &shape{group: group, at: at, gres: fmt.Sprint(group.GPUs, group.Conf["Gres+"])}
+	result.gres = fmt.Sprint(group.GPUs, group.Conf["Gres+"])
 	weight := group.Conf["Weight"]
 	delete(group.Conf, "Weight")
-	s.hardware = fmt.Sprint(group.CPUs, group.Memory, s.gres, group.Conf, slices.Sorted(slices.Values(group.Features)))
-	s.exact = fmt.Sprint(s.hardware, weight)
+	result.hardware = fmt.Sprint(group.CPUs, group.Memory, result.gres, group.Conf, slices.Sorted(slices.Values(result.features)))
+	result.exact = fmt.Sprint(result.hardware, weight)
 	if weight != nil {
 		group.Conf["Weight"] = weight
 	}
-	return s, nil
+	// As a key of conf, this replaces the features that the lab would add.
+	group.Conf["Features"] = nil
+	if len(result.features) > 0 {
+		group.Conf["Features"] = []string{strings.Join(result.features, ",")}
+	}
+	result.group = group
+	return result, nil
+}
+
+// countCPUs works out a node's CPUs from the numbers on its line, as Slurm does.
+func countCPUs(numbers map[string]int) int {
+	has := func(key string) bool { _, given := numbers[key]; return given }
+	count := func(key string) int { return min(max(1, numbers[key]), 1<<16) }
+	cpus, cores, threads := count("CPUs"), count("CoresPerSocket"), count("ThreadsPerCore")
+	sockets := count("Boards")
+	switch {
+	case has("SocketsPerBoard"):
+		sockets = min(sockets*count("SocketsPerBoard"), 1<<16)
+	case has("Sockets"):
+		sockets = count("Sockets")
+	case has("CPUs") && cpus%(cores*threads) == 0:
+		return cpus
+	}
+	if has("CPUs") && (cpus == sockets || cpus == sockets*cores) {
+		return cpus
+	}
+	return sockets * cores * threads
 }
 
 // parseNumber reads a number as Slurm does, where a final k means 1024.
@@ -163,84 +190,15 @@ func parseNumber(s setting) (int, error) {
 	return int(number), nil
 }
 
-func (im *importer) readFeatures(s setting) []string {
-	var features []string
-	for _, feature := range splitList(s.value) {
-		if err := naming.Feature.Check(feature); err != nil {
-			im.reportRepeated(feature, s.at, "removed the feature "+shorten(feature), err.Error())
-		} else if !slices.Contains(features, feature) {
-			features = append(features, feature)
-		}
-	}
-	return features
-}
-
-var socketsSuffix = regexp.MustCompile(`\(S:[^)]*\)`)
-
-// readGres makes GPUs fake ones. Other resources are only counted, so they need no device.
-func (im *importer) readGres(s setting, group *lab.NodeGroup) error {
-	var others []string
-	gpus, total := lab.GPUs{}, 0
-	for _, entry := range splitList(socketsSuffix.ReplaceAllString(s.value, "")) {
-		parts := slices.DeleteFunc(strings.Split(entry, ":"), func(part string) bool { return part == "no_consume" })
-		if len(parts) == 0 || !strings.EqualFold(parts[0], "gpu") {
-			others = append(others, entry)
-			continue
-		}
-		count, gpuType := 1, ""
-		if number, err := strconv.ParseUint(parts[len(parts)-1], 10, 30); err == nil {
-			count, parts = int(number), parts[:len(parts)-1]
-		}
-		if len(parts) > 1 {
-			gpuType = parts[1]
-		}
-		if err := naming.GPUType.CheckOptional(gpuType); err != nil || len(parts) > 2 {
-			return s.at.errorf("Gres: %.40q is not of the form gpu:COUNT or gpu:TYPE:COUNT", entry)
-		}
-		if strings.Contains(entry, ":no_consume") {
-			im.reportRepeated(entry, s.at, "removed no_consume from "+entry, "a job owns the fake GPUs that it is given")
-		}
-		if total+count > maxGPUs {
-			count = maxGPUs - total
-			im.reportRepeated(entry, s.at, fmt.Sprintf("cut %s to %d", entry, count), "a lab node has at most 64 GPUs")
-		}
-		if total += count; count > 0 {
-			gpus[gpuType] += count
-		}
-	}
-	if untyped := gpus[""]; untyped > 0 && len(gpus) > 1 {
-		delete(gpus, "")
-		gpus["other"] += untyped
-		im.reportRepeated(s.key, s.at, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
-	}
-	if len(gpus) > 0 {
-		group.GPUs = gpus
-	}
-	if len(others) > 0 {
-		group.Conf["Gres+"] = []string{strings.Join(others, ",")}
-	}
-	return nil
-}
-
 // writeGroups puts the lab's nodes in groups, and returns the names of the groups of each partition.
 func (im *importer) writeGroups() [][]string {
 	groupsOf := make([][]string, len(im.partitions))
 	taken := map[string]bool{}
-	// A group's name becomes a feature of its nodes, so it must not be one of the site's.
-	for _, n := range im.labNodes() {
-		for _, feature := range n.shape.group.Features {
-			taken[strings.ToLower(feature)] = true
-		}
-	}
-	for _, members := range classify(im.labNodes(), func(n *node) string { return n.shape.exact }) {
+	for _, members := range classify(im.labNodes(), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
 		group := members[0].shape.group
 		stem := cmp.Or(strings.TrimRight(members[0].labName, "0123456789-_"), "node")
 		group.Name = unusedName(stem, taken)
-		names := make([]string, len(members))
-		for i, n := range members {
-			names[i] = n.labName
-		}
-		group.Names = slurm.CompressHostList(names)
+		group.Names, group.Gres = slurm.CompressHostList(labNames(members)), members[0].gresLines()
 		for _, p := range members[0].partitions {
 			groupsOf[p] = append(groupsOf[p], group.Name)
 		}
@@ -257,6 +215,14 @@ func unusedName(stem string, taken map[string]bool) string {
 	}
 	taken[strings.ToLower(name)] = true
 	return name
+}
+
+func labNames(nodes []*node) []string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.labName
+	}
+	return names
 }
 
 func (im *importer) labNodes() []*node {

@@ -95,6 +95,7 @@ func (im *importer) admit(s setting, table options) bool {
 var (
 	slurmOptions = options{}.
 			keep(`AccountingStorageEnforce AccountingStorageTRES AccountingStoreFlags BatchStartTimeout BcastParameters
+			AllowSpecResourcesUsage BurstBufferType MailProg
 			CliFilterPlugins ClusterName CompleteWait DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode DependencyParameters
 			DisableRootJobs EioTimeout EnforcePartLimits Epilog EpilogMsgTime EpilogSlurmctld FairShareDampeningFactor FirstJobId
 			GresTypes GroupUpdateForce GroupUpdateTime HealthCheckInterval HealthCheckNodeState HealthCheckProgram InactiveLimit
@@ -115,7 +116,7 @@ var (
 		drop(whyHosts, `BackupAddr BackupController CommunicationParameters ControlAddr ControlMachine FederationParameters
 			KeepAliveTime MaxNodeCount MpiParams RoutePlugin SlurmctldAddr SlurmctldHost SlurmctldPort SlurmctldPrimaryOffProg
 			SlurmctldPrimaryOnProg SlurmdPort SrunPortRange TreeWidth MetricsParameters MetricsType`).
-		drop(whyPaths, `BcastExclude CliFilterParameters DebugFlags JobCompLoc JobCompType LogTimeFormat MailProg PluginDir
+		drop(whyPaths, `BcastExclude CliFilterParameters DebugFlags LogTimeFormat PluginDir
 			SlurmSchedLogFile SlurmSchedLogLevel SlurmUser SlurmctldDebug SlurmctldLogFile SlurmctldPidFile SlurmctldSyslogDebug
 			SlurmdDebug SlurmdLogFile SlurmdPidFile SlurmdSpoolDir SlurmdSyslogDebug SlurmdUser StateSaveLocation TmpFS`).
 		drop(whyAuth, `AuthAltParameters AuthAltTypes AuthInfo AuthType CertgenParameters CertgenType CertmgrParameters CertmgrType
@@ -126,10 +127,10 @@ var (
 			DefaultStorageHost DefaultStorageLoc DefaultStoragePass DefaultStoragePort DefaultStorageType DefaultStorageUser
 			JobCompHost JobCompParams JobCompPass JobCompPassScript JobCompPort JobCompUser MaxDBDMsgs`).
 		drop(whyHardware, `AcctGatherEnergyType AcctGatherFilesystemType AcctGatherInfinibandType AcctGatherInterconnectType
-			AcctGatherNodeFreq AcctGatherProfileType BurstBufferParameters BurstBufferType CpuFreqDef CpuFreqGovernors GpuFreqDef
-			JobContainerType NamespaceType NodeFeaturesPlugins SwitchParameters SwitchType UsePAM`).
+			AcctGatherNodeFreq AcctGatherProfileType BurstBufferParameters CpuFreqDef CpuFreqGovernors GpuFreqDef
+			NodeFeaturesPlugins SwitchParameters SwitchType UsePAM`).
 		drop(whyCgroups, `ProctrackType SlurmdParameters TaskPlugin`).
-		drop(whyCores, `AllowSpecResourcesUsage TaskPluginParam`).
+		drop(whyCores, `TaskPluginParam`).
 		drop(whyPower, `RebootProgram ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout SuspendExcNodes SuspendExcParts
 			SuspendExcStates SuspendProgram SuspendRate SuspendTime SuspendTimeout`).
 		drop(whyPlugins, `HttpParserType LaunchType PlugStackConfig PrEpParameters PrEpPlugins PrioritySiteFactorParameters
@@ -138,10 +139,10 @@ var (
 
 	// readShape takes the sizes, features and GRES before it asks this table.
 	nodeOptions = options{}.
-			keep(`Boards CoresPerSocket CPUs Features Gres MemSpecLimit RealMemory Sockets SocketsPerBoard ThreadsPerCore TmpDisk
-			TRESWeights Weight`).
+			keep(`Boards CoreSpecCount CoresPerSocket CPUs CPUSpecList Features Gres MemSpecLimit RealMemory Sockets SocketsPerBoard
+			ThreadsPerCore TmpDisk TRESWeights Weight`).
 		drop(whyHosts, `BcastAddr NodeAddr NodeHostname Port`).
-		drop(whyCores, `CoreSpecCount CpuBind CPUSpecList RestrictedCoresPerGPU`).
+		drop(whyCores, `CpuBind RestrictedCoresPerGPU`).
 		drop(whyNodeState, `Reason State`).
 		drop(whyHardware, `GresConf Parameters`).
 		drop(whyPower, `SuspendTime`).
@@ -167,8 +168,17 @@ var (
 			CgroupReleaseAgentDir CgroupSlice ConstrainKmemSpace EnableControllers EnableExtraControllers IgnoreSystemd
 			IgnoreSystemdOnFailure MaxKmemPercent MemorySwappiness MinKmemSpace SystemdTimeout`)
 
+	containerOptions = options{}.keep(`BasePath InitScript NodeName`).
+				since(slurm2411, `CloneNSEpilog CloneNSEpilog_Wait CloneNSScript CloneNSScript_Wait Dirs EntireStepInNS Shared`)
+
+	burstBufferOptions = options{}.
+				keep(`AllowUsers DefaultPool DenyUsers Directive Flags Granularity OtherTimeout Pools StageInTimeout StageOutTimeout ValidateTimeout`).
+				since(slurm2411, `PollInterval`).
+				drop(whyHardware, `CreateBuffer DestroyBuffer GetSysState GetSysStatus StartStageIn StartStageOut StopStageIn StopStageOut`)
+
 	// pluginOptions gives, for a key that names plugins, those that work in a lab.
 	pluginOptions = map[string]options{
+		"BurstBufferType":   options{}.keep(`lua`).drop(whyHardware, `cray datawarp`).drop(whyDefault, `none`),
 		"CliFilterPlugins":  options{}.keep(`lua syslog user_defaults`),
 		"JobAcctGatherType": options{}.keep(`cgroup linux`).drop("the lab always gathers jobs' usage", `none`),
 		"JobSubmitPlugins":  options{}.keep(`all_partitions defaults logging lua partition pbs require_timelimit throttle`),

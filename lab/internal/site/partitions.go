@@ -36,7 +36,7 @@ func (im *importer) readNodeSets(lines []line) (nodeSets, error) {
 				return nil, err
 			}
 			for _, n := range im.nodes {
-				if slices.Contains(n.shape.group.Features, feature) {
+				if slices.Contains(n.shape.features, feature) {
 					members = append(members, n)
 				}
 			}
@@ -77,6 +77,9 @@ func (im *importer) findNodes(list setting, sets nodeSets) ([]*node, error) {
 }
 
 func (im *importer) readPartitions(lines, setLines []line) error {
+	if err := im.standInForSets(setLines); err != nil {
+		return err
+	}
 	sets, err := im.readNodeSets(setLines)
 	if err != nil {
 		return err
@@ -111,7 +114,7 @@ func (im *importer) readPartitions(lines, setLines []line) error {
 			}
 		}
 	}
-	return nil
+	return im.standInForPartitions()
 }
 
 func isYes(value string) bool {
@@ -162,7 +165,7 @@ func (im *importer) partitionValue(p *partition, s setting) string {
 				size++
 			}
 		}
-		if least, err := strconv.Atoi(s.value); err == nil && least > size && size < len(p.nodes) {
+		if least, err := strconv.Atoi(s.value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
 			im.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
 			return strconv.Itoa(size)
 		}

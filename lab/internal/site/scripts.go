@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/site/secret"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 )
 
 // scriptKeys name a program, or with a glob several.
 var scriptKeys = []string{
-	"Epilog", "EpilogSlurmctld", "HealthCheckProgram", "Prolog", "PrologSlurmctld", "ResvEpilog", "ResvProlog",
+	"Epilog", "EpilogSlurmctld", "HealthCheckProgram", "MailProg", "Prolog", "PrologSlurmctld", "ResvEpilog", "ResvProlog",
 	"SrunEpilog", "SrunProlog", "TaskEpilog", "TaskProlog", "UnkillableStepProgram",
 }
 
@@ -30,16 +31,8 @@ var (
 )
 
 // importScript copies what a setting names, and returns its path in the lab, or "".
-// A path outside /etc/slurm is looked for in the folder by ever shorter endings.
 func (im *importer) importScript(s setting) string {
-	ending, isInside := im.folder.inside(s.value)
-	names := im.folder.glob(ending)
-	for !isInside && len(names) == 0 && strings.Contains(ending, "/") {
-		_, ending, _ = strings.Cut(ending, "/")
-		if !strings.ContainsAny(ending[:min(1, len(ending))], "*?[") { // a bare glob would take the whole folder
-			names = im.folder.glob(ending)
-		}
-	}
+	ending, names := im.folder.find(s.value)
 	if len(names) == 0 {
 		im.report(s.at, "removed "+s.shown(), "the program is not in the folder: copy it in to keep it")
 		return ""
@@ -52,7 +45,7 @@ func (im *importer) importScript(s setting) string {
 		im.report(s.at, "removed "+s.shown(), "the program was not copied")
 		return ""
 	}
-	inLab := "/etc/slurm/" + ending
+	inLab := confFolder + ending
 	if inLab != s.value {
 		im.rewrite(s, inLab, "the lab has the folder's copy there")
 	}
@@ -61,7 +54,8 @@ func (im *importer) importScript(s setting) string {
 
 // copyScript adds a file of the folder to the lab, without its secrets, and reports whether it did.
 func (im *importer) copyScript(name string, mustRun bool) bool {
-	if _, done := im.Config.Files[name]; done {
+	if im.scripts[name] {
+		im.Config.Files[name] = lab.File{Content: im.Config.Files[name].Content, Executable: mustRun || im.Config.Files[name].Executable}
 		return true
 	}
 	at := Place{File: name}
@@ -71,11 +65,11 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 	switch {
 	case err != nil:
 		refusal = err.Error()
-	case !plainNamePattern.MatchString(name) || path.Ext(name) == ".conf" && path.Dir(name) == ".":
+	case !plainNamePattern.MatchString(name) || slurmsOwnFile(name) || name == forwarderName:
 		refusal = "the lab cannot have a script of this name"
 	case strings.ContainsRune(text, 0):
 		refusal = "it is not a script, so it cannot be checked for keys and passwords"
-	case privateKeyPattern.MatchString(text) || path.Ext(name) == ".key":
+	case secret.HoldsPrivateKey(text) || path.Ext(name) == ".key":
 		refusal = whySecret
 	}
 	im.folder.used[name] = true
@@ -86,20 +80,31 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 	if text != string(data) {
 		im.report(at, "saved with Unix line ends and no byte order mark", "it would not run as it was")
 	}
-	if mustRun && !executable {
-		im.report(at, "set the run bit", "Slurm runs it")
-	}
 	interpreter := interpreterOf(text)
-	text, secretLines := blankSecrets(text, strings.HasSuffix(interpreter, "sh") || interpreter == "" && path.Ext(name) != ".lua" && path.Ext(name) != ".py")
-	for _, number := range secretLines {
-		im.report(Place{name, number}, "replaced a value with "+blanked, "it looks like a password or token")
+	if (mustRun || interpreter != "") && !executable {
+		im.report(at, "set the run bit", "it is a program")
 	}
-	if needed := interpreterPackages[interpreter]; needed != "" && !slices.Contains(im.Config.Packages, needed) {
-		im.Config.Packages = append(im.Config.Packages, needed)
-		im.report(at, "added the package "+needed, "the script needs it")
+	isShell := strings.HasSuffix(interpreter, "sh") || interpreter == "" && !slices.Contains([]string{".lua", ".py", ".pl"}, path.Ext(name))
+	if needed := interpreterPackages[interpreter]; needed != "" {
+		im.addPackage(needed, at)
 	}
-	im.Config.Files[name] = lab.File{Content: []byte(text), Executable: executable || mustRun}
+	im.scripts[name] = true
+	im.Config.Files[name] = lab.File{Content: []byte(im.hideSecrets(name, text, isShell)), Executable: executable || mustRun || interpreter != ""}
 	return true
+}
+
+// slurmsOwnFile reports whether Slurm would take a file of this name in /etc/slurm for its configuration.
+func slurmsOwnFile(name string) bool {
+	stem, isConf := strings.CutSuffix(name, ".conf")
+	return isConf && slices.Contains(strings.Fields(
+		"acct_gather burst_buffer cgroup gres helpers job_container mpi oci plugstack slurm slurmdbd topology"), stem)
+}
+
+func (im *importer) addPackage(name string, at Place) {
+	if !slices.Contains(im.Config.Packages, name) {
+		im.Config.Packages = append(im.Config.Packages, name)
+		im.report(at, "added the package "+name, "the script needs it")
+	}
 }
 
 func interpreterOf(script string) string {
@@ -114,10 +119,9 @@ func interpreterOf(script string) string {
 }
 
 // copyHelpers copies the scripts that copied scripts mention: by name, by their folder's name, or as a Lua module.
-// Data files stay behind, since nothing tells a list of users from a password.
 func (im *importer) copyHelpers() {
 	mentioned := map[string]bool{}
-	for queue := slices.Sorted(maps.Keys(im.Config.Files)); len(queue) > 0; {
+	for queue := slices.Sorted(maps.Keys(im.scripts)); len(queue) > 0; {
 		for _, name := range queue {
 			for _, word := range wordPattern.FindAllString(string(im.Config.Files[name].Content), -1) {
 				mentioned[word], mentioned[strings.TrimPrefix(path.Ext(word), ".")] = true, true
@@ -128,16 +132,27 @@ func (im *importer) copyHelpers() {
 			base := path.Base(name)
 			isMentioned := mentioned[base] || mentioned[strings.TrimSuffix(base, ".lua")] ||
 				path.Dir(name) != "." && mentioned[path.Base(path.Dir(name))]
-			switch {
-			case !isMentioned || im.folder.used[name] || secretFilePattern.MatchString(name) || base == "slurmdbd.conf":
-			case !im.isScript(name):
-				im.folder.used[name] = true
-				im.report(Place{File: name}, "not copied, though a script mentions it", whySecret+": if not, add it under files in lab.yaml")
-			case im.copyScript(name, false):
+			if isMentioned && !im.scripts[name] && im.copyHelper(name) {
 				queue = append(queue, name)
 			}
 		}
 	}
+}
+
+// copyHelper copies a file that a script mentions, and reports whether the lab has it.
+// Data files stay behind, since nothing tells a list of users from a password.
+func (im *importer) copyHelper(name string) bool {
+	switch {
+	case im.scripts[name]:
+		return true
+	case im.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
+		return false
+	case !im.keepSecrets && (secret.IsNamedAsSecret(name) || !im.isScript(name)):
+		im.folder.used[name] = true
+		im.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
+		return false
+	}
+	return im.copyScript(name, false)
 }
 
 func (im *importer) isScript(name string) bool {
@@ -155,7 +170,7 @@ func (im *importer) reportUnusedFiles() {
 			continue
 		case name == "slurmdbd.conf":
 			why = whyDatabase + ", and the file holds a password"
-		case secretFilePattern.MatchString(name):
+		case secret.IsKeyFile(name) || secret.IsNamedAsSecret(name):
 			why = whySecret
 		case strings.HasPrefix(name, "plugstack.conf"):
 			why = whyPlugins

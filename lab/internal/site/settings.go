@@ -23,6 +23,12 @@ func (im *importer) latest(settings line, mayRepeat func(setting) bool) line {
 	return kept
 }
 
+// keysReadElsewhere come with files of their own.
+var keysReadElsewhere = []string{"JobCompLoc", "JobCompType", "JobContainerType", "NamespaceType", "TopologyPlugin"}
+
+// luaScripts gives the script that the plugin "lua" of each key runs.
+var luaScripts = map[string]string{"BurstBufferType": "burst_buffer.lua", "CliFilterPlugins": "cli_filter.lua", "JobSubmitPlugins": "job_submit.lua"}
+
 func (im *importer) importSettings(global line) {
 	conf := im.Config.Conf.Slurm
 	mayRepeat := func(s setting) bool {
@@ -31,7 +37,7 @@ func (im *importer) importSettings(global line) {
 			im.release >= slurm2411 && slices.Contains([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, key)
 	}
 	for _, s := range im.latest(global, mayRepeat) {
-		if s.is("TopologyPlugin") || !im.admit(s, slurmOptions) { // readTopology has seen to the first
+		if slices.ContainsFunc(keysReadElsewhere, s.is) || !im.admit(s, slurmOptions) {
 			continue
 		}
 		key, value := slurmOptions.spelling(s.key), s.value
@@ -50,15 +56,18 @@ func (im *importer) importSettings(global line) {
 			conf[key] = append(conf[key], value)
 		}
 	}
-	// The lab's defaults for these would be a policy that the site does not have.
-	for _, key := range []string{"AccountingStoreFlags", "DefMemPerCPU", "ReturnToService", "SelectTypeParameters"} {
-		if _, set := conf[key]; !set {
-			conf[key] = nil
+	im.removeLabDefaults("AccountingStoreFlags", "DefMemPerCPU", "ReturnToService", "SelectTypeParameters")
+	im.report(Place{File: "lab.yaml"}, "left the lab's short timers where the site sets none", "jobs start and faults show within seconds")
+	im.importCgroupLimits(global)
+}
+
+// removeLabDefaults is for keys whose default in a lab would be a policy that the site does not have.
+func (im *importer) removeLabDefaults(keys ...string) {
+	for _, key := range keys {
+		if _, set := im.Config.Conf.Slurm[key]; !set {
+			im.Config.Conf.Slurm[key] = nil
 		}
 	}
-	im.report(Place{File: "lab.yaml"}, "left the lab's short timers where the site sets none, and its features for each node (static, and the group's name)",
-		"jobs start and faults show within seconds")
-	im.importCgroupLimits(global)
 }
 
 // importCgroupLimits turns off the limits that the lab enforces by default. cgroup.conf may turn them on again.
@@ -75,7 +84,7 @@ func (im *importer) importPlugins(key string, s setting) string {
 		name := strings.ToLower(path.Base(plugin))
 		one := setting{s.key, plugin, s.at}
 		known, found := pluginOptions[key][name]
-		script := map[string]string{"JobSubmitPlugins": "job_submit.lua", "CliFilterPlugins": "cli_filter.lua"}[key]
+		script := luaScripts[key]
 		switch {
 		case key == "SelectType" && slices.Contains([]string{"cons_res", "cray", "cray_aries"}, name):
 			im.rewrite(one, "select/cons_tres", "it has taken that plugin's place in Slurm")
@@ -106,8 +115,7 @@ func (im *importer) importFlags(removed options, s setting) string {
 	}), ",")
 }
 
-// importSideFiles reads cgroup.conf and gres.conf. slurmdbd.conf, which holds a password, is never opened.
-func (im *importer) importSideFiles() error {
+func (im *importer) importCgroupConf() error {
 	lines, err := im.readOptionalConf("cgroup.conf")
 	if err != nil {
 		return err
@@ -120,17 +128,6 @@ func (im *importer) importSideFiles() error {
 		default:
 			im.Config.Conf.Cgroup[cgroupOptions.spelling(s.key)] = []string{s.value}
 		}
-	}
-	if lines, err = im.readOptionalConf("gres.conf"); err != nil {
-		return err
-	}
-	for _, l := range lines {
-		var words []string
-		for _, s := range l {
-			words = append(words, s.shown())
-		}
-		im.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(words, " ")),
-			"the lab takes each node's GRES from slurm.conf, with fake devices for GPUs")
 	}
 	return nil
 }

@@ -162,13 +162,13 @@ func (im *importer) cover(nodes []*node) map[*node]bool {
 func (im *importer) keepForFeatures(nodes []*node, kept map[*node]bool, budget int) {
 	seen := map[string]bool{}
 	for n := range kept {
-		for _, feature := range n.shape.group.Features {
+		for _, feature := range n.shape.features {
 			seen[feature] = true
 		}
 	}
 	var lost []string
 	for _, n := range nodes {
-		for _, feature := range n.shape.group.Features {
+		for _, feature := range n.shape.features {
 			if seen[feature] {
 				continue
 			}

@@ -20,6 +20,8 @@ type Options struct {
 	Slurm string
 	// Keep is how many nodes of each kind stay. Zero means DefaultKeep.
 	Keep int
+	// KeepSecrets copies scripts as they are, and the text files that they mention.
+	KeepSecrets bool
 }
 
 // A Lab is the result of an import.
@@ -29,6 +31,9 @@ type Lab struct {
 	Changes []Change
 	// SiteNodes and LabNodes count the nodes before and after.
 	SiteNodes, LabNodes int
+
+	// sources gives, for an entry of Config.Files that is a further copy, the file that it is a copy of.
+	sources map[string]string
 }
 
 // A Change is one difference from the site, with its reason.
@@ -49,9 +54,10 @@ func (c Change) String() string {
 
 type importer struct {
 	Lab
-	folder  *folder
-	release release
-	keep    int
+	folder      *folder
+	release     release
+	keep        int
+	keepSecrets bool
 
 	nodes      []*node
 	nodeByName map[string]*node
@@ -60,6 +66,12 @@ type importer struct {
 	topology   topology
 	// enforcesCgroups is whether the site has the plugin that cgroup.conf steers.
 	enforcesCgroups bool
+	// takesDynamicNodes is whether nodes that slurm.conf does not declare can join the site.
+	takesDynamicNodes bool
+	gresTypes         []string
+
+	scripts                 map[string]bool // the files of the folder that were copied
+	namedAccounts, namedQOS []named
 
 	repeats map[[2]string]*repeat
 }
@@ -80,7 +92,8 @@ func Import(dir string, options Options) (*Lab, error) {
 		return nil, err
 	}
 	im := &importer{
-		folder: f, release: releaseOf(options.Slurm), keep: cmp.Or(options.Keep, DefaultKeep),
+		folder: f, release: releaseOf(options.Slurm), keep: cmp.Or(options.Keep, DefaultKeep), keepSecrets: options.KeepSecrets,
+		Lab: Lab{sources: map[string]string{}}, scripts: map[string]bool{},
 		nodeByName: map[string]*node{}, repeats: map[[2]string]*repeat{},
 	}
 	im.Config = lab.Config{
@@ -117,9 +130,12 @@ func (im *importer) run() error {
 			global = append(global, l...)
 		}
 	}
+	_, hasNodeLimit := global.get("MaxNodeCount")
+	im.gresTypes = splitList(global.value("GresTypes"))
 	if err := im.readNodes(nodeLines); err != nil {
 		return err
 	}
+	im.takesDynamicNodes = hasNodeLimit || len(im.nodes) == 0
 	if err := im.readPartitions(partitionLines, setLines); err != nil {
 		return err
 	}
@@ -129,16 +145,26 @@ func (im *importer) run() error {
 	if err := im.shrink(); err != nil {
 		return err
 	}
+	if err := im.readGresConf(); err != nil {
+		return err
+	}
 	im.writePartitions(im.writeGroups())
 	im.writeTopology()
 	im.importSettings(global)
-	if err := im.importSideFiles(); err != nil {
+	im.importJobComp(global)
+	if err := cmp.Or(im.importCgroupConf(), im.importPrivateTmp(global), im.importBurstBuffer()); err != nil {
 		return err
 	}
-	if err := im.importAccounts(global); err != nil {
+	dump, err := im.findDump()
+	if err != nil {
 		return err
 	}
-	im.copyHelpers()
+	im.folder.used[dump] = true
+	im.readPartitionNames()
+	im.followMentions()
+	if err := im.importAccounts(dump, global); err != nil {
+		return err
+	}
 	im.reportUnusedFiles()
 	im.report(Place{File: "lab.yaml"}, "set isolated: true", "the site's scripts must not reach its production systems")
 	return nil

@@ -68,10 +68,10 @@ func TestReadsWhatSitesWrite(t *testing.T) {
 
 	assert.True(t, config.Isolated)
 	assert.Equal(t, []lab.NodeGroup{
-		{Name: "r01n", Names: "r01n[001-002]", CPUs: 8, Memory: 2 * lab.GiB, Features: []string{"ib"}},
+		{Name: "r01n", Names: "r01n[001-002]", CPUs: 8, Memory: 2 * lab.GiB, Conf: lab.Settings{"Features": {"ib"}}},
 		{
-			Name: "big", Names: "big", CPUs: 64, Memory: 2 * lab.GiB, Features: []string{"fat"},
-			GPUs: lab.GPUs{"a100": 4}, Conf: lab.Settings{"Gres+": {"bandwidth:no_consume:4G"}},
+			Name: "big", Names: "big", CPUs: 64, Memory: 2 * lab.GiB,
+			GPUs: lab.GPUs{"a100": 4}, Conf: lab.Settings{"Features": {"fat"}, "Gres+": {"bandwidth:no_consume:4G"}},
 		},
 	}, config.Nodes)
 	assert.Equal(t, []lab.PartitionConfig{
@@ -83,7 +83,7 @@ func TestReadsWhatSitesWrite(t *testing.T) {
 	}, config.Partitions)
 	assert.Equal(t, lab.Settings{
 		"ClusterName": {"Tux"}, "MaxJobCount": {"010"},
-		"AccountingStoreFlags": nil, "DefMemPerCPU": nil, "ReturnToService": nil, "SelectTypeParameters": nil,
+		"DefMemPerCPU": nil, "ReturnToService": nil, "SelectTypeParameters": nil,
 	}, config.Conf.Slurm)
 	for _, want := range []string{
 		"slurm.conf:3: removed MaxJobCount=1: Slurm uses the later value, at slurm.conf:4", "slurm.conf:10: left out gone",
@@ -133,7 +133,7 @@ func TestCopiesScriptsAndNoSecret(t *testing.T) {
 		return err
 	}))
 
-	assert.Len(t, result.Config.Files, 3)
+	assert.Len(t, result.Config.Files, 4)
 	assert.Equal(t, []string{"/etc/slurm/prolog.d/*"}, result.Config.Conf.Slurm["Prolog"])
 	assert.True(t, result.Config.Files["prolog.d/10"].Executable)
 	assert.Contains(t, string(result.Config.Files["prolog.d/10"].Content), "\nTOKEN=$(cat /etc/slurm/dbinfo /etc/slurm/munge.key)\n")

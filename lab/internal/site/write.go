@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,8 @@ const (
 	accountsFile = "accounts.dump"
 	// ReportFile is the name under which Write saves the report.
 	ReportFile = "changes.txt"
+	heading    = "# Made by slurmlab import. " + ReportFile + " says how it differs from the site.\n" +
+		"# Change a group's features in its conf: Features there replaces all others, so that the lab adds none.\n"
 )
 
 // Report lists every change, one a line.
@@ -59,14 +62,14 @@ func (l *Lab) writeFiles(folder string) error {
 		return err
 	}
 	files := map[string]lab.File{
-		"lab.yaml": {Content: append([]byte("# Made by slurmlab import. "+ReportFile+" says how it differs from the site.\n"), text...)},
+		"lab.yaml": {Content: append([]byte(heading), text...)},
 		ReportFile: {Content: []byte(l.Report())},
 	}
 	if l.Config.Accounts != "" {
 		files[accountsFile] = lab.File{Content: []byte(l.Config.Accounts)}
 	}
 	for name, file := range l.Config.Files {
-		files["files/"+name] = file
+		files[l.sourceOf(name)] = file
 	}
 	for name, file := range files {
 		target, mode := filepath.Join(folder, name), fs.FileMode(0o644)
@@ -82,6 +85,9 @@ func (l *Lab) writeFiles(folder string) error {
 	}
 	return nil
 }
+
+// sourceOf is the file in the lab's folder that holds an entry of Config.Files.
+func (l *Lab) sourceOf(key string) string { return "files/" + cmp.Or(l.sources[key], key) }
 
 // A yamlText is quoted unless it is a plain word, so that no reader takes it for a number, a list or null.
 type yamlText string
@@ -128,7 +134,8 @@ type yamlGroup struct {
 	CPUs     int           `yaml:"cpus"`
 	Memory   yamlText      `yaml:"memory"`
 	GPUs     yamlText      `yaml:"gpus,omitempty"`
-	Features []yamlText    `yaml:"features,omitempty,flow"`
+	Gres     []yamlText    `yaml:"gres,omitempty"`
+	PreStart []yamlText    `yaml:"pre_start,omitempty,flow"`
 	Conf     yaml.MapSlice `yaml:"conf,omitempty"`
 }
 
@@ -166,7 +173,7 @@ func (l *Lab) document() yamlDocument {
 	for _, g := range c.Nodes {
 		d.Nodes = append(d.Nodes, yamlGroup{
 			yamlText(g.Name), yamlText(g.Names), g.CPUs, yamlText(g.Memory.String()), yamlText(g.GPUs.String()),
-			yamlList(g.Features), yamlSettings(g.Conf),
+			yamlList(g.Gres), yamlList(g.PreStart), yamlSettings(g.Conf),
 		})
 	}
 	for _, p := range c.Partitions {
@@ -174,7 +181,7 @@ func (l *Lab) document() yamlDocument {
 	}
 	d.Conf.Slurm, d.Conf.Cgroup = yamlSettings(c.Conf.Slurm), yamlSettings(c.Conf.Cgroup)
 	for name := range c.Files {
-		d.Files[name] = yamlText("files/" + name)
+		d.Files[name] = yamlText(l.sourceOf(name))
 	}
 	return d
 }

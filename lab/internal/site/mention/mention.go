@@ -1,0 +1,187 @@
+// Package mention finds what a shell, Lua or Python script names outside itself. It goes by pattern, and runs nothing.
+package mention
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Kind is a kind of thing that a script can name.
+type Kind string
+
+// The kinds. A ModulePath is an entry of Lua's package.path, such as /opt/policy/?.lua.
+const (
+	Path        Kind = "path"
+	Module      Kind = "Lua module"
+	ModulePath  Kind = "Lua module path"
+	Account     Kind = "account"
+	QOS         Kind = "QOS"
+	Reservation Kind = "reservation"
+)
+
+// A Mention is one name in a script. Name is empty for a module or QOS that the script works out as it runs.
+type Mention struct {
+	Kind Kind
+	Name string
+	Line int
+}
+
+const (
+	// field is a job's account, QOS or reservation: job_desc.qos, options["qos"] or "$SLURM_JOB_QOS".
+	field   = `(?:\b|_)(account|acct|qos|reservation)(?:_?name)?\b["'\]}]*`
+	literal = `["']([\w.,-]+)["']`
+	equals  = `\s*(?:==|~=|!=|=)\s*`
+)
+
+var (
+	absolutePath = regexp.MustCompile(`(?:^#! *|^|[\s"'=(<>;|&\x60]|:-|\[\[)(/[A-Za-z][\w.+@-]*(?:/[\w.+@-]*)*)([$*?%{]?)`)
+	// In the arguments of these, /word/ is a pattern.
+	matchesText = regexp.MustCompile(`\b(awk|sed|perl)\b|=~`)
+	modulePath  = regexp.MustCompile(`["';](/[\w.+@/-]+/\?[\w./]*\.lua)`)
+	required    = regexp.MustCompile(`(?:\brequire\s*\(?|\bpcall\s*\(\s*require\s*,)\s*(?:(?:["']|\[\[)([\w./-]+)(?:["']|\]\])\s*(\.\.)?)?`)
+	stringValue = regexp.MustCompile(`["'][^"']*["']`)
+
+	constant      = regexp.MustCompile(`(?m)^\s*(?:local\s+|readonly\s+|export\s+)?(\w+)\s*=\s*(?:` + literal + `|([\w-]+)$)`)
+	fieldLiteral  = regexp.MustCompile(`(?i)` + field + equals + literal)
+	literalField  = regexp.MustCompile(`(?i)` + literal + `\s*(?:==|~=|!=|\s=)\s*["$\w.{\[']*?` + field)
+	fieldVariable = regexp.MustCompile(`(?i)` + field + equals + `"?\$?\{?([a-z_]\w*)([.(\[]?)`)
+	// In a shell, a bare word is a name: --qos=long, or [ "$SLURM_JOB_QOS" = long ].
+	fieldWord = regexp.MustCompile(`(?i)(?:` + field + equals + `|--(account|qos|reservation)\s+)([a-z][\w.,-]*)(?:[\s;"')]|$)`)
+	// A table or list that is named for what it holds: local staff_accounts = {"ops", "admin"}.
+	table     = regexp.MustCompile(`(?i)\b\w*(account|qos)\w*\s*=\s*(?:\{([^{}]*)\}|\(([^()]*)\))`)
+	tableKey  = regexp.MustCompile(`(?:\[["']([\w.-]+)["']\]|(\w+))\s*=\s*true`)
+	tableItem = regexp.MustCompile(literal + `\s*(\]?)`)
+	setsQOS   = regexp.MustCompile(`\.qos\s*=\s*(?:[^\s="']|["'][^"']*["']\s*\.\.)`)
+)
+
+// Find returns what a script names, each thing once.
+func Find(script string, isLua bool) []Mention {
+	code := withoutComments(script, isLua)
+	f := finder{isLua: isLua, constants: map[string]string{}, seen: map[Mention]bool{}}
+	for _, m := range constant.FindAllStringSubmatch(code, -1) {
+		if f.constants[m[1]] = m[2]; !isLua {
+			f.constants[m[1]] += m[3]
+		}
+	}
+	tables := table.FindAllStringSubmatchIndex(code, -1)
+	end := 0
+	for line := range strings.Lines(code) {
+		f.line++
+		f.findFiles(line)
+		f.findNames(line)
+		for end += len(line); len(tables) > 0 && tables[0][0] < end; tables = tables[1:] {
+			f.findInTable(code[tables[0][2]:tables[0][3]], code[tables[0][3]:tables[0][1]])
+		}
+	}
+	return f.found
+}
+
+var (
+	luaComment   = regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|--\[\[(?s:.*?)\]\]|--.*`)
+	shellComment = regexp.MustCompile(`\A#!.*|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|(?m:^|[ \t])#.*`)
+)
+
+// withoutComments keeps every line in its place.
+func withoutComments(script string, isLua bool) string {
+	pattern := shellComment
+	if isLua {
+		pattern = luaComment
+	}
+	return pattern.ReplaceAllStringFunc(script, func(text string) string {
+		if text[0] == '"' || text[0] == '\'' || strings.HasPrefix(text, "#!") {
+			return text
+		}
+		return strings.Repeat("\n", strings.Count(text, "\n"))
+	})
+}
+
+type finder struct {
+	isLua     bool
+	constants map[string]string
+	line      int
+	seen      map[Mention]bool
+	found     []Mention
+}
+
+func (f *finder) add(kind Kind, name string) {
+	if key := (Mention{Kind: kind, Name: name}); !f.seen[key] {
+		f.seen[key] = true
+		f.found = append(f.found, Mention{kind, name, f.line})
+	}
+}
+
+func (f *finder) findFiles(line string) {
+	if f.isLua {
+		for _, m := range modulePath.FindAllStringSubmatch(line, -1) {
+			f.add(ModulePath, m[1])
+		}
+		for _, m := range required.FindAllStringSubmatchIndex(line, -1) {
+			switch {
+			case strings.ContainsAny(stringValue.ReplaceAllString(line[:m[0]], ""), `"'`): // the word, in a message
+			case m[2] >= 0 && m[4] < 0:
+				f.add(Module, line[m[2]:m[3]])
+			case strings.Contains(line[m[0]:m[1]], "("):
+				f.add(Module, "")
+			}
+		}
+	}
+	for _, m := range absolutePath.FindAllStringSubmatch(line, -1) {
+		switch name := m[1]; {
+		case strings.Count(name, "/") == 2 && strings.HasSuffix(name, "/") && m[2] == "" && matchesText.MatchString(line):
+		case m[2] == "":
+			f.add(Path, path.Clean(strings.TrimRight(name, ".")))
+		case m[2] == "?": // a ModulePath
+		case path.Dir(name) != "/": // the last part is completed as the script runs
+			f.add(Path, path.Dir(name))
+		}
+	}
+}
+
+func (f *finder) addNames(field, list string) {
+	kind := map[string]Kind{"account": Account, "acct": Account, "qos": QOS, "reservation": Reservation}[strings.ToLower(field)]
+	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
+		if !slices.Contains([]string{"", "nil", "none", "null", "true", "false", "all"}, name) {
+			f.add(kind, name)
+		}
+	}
+}
+
+func (f *finder) findNames(line string) {
+	for _, m := range fieldLiteral.FindAllStringSubmatchIndex(line, -1) {
+		if !strings.HasPrefix(strings.TrimSpace(line[m[1]:]), "..") {
+			f.addNames(line[m[2]:m[3]], line[m[4]:m[5]])
+		}
+	}
+	for _, m := range literalField.FindAllStringSubmatch(line, -1) {
+		f.addNames(m[2], m[1])
+	}
+	resolved := false
+	for _, m := range fieldVariable.FindAllStringSubmatch(line, -1) {
+		if value := f.constants[m[2]]; value != "" && m[3] == "" {
+			f.addNames(m[1], value)
+			resolved = true
+		}
+	}
+	if f.isLua {
+		if !resolved && setsQOS.MatchString(line) {
+			f.add(QOS, "")
+		}
+		return
+	}
+	for _, m := range fieldWord.FindAllStringSubmatch(line, -1) {
+		f.addNames(m[1]+m[2], m[3])
+	}
+}
+
+func (f *finder) findInTable(field, body string) {
+	for _, m := range tableKey.FindAllStringSubmatch(body, -1) {
+		f.addNames(field, m[1]+m[2])
+	}
+	for _, m := range tableItem.FindAllStringSubmatch(body, -1) {
+		if m[2] == "" {
+			f.addNames(field, m[1])
+		}
+	}
+}

@@ -1,0 +1,2 @@
+#!/bin/sh
+: >"/shared/finished-$JOBID"
