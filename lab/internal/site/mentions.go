@@ -77,7 +77,7 @@ func (im *importer) followMentions() {
 func (im *importer) followMention(m mention.Mention, at Place, modulePaths []string) {
 	switch {
 	case m.Name == "":
-		im.report(at, "did not check the "+string(m.Kind)+" that this line names", "the script works the name out as it runs, so the lab may lack it")
+		im.report(at, "did not check the "+string(m.Kind)+" that this line names", "only running the script would tell the name, so the lab may lack it")
 	case m.Kind == mention.Path:
 		im.providePath(m.Name, at)
 	case m.Kind == mention.Module:

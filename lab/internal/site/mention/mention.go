@@ -21,7 +21,7 @@ const (
 	Reservation Kind = "reservation"
 )
 
-// A Mention is one name in a script. Name is empty for a module or QOS that the script works out as it runs.
+// A Mention is one name in a script. Name is empty for one that the script works out as it runs.
 type Mention struct {
 	Kind Kind
 	Name string
@@ -49,30 +49,44 @@ var (
 	fieldVariable = regexp.MustCompile(`(?i)` + field + equals + `"?\$?\{?([a-z_]\w*)([.(\[]?)`)
 	// In a shell, a bare word is a name: --qos=long, or [ "$SLURM_JOB_QOS" = long ].
 	fieldWord = regexp.MustCompile(`(?i)(?:` + field + equals + `|--(account|qos|reservation)\s+)([a-z][\w.,-]*)(?:[\s;"')]|$)`)
-	// A table or list that is named for what it holds: local staff_accounts = {"ops", "admin"}.
-	table     = regexp.MustCompile(`(?i)\b\w*(account|qos)\w*\s*=\s*(?:\{([^{}]*)\}|\(([^()]*)\))`)
-	tableKey  = regexp.MustCompile(`(?:\[["']([\w.-]+)["']\]|(\w+))\s*=\s*true`)
-	tableItem = regexp.MustCompile(literal + `\s*(\]?)`)
-	setsQOS   = regexp.MustCompile(`\.qos\s*=\s*(?:[^\s="']|["'][^"']*["']\s*\.\.)`)
+	// string.find(job.qos, "short"), or job.qos:match("^short$").
+	fieldSearch = regexp.MustCompile(`(?i)(?:(?:find|match)\([\w.]*?` + field + `\s*,|` + field + `:(?:find|match)\()\s*["']\^?([\w.-]+)\$?["']`)
+	// limits[job.account], or case "$SLURM_JOB_ACCOUNT" in.
+	fieldLookup = regexp.MustCompile(`(?i)(?:(\w+)\[(?:"\$)?|\bcase\s+"?)[$\w.{]*?` + field + `(?:\(\))?(?:\]|\s+in\b)`)
+	// A table or list, which may hold others.
+	table = regexp.MustCompile(`\b(\w+)\s*=\s*(?:\{((?:[^{}]|\{[^{}]*\})*)\}|\(([^()]*)\))`)
+	// Such a table is named for what it holds: staff_accounts, or qos_of_partition.
+	tableName  = regexp.MustCompile(`(?i)(account|qos)(?:e?s)?(?:$|_?(?:list|names|map|of|for|by))`)
+	innerTable = regexp.MustCompile(`\{[^{}]*\}`)
+	tableKey   = regexp.MustCompile(`(?:\[["']?([\w.-]+)["']?\]|(\w+))\s*=\s*(true)?`)
+	tableItem  = regexp.MustCompile(literal + `\s*(\]?)`)
+	setsQOS    = regexp.MustCompile(`\.qos\s*=\s*(?:[^\s="']|["'][^"']*["']\s*\.\.)`)
 )
 
 // Find returns what a script names, each thing once.
 func Find(script string, isLua bool) []Mention {
 	code := withoutComments(script, isLua)
-	f := finder{isLua: isLua, constants: map[string]string{}, seen: map[Mention]bool{}}
+	f := finder{isLua: isLua, constants: map[string]string{}, tables: map[string]string{}, seen: map[Mention]bool{}}
 	for _, m := range constant.FindAllStringSubmatch(code, -1) {
 		if f.constants[m[1]] = m[2]; !isLua {
 			f.constants[m[1]] += m[3]
 		}
 	}
 	tables := table.FindAllStringSubmatchIndex(code, -1)
+	for _, m := range tables {
+		body := m[4:6]
+		if body[0] < 0 {
+			body = m[6:8]
+		}
+		f.tables[code[m[2]:m[3]]] += " " + innerTable.ReplaceAllString(code[body[0]:body[1]], "")
+	}
 	end := 0
 	for line := range strings.Lines(code) {
 		f.line++
 		f.findFiles(line)
 		f.findNames(line)
 		for end += len(line); len(tables) > 0 && tables[0][0] < end; tables = tables[1:] {
-			f.findInTable(code[tables[0][2]:tables[0][3]], code[tables[0][3]:tables[0][1]])
+			f.findInTable(code[tables[0][2]:tables[0][3]])
 		}
 	}
 	return f.found
@@ -100,6 +114,7 @@ func withoutComments(script string, isLua bool) string {
 type finder struct {
 	isLua     bool
 	constants map[string]string
+	tables    map[string]string
 	line      int
 	seen      map[Mention]bool
 	found     []Mention
@@ -139,11 +154,14 @@ func (f *finder) findFiles(line string) {
 	}
 }
 
+func kindOf(field string) Kind {
+	return map[string]Kind{"account": Account, "acct": Account, "qos": QOS, "reservation": Reservation}[strings.ToLower(field)]
+}
+
 func (f *finder) addNames(field, list string) {
-	kind := map[string]Kind{"account": Account, "acct": Account, "qos": QOS, "reservation": Reservation}[strings.ToLower(field)]
 	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
 		if !slices.Contains([]string{"", "nil", "none", "null", "true", "false", "all"}, name) {
-			f.add(kind, name)
+			f.add(kindOf(field), name)
 		}
 	}
 }
@@ -156,6 +174,18 @@ func (f *finder) findNames(line string) {
 	}
 	for _, m := range literalField.FindAllStringSubmatch(line, -1) {
 		f.addNames(m[2], m[1])
+	}
+	for _, m := range fieldSearch.FindAllStringSubmatch(line, -1) {
+		f.addNames(m[1]+m[2], m[3])
+	}
+	for _, m := range fieldLookup.FindAllStringSubmatch(line, -1) {
+		keys := tableKey.FindAllStringSubmatch(f.tables[m[1]], -1)
+		for _, key := range keys {
+			f.addNames(m[2], key[1]+key[2])
+		}
+		if len(keys) == 0 {
+			f.add(kindOf(m[2]), "")
+		}
 	}
 	resolved := false
 	for _, m := range fieldVariable.FindAllStringSubmatch(line, -1) {
@@ -175,9 +205,16 @@ func (f *finder) findNames(line string) {
 	}
 }
 
-func (f *finder) findInTable(field, body string) {
+func (f *finder) findInTable(name string) {
+	holds := tableName.FindStringSubmatch(name)
+	if holds == nil {
+		return
+	}
+	field, body := holds[1], f.tables[name]
 	for _, m := range tableKey.FindAllStringSubmatch(body, -1) {
-		f.addNames(field, m[1]+m[2])
+		if m[3] != "" {
+			f.addNames(field, m[1]+m[2])
+		}
 	}
 	for _, m := range tableItem.FindAllStringSubmatch(body, -1) {
 		if m[2] == "" {

@@ -29,6 +29,10 @@ func TestFindsInLua(t *testing.T) {
 		"qos_of = {gpu = 'fast', ['cpu'] = 'slow'}":                     "1 QOS fast; 1 QOS slow",
 		"job.qos = 'q_' .. job.partition":                               "1 QOS ",
 		`job.reservation = "course"`:                                    "1 reservation course",
+		`if string.find(qos, "a") or job.account:match("^b$") then`:     "1 QOS a; 1 account b",
+		"caps = {ops = {most = 2}, ['a-b'] = 3}\nn = caps[job.account]": "2 account ops; 2 account a-b",
+		`if loaded[job.account] then`:                                   "1 account ",
+		`account_to_partition = {"gpu"}`:                                "",
 		`accounting = "on"; x = a / b`:                                  "",
 	} {
 		assert.Equal(t, want, listed(script, true), script)
@@ -41,6 +45,7 @@ func TestFindsInShell(t *testing.T) {
 		`mkdir /scratch/job_$ID "/work/$USER" $HOME/a/b`:              "1 path /scratch; 1 path /work",
 		`sed 's/a/b/'; curl https://host/a/b; awk '/error/ {print}'`:  "",
 		`[ "$SLURM_JOB_ACCOUNT" = ops ] && sbatch --qos=long x`:       "1 account ops; 1 QOS long",
+		`case "$SLURM_JOB_QOS" in`:                                    "1 QOS ",
 		`scontrol update job=$ID qos="$Q"`:                            "",
 	} {
 		assert.Equal(t, want, listed(script, false), script)
