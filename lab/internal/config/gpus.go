@@ -1,0 +1,79 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/naming"
+)
+
+// ParseGPUs reads counts by type, such as "a100:2,t4:1". A bare count is of untyped GPUs.
+func ParseGPUs(text string) (GPUs, error) {
+	gpus := GPUs{}
+	for entry := range strings.SplitSeq(text, ",") {
+		entry = strings.TrimSpace(entry)
+		gpuType, number, typed := strings.Cut(entry, ":")
+		if !typed {
+			gpuType, number = "", entry
+		}
+		count, err := strconv.Atoi(number)
+		if err != nil || typed && gpuType == "" {
+			return nil, fmt.Errorf("%q is not a GPU count: write it as 2, a100:2 or a100:2,t4:1", entry)
+		}
+		if _, twice := gpus[gpuType]; twice {
+			return nil, fmt.Errorf("%q gives a GPU type twice", text)
+		}
+		gpus[gpuType] = count
+	}
+	if text == "0" {
+		return nil, nil
+	}
+	if err := gpus.check(); err != nil {
+		return nil, err
+	}
+	return gpus, nil
+}
+
+// String writes the counts as ParseGPUs reads them.
+func (g GPUs) String() string {
+	var entries []string
+	for _, gpuType := range slices.Sorted(maps.Keys(g)) {
+		entries = append(entries, strings.TrimPrefix(fmt.Sprintf("%s:%d", gpuType, g[gpuType]), ":"))
+	}
+	return strings.Join(entries, ",")
+}
+
+func (g GPUs) check() error {
+	total := 0
+	for _, gpuType := range slices.Sorted(maps.Keys(g)) {
+		if gpuType == "" && len(g) > 1 {
+			return errors.New("a node cannot have both typed and untyped GPUs")
+		}
+		if gpuType != "" {
+			if err := naming.GPUType.Check(gpuType); err != nil {
+				return err
+			}
+		}
+		if count := g[gpuType]; count < 1 || count > maxGPUs {
+			return fmt.Errorf("a GPU count is from 1 to %d, not %d", maxGPUs, count)
+		}
+		total += g[gpuType]
+	}
+	if total > maxGPUs {
+		return fmt.Errorf("%d GPUs are more than the %d that a node can have", total, maxGPUs)
+	}
+	return nil
+}
+
+// Total counts the GPUs of every type.
+func (g GPUs) Total() int {
+	total := 0
+	for _, count := range g {
+		total += count
+	}
+	return total
+}

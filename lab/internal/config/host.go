@@ -1,0 +1,28 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// programFolders hold what the lab's programs read, so no part of them may come from the host.
+var programFolders = []string{"/etc", "/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share"}
+
+// checkHostFolder refuses a folder that would break the lab, and one in which the lab itself would write.
+func (c Config) checkHostFolder(folder string) error {
+	if err := checkPlace(folder); err != nil {
+		return err
+	}
+	for _, system := range programFolders {
+		if pathWithin(folder, system) {
+			return fmt.Errorf("%q would hide a part of %s, which the lab needs", folder, system)
+		}
+	}
+	for _, own := range slices.Concat([]string{SharedFolder, "/home"}, c.Shared, slices.Sorted(maps.Keys(c.Files))) {
+		if pathWithin(own, folder) {
+			return fmt.Errorf("%q would hide %s, which is the lab's own", folder, own)
+		}
+	}
+	return nil
+}
