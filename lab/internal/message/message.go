@@ -1,0 +1,32 @@
+// Package message shapes the text of errors.
+package message
+
+import (
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+)
+
+// Indented sets text off on lines of its own, after a message. Empty text stays empty.
+func Indented(text string) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	return "\n    " + strings.ReplaceAll(text, "\n", "\n    ")
+}
+
+// LastLines is the end of text.
+func LastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+// Command is the start of a command line.
+func Command(argv []string) string {
+	const longest = 120
+	text := []rune(shell.Join(argv...))
+	if len(text) > longest {
+		return string(text[:longest]) + "..."
+	}
+	return string(text)
+}
