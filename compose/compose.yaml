@@ -53,8 +53,10 @@ services:
         - CMD
         - bash
         - -c
-        - . /usr/lib/slurmlab/common.sh; test -S /run/munge/munge.socket.2 && test -e "$$DATA/ready/slurmctld" && scontrol ping
-        - script
+        - |
+          . /usr/lib/slurmlab/common.sh
+          test -S /run/munge/munge.socket.2 && test -e "$$DATA/ready/slurmctld" && scontrol ping
+        - login-ready
       interval: 2s
       start_period: 2m
     networks: {lab: {ipv4_address: 10.212.0.5}}

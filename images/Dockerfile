@@ -3,7 +3,7 @@
 # so that a change rebuilds as little as it can.
 ARG BASE=debian:testing-slim
 FROM $BASE
-# The value is the layout's version: raise it, and image.Layout, when the library cannot run older images.
+# Every layer has the label, so that all can be found. Its final value comes with the scripts.
 LABEL slurmlab.image=1
 ENTRYPOINT ["/usr/lib/slurmlab/boot"]
 
@@ -18,6 +18,8 @@ RUN /usr/lib/slurmlab-build/slurm.sh
 ARG PACKAGES=
 RUN /usr/lib/slurmlab-build/extras.sh
 
+# The layout of the scripts: raise it, and image.Layout, when the library must tell them from those of the last release.
+LABEL slurmlab.image=2
 COPY rootfs/ /
 RUN /usr/lib/slurmlab/prepare
 

@@ -1,18 +1,22 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // AddAccount adds a Slurm account, with further words for sacctmgr such as "parent=lab" or "MaxJobs=2".
 // It returns when the controller knows the account.
 func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string) error {
-	if c.blueprint().Config.NoAccounting {
+	if c.plan().Config.NoAccounting {
 		return errNoAccounting
 	}
 	if err := naming.Account.Check(name); err != nil {
@@ -28,15 +32,15 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 // With none, the account is "lab", which the configured users are in. An existing user only gains the accounts.
 // It returns when the controller will take the user's jobs.
 func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) error {
-	if err := firstFault(naming.User.Check(name), checkEach(accounts, naming.Account.Check)); err != nil {
+	if err := cmp.Or(naming.User.Check(name), checkAccounts(accounts)); err != nil {
 		return err
 	}
-	noAccounting := c.blueprint().Config.NoAccounting
+	noAccounting := c.plan().Config.NoAccounting
 	if noAccounting && len(accounts) > 0 {
 		return errNoAccounting
 	}
 	if len(accounts) == 0 && !noAccounting {
-		accounts = []string{defaultAccount}
+		accounts = []string{plan.DefaultAccount}
 	}
 	// Checked first, so that a refusal leaves no half of a user.
 	if len(accounts) > 0 {
@@ -50,12 +54,12 @@ func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) 
 			}
 		}
 	}
-	err := c.changing(ctx, func(b *blueprint) error {
-		b.addUser(name)
-		if err := c.publish(ctx, b); err != nil {
+	err := c.changing(ctx, func(p *plan.Lab) error {
+		p.AddUsers(name)
+		if err := c.store.Write(ctx, p); err != nil {
 			return err
 		}
-		return c.sync(ctx, syncNames)
+		return c.store.Sync(ctx, store.Names)
 	})
 	if err != nil {
 		return fmt.Errorf("add the user %s: %w", name, err)
@@ -64,27 +68,42 @@ func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) 
 		if c.hasAssociation(ctx, account, name) == nil {
 			continue
 		}
-		if err := c.sacctmgr(ctx, "add", "user", "name="+name, "account="+account); err != nil {
-			return err
-		}
-		if err := c.awaitAssociation(ctx, account, name); err != nil {
+		if err := c.enrol(ctx, ctx, account, []string{name}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func checkAccounts(names []string) (err error) {
+	for _, name := range names {
+		err = cmp.Or(err, naming.Account.Check(name))
+	}
+	return err
+}
+
+// enrol gives users an association with an account, under writing, and waits under ctx until the controller knows.
+func (c *core) enrol(ctx, writing context.Context, account string, users []string) error {
+	if len(users) == 0 {
+		return nil
+	}
+	if err := c.sacctmgr(writing, "add", "user", "name="+strings.Join(users, ","), "account="+account); err != nil {
+		return err
+	}
+	return c.awaitAssociation(ctx, account, users[len(users)-1])
+}
+
 func (c *core) sacctmgr(ctx context.Context, words ...string) error {
 	out, err := c.query(ctx, append([]string{"sacctmgr", "--immediate"}, words...)...)
 	if err != nil {
-		return fmt.Errorf("%w%s", err, indented(string(out))) // Many of its complaints go to standard output.
+		return fmt.Errorf("%w%s", err, message.Indented(string(out))) // Many of its complaints go to standard output.
 	}
 	return nil
 }
 
 // awaitAssociation is needed because slurmdbd tells the controller only after sacctmgr has returned.
 func (c *core) awaitAssociation(ctx context.Context, account, user string) error {
-	return c.wait(ctx, "the controller to learn of the change", logsOfDaemon(Slurmdbd), func(ctx context.Context) error {
+	return c.wait(ctx, "the controller to learn of the change", logsOfDaemon(plan.Slurmdbd), func(ctx context.Context) error {
 		return c.hasAssociation(ctx, account, user)
 	})
 }

@@ -1,9 +1,19 @@
 package lab
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/update"
+)
+
+// The events of [Cluster.Apply]. They name no container.
+const (
+	EventApplied    EventKind = journal.Applied    // Event.Detail lists the keys that changed, or the nodes that got new hardware
+	EventRolledBack EventKind = journal.RolledBack // Event.Detail is the cause
 )
 
 // Changes are what [Cluster.Apply] did, or would do. For the lab's own configuration they are empty.
@@ -28,19 +38,25 @@ type Change struct {
 }
 
 // String is the change on one line, as in "nodes.gpu.max: 5 -> 10".
-func (c Change) String() string {
-	show := func(value string) string {
-		if value == "" {
-			return "(not set)"
-		}
-		return value
+func (c Change) String() string { return update.Change(c).String() }
+
+// changesOf describes an update. made are the hosts that were made again before it.
+func changesOf(u *update.Update, made []string) Changes {
+	changes := Changes{Launched: slices.Concat(made, plan.Names(u.Launch)), Removed: u.Removed, Kept: u.Kept}
+	for _, setting := range u.Settings {
+		changes.Settings = append(changes.Settings, Change(setting))
 	}
-	return c.Key + ": " + show(c.Old) + " -> " + show(c.New)
+	for _, daemon := range plan.Daemons {
+		if len(u.Restart[daemon.Name]) > 0 {
+			changes.Restarted = append(changes.Restarted, DaemonName(daemon.Name))
+		}
+	}
+	return changes
 }
 
 // String has a line for each setting, and then for each kind of action.
 func (c Changes) String() string {
-	if len(c.Settings) == 0 {
+	if len(c.Settings)+len(c.Launched) == 0 {
 		return "no changes"
 	}
 	var lines, daemons []string

@@ -10,271 +10,282 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slurmlab/slurmlab/lab/internal/elastic"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/update"
 )
 
-// A rollout carries out an update, and knows how far it has come.
+// A rollout carries out an update, or undoes it. It remembers nothing: undo and finish are right from any point.
 //
 // It restarts daemons, and never asks for "scontrol reconfigure". Slurm 22.05 cannot take new nodes or
 // plugins that way; later ones re-execute the daemon for it anyway, and report success before they try.
 type rollout struct {
 	*core
-	*update
+	*update.Update
 	report progress
-	// steady does not end with the caller's context. Steps that write use it, so that none is left half done.
-	steady context.Context
-
-	installed, launched bool
-	// enrolled are the users who were given an association.
-	enrolled []string
+	// writing does not end with the caller's context. Steps that write use it, so that none is left half done.
+	writing context.Context
 }
 
-// trialOffice is held while a configuration is on trial. A daemon's death is then for that process to report and mend.
-func trialOffice(labID string) local.Office { return local.Office("trial-" + labID) }
+// rollOut leaves the lab at u.Next, or else at u.Old. The caller holds the lock.
+func (c *core) rollOut(ctx context.Context, u *update.Update, report progress) error {
+	limit := startLimit(len(u.Old.Hosts()) + len(u.Restart[plan.Slurmd]) + len(u.Launch))
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*limit)
+	defer cancel()
+	r := &rollout{c, u, report, writing}
 
-func (c *core) onTrial() bool {
-	_, held := trialOffice(c.blueprint().ID).Holder()
-	return held
+	if err := c.store.Begin(writing, observed.Change{Kind: observed.Apply}, u); err != nil {
+		return err
+	}
+	if failure := r.drain(ctx); failure != nil {
+		return errors.Join(failure, r.undrain(false), c.store.End(writing))
+	}
+	if failure := r.advance(ctx); failure != nil {
+		if err := r.undo(failure.Error()); err != nil {
+			return fmt.Errorf("%w\nthe old configuration could not be brought back; try again, or reset the lab: %w", failure, err)
+		}
+		return errors.Join(fmt.Errorf("%w\nthe old configuration is back in force", failure), c.store.End(writing))
+	}
+	if err := errors.Join(r.finish(), c.store.End(writing)); err != nil {
+		return fmt.Errorf("the new configuration is in force, but: %w", err)
+	}
+	return nil
 }
 
-// rollOut leaves the lab at u.next, or else at u.old. The caller holds the lock on changes.
-func (c *core) rollOut(ctx context.Context, u *update, report progress) error {
-	office := trialOffice(u.old.ID)
-	resign, won, err := office.Take()
+// settleUpdate takes over the update of a process that was killed.
+func (c *core) settleUpdate(ctx context.Context, reached observed.ChangeKind) error {
+	u, err := c.store.UnfinishedUpdate(ctx)
 	if err != nil {
 		return err
 	}
-	if won {
-		defer resign()
-		defer office.Abolish()
+	r := &rollout{c, u, progress{}, ctx}
+	if reached == observed.ApplyEnd {
+		return r.finish()
 	}
-	limit := startLimit(len(u.found.containers) + len(u.launch))
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*limit)
-	defer cancel()
-
-	r := &rollout{core: c, update: u, report: report, steady: steady}
-	failure := r.advance(ctx)
-	if failure == nil {
-		if err := r.finish(steady); err != nil {
-			return fmt.Errorf("the new configuration is in force, but: %w", err)
-		}
-		return nil
+	// A host that has stopped since takes its files when it starts.
+	hosts, err := c.hosts.List(ctx)
+	if err != nil {
+		return err
 	}
-	if err := r.retreat(steady, failure); err != nil {
-		return fmt.Errorf("%w\nthe old configuration could not be brought back, so reset the lab: %w", failure, err)
+	for daemon, names := range u.Restart {
+		u.Restart[daemon] = slices.DeleteFunc(names, func(name string) bool {
+			return !slices.ContainsFunc(hosts, func(h observed.Host) bool { return h.Name == name && h.State != observed.Stopped })
+		})
 	}
-	if !r.installed {
-		return failure
-	}
-	return fmt.Errorf("%w\nthe old configuration is back in force", failure)
+	return r.undo("it was interrupted")
 }
 
 // advance does all that can be undone.
 func (r *rollout) advance(ctx context.Context) error {
-	if err := r.fence(ctx); err != nil {
+	// The notes on nodes that died and are gone would be taken for news.
+	if err := r.store.Forget(r.writing, r.PastDeaths...); err != nil {
 		return err
 	}
-	if notes := r.found.pastNotes; len(notes) > 0 {
-		if _, err := r.query(ctx, append([]string{"rm", "-f"}, notes...)...); err != nil {
-			return err
-		}
-	}
-	r.installed = true
-	if err := r.install(ctx, r.next); err != nil {
-		return err
-	}
-	if err := r.launchNodes(ctx); err != nil {
-		return err
-	}
-	if err := r.enrol(ctx); err != nil {
-		return err
-	}
-	return cmp.Or(r.health(r.steady), ctx.Err())
-}
-
-// install gives every container b's files, and restarts the daemons that read them.
-func (r *rollout) install(ctx context.Context, b *blueprint) error {
-	for _, h := range r.replanned {
-		if err := r.putHostPlan(r.steady, b, h); err != nil {
-			return err
-		}
-	}
-	if err := r.publish(r.steady, b); err != nil {
-		return err
-	}
-	// The controllers go first, so that they send no job to a slurmd that is ending; and the backup before it can take over.
-	controllers := slices.Sorted(slices.Values(r.running[Slurmctld]))
-	for _, name := range controllers {
-		if err := r.stop(Slurmctld, name); err != nil {
-			return err
-		}
-	}
-	for _, daemon := range []DaemonName{Slurmrestd, Slurmd, Slurmdbd} {
-		if err := r.stop(daemon, r.running[daemon]...); err != nil {
-			return err
-		}
-	}
-	// A daemon that died of the files that are now replaced is no longer news.
-	if b != r.next {
-		if _, err := r.query(r.steady, script(`rm -f "$DATA"/dead/*.slurm*d`)...); err != nil {
-			return err
-		}
-	}
-	if err := r.sync(r.steady, syncFiles); err != nil {
-		return err
-	}
-	r.report.step("files in place")
-
-	if err := r.start(ctx, Slurmdbd, r.running[Slurmdbd]...); err != nil {
-		return err
-	}
-	for _, name := range slices.Backward(controllers) {
-		if err := r.start(ctx, Slurmctld, name); err != nil {
-			return err
-		}
-	}
-	nodes := slices.DeleteFunc(slices.Clone(r.running[Slurmd]), func(name string) bool { return !b.Addresses[name].IsValid() })
-	if err := r.start(ctx, Slurmd, nodes...); err != nil {
-		return err
-	}
-	if err := r.start(ctx, Slurmrestd, r.running[Slurmrestd]...); err != nil || len(nodes) == 0 {
-		return err
-	}
-	var valid []host
-	for _, name := range nodes {
-		if !r.found.nodes[name].Is(NodeInvalid) {
-			valid = append(valid, host{name: name, role: RoleNode})
-		}
-	}
-	return r.awaitRegistered(ctx, valid)
-}
-
-func (r *rollout) daemon(name DaemonName, host string) *Daemon {
-	return (&Cluster{core: r.core}).Container(host).Daemon(name)
-}
-
-func (r *rollout) stop(daemon DaemonName, hosts ...string) error {
-	var all errgroup.Group
-	for _, host := range hosts {
-		all.Go(func() error { return r.daemon(daemon, host).Stop(r.steady) })
-	}
-	return all.Wait()
-}
-
-func (r *rollout) start(ctx context.Context, daemon DaemonName, hosts ...string) error {
-	if len(hosts) == 0 || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	err := r.unlessDead(ctx, func(ctx context.Context) error {
-		all, ctx := errgroup.WithContext(ctx)
-		for _, host := range hosts {
-			all.Go(func() error {
-				if err := r.daemon(daemon, host).control(r.steady, "start"); err != nil {
-					return err
-				}
-				return r.awaitServing(ctx, host, daemon)
-			})
-		}
-		return all.Wait()
-	})
-	if err == nil {
-		r.report.step("%s restarted on %s", daemon, slurm.CompressHostList(hosts))
-	}
-	return err
-}
-
-func (r *rollout) launchNodes(ctx context.Context) error {
-	if len(r.launch) == 0 || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	r.launched = true
-	for _, h := range r.launch {
-		if err := r.putHostPlan(r.steady, r.next, h); err != nil {
-			return err
-		}
-	}
-	if err := r.runHosts(r.steady, r.next, r.launch, func(host) error { return nil }); err != nil {
+	if err := r.putInPlace(r.Next); err != nil {
 		return err
 	}
 	err := r.unlessDead(ctx, func(ctx context.Context) error {
-		for _, h := range r.launch {
-			if err := r.awaitServing(ctx, h.name, r.next.daemons(RoleNode)...); err != nil {
-				return err
-			}
+		if err := r.startDaemons(ctx, r.Next); err != nil {
+			return err
 		}
-		return r.awaitRegistered(ctx, r.launch)
+		return r.launchNodes(ctx)
 	})
-	if err == nil {
-		r.report.step("%s launched", slurm.CompressHostList(hostNames(r.launch)))
-	}
-	return err
-}
-
-// finish does what cannot be undone.
-func (r *rollout) finish(ctx context.Context) error {
-	var keys []string
-	for _, change := range r.settings {
-		keys = append(keys, change.Key)
-	}
-	r.record(ctx, EventApplied, "", fmt.Sprintf("%.1000s", strings.Join(keys, " ")))
-	return errors.Join(r.removeNodes(r.gone), r.expel(r.goneUsers), r.unfence(ctx, false))
-}
-
-func (r *rollout) retreat(ctx context.Context, cause error) error {
-	if !r.installed {
-		return r.unfence(ctx, false)
-	}
-	r.report.step("going back to the old configuration")
-	var errs []error
-	if r.launched {
-		errs = append(errs, r.removeNodes(hostNames(r.launch)))
-	}
-	errs = append(errs, r.expel(r.enrolled))
-	back, err := cloneThroughJSON(r.old)
 	if err != nil {
 		return err
 	}
-	// The containers have met the new users, and must forget them.
-	for _, user := range r.next.Users {
-		if slices.Contains(r.newUsers, user.Name) && !slices.Contains(back.FormerUsers, user) {
-			back.FormerUsers = append(back.FormerUsers, user)
+	if err := r.enrol(ctx, r.writing, plan.DefaultAccount, r.Enrol); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.anyDeath(r.writing), ctx.Err()); err != nil {
+		return err
+	}
+	return r.store.Begin(r.writing, observed.Change{Kind: observed.ApplyEnd}, r.Update)
+}
+
+// finish does what cannot be undone.
+func (r *rollout) finish() error {
+	var keys []string
+	for _, change := range r.Settings {
+		keys = append(keys, change.Key)
+	}
+	r.journal(r.writing, journal.Applied, "", fmt.Sprintf("%.1000s", strings.Join(keys, " ")))
+	return errors.Join(r.removeNodes(r.Gone), r.expel(r.GoneUsers), r.undrain(false))
+}
+
+// undo looks only at the daemons that it restarts. Any other death stays on record, and does not stop it.
+func (r *rollout) undo(cause string) error {
+	r.report.step("going back to the old configuration")
+	removal := r.removeNodes(plan.Names(r.Launch))
+	back := r.Back()
+	if err := r.putInPlace(back); err != nil {
+		return errors.Join(removal, err)
+	}
+	if err := r.startDaemons(r.writing, back); err != nil {
+		return errors.Join(removal, err)
+	}
+	r.journal(r.writing, journal.RolledBack, "", fmt.Sprintf("%.1000s", cause))
+	return errors.Join(removal, r.expel(r.Enrol), r.undrain(true))
+}
+
+// putInPlace stops the daemons that are to be restarted, and gives every host p's files.
+func (r *rollout) putInPlace(p *plan.Lab) error {
+	if err := r.store.Write(r.writing, p, r.Replanned...); err != nil {
+		return err
+	}
+	// The controllers go first, so that they send no job to a slurmd that is ending; and the backup before it can take over.
+	for _, host := range r.Restart[plan.Slurmctld] {
+		if err := r.store.Control(r.writing, store.Stop, host, plan.Slurmctld); err != nil {
+			return err
 		}
 	}
-	if err := r.install(ctx, back); err != nil {
-		return errors.Join(append(errs, err)...)
+	for _, daemon := range slices.Backward(plan.Daemons) {
+		var all errgroup.Group
+		for _, host := range r.Restart[daemon.Name] {
+			if daemon.Name != plan.Slurmctld {
+				all.Go(func() error { return r.store.Control(r.writing, store.Stop, host, daemon.Name) })
+			}
+		}
+		if err := all.Wait(); err != nil {
+			return err
+		}
 	}
-	r.record(ctx, EventRolledBack, "", fmt.Sprintf("%.1000s", cause))
-	return errors.Join(append(errs, r.unfence(ctx, true))...)
+	if err := r.store.Sync(r.writing, store.Files); err != nil {
+		return err
+	}
+	r.report.step("files in place")
+	return nil
+}
+
+func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab) error {
+	var nodes []string
+	for _, daemon := range plan.Daemons {
+		hosts := slices.DeleteFunc(slices.Clone(r.Restart[daemon.Name]), func(name string) bool { return !p.Addresses[name].IsValid() })
+		if daemon.Name == plan.Slurmd {
+			nodes = hosts
+		}
+		batches := [][]string{hosts}
+		if daemon.Name == plan.Slurmctld && len(hosts) > 1 {
+			batches = [][]string{{plan.Controller}, {plan.Backup}}
+		}
+		for _, batch := range batches {
+			if err := r.startDaemon(ctx, daemon.Name, batch); err != nil {
+				return err
+			}
+		}
+	}
+	return r.awaitRegistered(ctx, plan.Without(nodes, r.WasInvalid))
+}
+
+func (r *rollout) startDaemon(ctx context.Context, daemon string, hosts []string) error {
+	if len(hosts) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	all, ctx := errgroup.WithContext(ctx)
+	for _, host := range hosts {
+		all.Go(func() error {
+			if err := r.store.Control(r.writing, store.Start, host, daemon); err != nil {
+				return err
+			}
+			return r.awaitStarted(ctx, host, daemon)
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return err
+	}
+	r.report.step("%s restarted on %s", daemon, slurm.CompressHostList(hosts))
+	return nil
+}
+
+func (r *rollout) launchNodes(ctx context.Context) error {
+	if len(r.Launch) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := r.store.WriteHosts(r.writing, r.Next, r.Launch...); err != nil {
+		return err
+	}
+	if err := r.hosts.Make(r.writing, r.Next, r.Next.Containers(r.Launch...), nil); err != nil {
+		return err
+	}
+	if err := r.awaitNodes(ctx, plan.Names(r.Launch)...); err != nil {
+		return err
+	}
+	r.report.step("%s launched", slurm.CompressHostList(plan.Names(r.Launch)))
+	return nil
 }
 
 // removeNodes ends these nodes' launches. Their logs stay.
 func (r *rollout) removeNodes(names []string) error {
-	l, err := r.readLedger(r.steady)
+	if len(names) == 0 {
+		return nil
+	}
+	if err := r.hosts.Remove(r.writing, names...); err != nil {
+		return err
+	}
+	stored, err := r.store.ReadAll(r.writing)
 	if err != nil {
 		return err
 	}
-	var all errgroup.Group
-	all.SetLimit(8)
 	for _, name := range names {
-		launch := l.latestLaunch(name)
-		open := launch.ID != "" && launch.Removed.IsZero()
-		if !open && !r.found.hasContainer(name) && !slices.Contains(hostNames(r.launch), name) {
-			continue
+		if launch := stored.LatestLaunch(name); launch.ID != "" && launch.Removed.IsZero() {
+			err = errors.Join(err, r.store.AddEvent(r.writing, journal.Removed, name, launch.ID))
 		}
-		all.Go(func() error {
-			r.sessions.drop(name)
-			if err := r.engine.Remove(r.steady, r.old.containerName(name)); err != nil {
-				return err
-			}
-			if _, err := r.query(r.steady, script(`rm -rf "$PLAN/hosts/$1" "$DATA/dead/$1".*`, name)...); err != nil || !open {
-				return err
-			}
-			return r.note(r.steady, elastic.KindRemoved, name, launch.ID)
-		})
 	}
-	return all.Wait()
+	return errors.Join(err, r.store.Forget(r.writing, names...))
+}
+
+// expel deletes users from accounting. Their jobs' records stay.
+func (r *rollout) expel(users []string) error {
+	if len(users) == 0 || !r.ManagesAssociations() {
+		return nil
+	}
+	err := r.sacctmgr(r.writing, "delete", "user", "name="+strings.Join(users, ","))
+	if err != nil && strings.Contains(err.Error(), "Nothing deleted") {
+		return nil
+	}
+	return err
+}
+
+const drainReason = "the lab's configuration is changing"
+
+// drain keeps jobs from starting where the update would harm them, and then looks once more for any that have.
+func (r *rollout) drain(ctx context.Context) error {
+	if err := r.updateNodes(r.writing, r.Drain, "State=DRAIN", "Reason="+drainReason); err != nil {
+		return err
+	}
+	jobs, err := r.liveJobs(ctx)
+	if err != nil {
+		return err
+	}
+	return update.Refuse(r.HarmToJobs(jobs)...)
+}
+
+// undrain, after an undo, also frees the nodes that Slurm drained over the configuration that was taken back.
+func (r *rollout) undrain(undone bool) error {
+	drained := func() (names []string, err error) {
+		nodes, err := r.readNodeStates(r.writing)
+		for _, node := range nodes {
+			if node.Is(slurm.Drain) && (node.Reason == drainReason || undone && !slices.Contains(r.WasDrained, node.Name)) {
+				names = append(names, node.Name)
+			}
+		}
+		return names, err
+	}
+	names, err := drained()
+	if err != nil {
+		return err
+	}
+	refusal := r.updateNodes(r.writing, names, "State=UNDRAIN")
+	if refusal == nil {
+		return nil
+	}
+	// Slurm 22.05 and 24.11 free a node that they have not heard from since their start, but report an error.
+	if names, err = drained(); err != nil || len(names) > 0 {
+		return errors.Join(refusal, err)
+	}
+	return nil
 }

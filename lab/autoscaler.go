@@ -4,13 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/autoscale"
 	"github.com/slurmlab/slurmlab/lab/internal/background"
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
 )
 
 const autoscalerTask = "autoscaler"
@@ -32,64 +38,89 @@ type AutoscalerInfo struct {
 func (c *Cluster) Autoscaler() AutoscalerInfo { return c.autoscaler() }
 
 func (c *core) autoscaler() AutoscalerInfo {
-	pid, held := autoscalerOffice(c.blueprint().ID).Holder()
-	return AutoscalerInfo{Needed: c.blueprint().hasPools(), Running: held, PID: pid}
+	pid, held := c.store.Autoscaler().Holder()
+	return AutoscalerInfo{Needed: c.plan().HasPools(), Running: held, PID: pid}
 }
 
-func autoscalerOffice(labID string) local.Office { return local.Office("autoscaler-" + labID) }
-
-// lockChanges keeps every other process of this machine from changing a lab.
-func lockChanges(ctx context.Context, labID string) (unlock func(), err error) {
-	return local.Lock(ctx, "change-"+labID)
+// ownership is what a process has of a lab that it made with Start.
+type ownership struct {
+	mu sync.Mutex
+	// disown calls off the janitor. It is nil for a lab that is not this process's.
+	disown func()
+	// stop ends the goroutine that is the lab's autoscaler, if there is one.
+	stop   func()
+	closed bool
 }
 
-// ownAutoscaler is the goroutine that scales a lab for the process that owns it.
-type ownAutoscaler struct {
-	mu   sync.Mutex
-	stop func()
+func (o *ownership) stopAutoscaler() {
+	if o.stop != nil {
+		o.stop()
+		o.stop = nil
+	}
 }
 
-// startPools sees to it that a lab with elastic groups has an autoscaler, and that the autoscaler looks at it now.
-// Every change to the lab ends with it. An autoscaler holds no state, so Apply and Reset need not stop it.
-func (c *core) startPools(ctx context.Context) error {
-	c.own.mu.Lock()
-	defer c.own.mu.Unlock()
+func (c *core) isOwned() bool {
+	c.owner.mu.Lock()
+	defer c.owner.mu.Unlock()
+	return c.owner.disown != nil
+}
+
+// Keep lets a lab made by [Start] outlive this process, as one made by [Up] does. After an error the lab is as it was.
+func (c *Cluster) Keep(ctx context.Context) error {
+	c.owner.mu.Lock()
+	defer c.owner.mu.Unlock()
+	switch {
+	case c.owner.disown == nil:
+		return nil
+	case c.owner.closed:
+		return c.hosts.Gone()
+	}
+	c.owner.stopAutoscaler()
+	if c.plan().HasPools() {
+		if err := c.spawnAutoscaler(ctx); err != nil {
+			return errors.Join(err, c.runAutoscaler())
+		}
+	}
+	c.owner.disown()
+	c.owner.disown = nil
+	return nil
+}
+
+// ensureAutoscaler sees to it that a lab with elastic groups has an autoscaler, and that it looks at the lab now.
+func (c *core) ensureAutoscaler(ctx context.Context) error {
+	c.owner.mu.Lock()
+	defer c.owner.mu.Unlock()
 	switch autoscaler := c.autoscaler(); {
 	case autoscaler.Running:
-		_, _ = c.query(ctx, script("wake")...) // Otherwise it looks at its next tick.
+		c.store.Wake(ctx)
 		return nil
-	case !autoscaler.Needed:
+	case !autoscaler.Needed || c.owner.closed:
 		return nil
-	case c.disown == nil:
+	case c.owner.disown == nil:
 		return c.spawnAutoscaler(ctx)
 	}
-	resign, won, err := autoscalerOffice(c.blueprint().ID).Take()
+	return c.runAutoscaler()
+}
+
+// runAutoscaler starts one in this process. The caller holds c.owner.mu.
+func (c *core) runAutoscaler() error {
+	release, won, err := c.store.Autoscaler().Take()
 	if !won {
 		return err
 	}
 	running, cancel := context.WithCancel(context.Background())
 	var autoscaler sync.WaitGroup
-	autoscaler.Go(func() { c.autoscale(running, resign) })
-	c.own.stop = func() {
+	autoscaler.Go(func() { c.autoscale(running, release) })
+	c.owner.stop = func() {
 		cancel()
 		autoscaler.Wait()
 	}
 	return nil
 }
 
-// stopPools ends this process's own autoscaler, if it has one.
-func (c *core) stopPools() {
-	c.own.mu.Lock()
-	defer c.own.mu.Unlock()
-	if c.own.stop != nil {
-		c.own.stop()
-		c.own.stop = nil
-	}
-}
-
-// spawnAutoscaler returns when the background process is in office, or has found another there.
+// spawnAutoscaler returns when a background process has the lease, or has found it taken.
 func (c *core) spawnAutoscaler(ctx context.Context) error {
-	process, err := background.Start(autoscalerTask, c.blueprint().Name+" "+c.blueprint().ID, nil)
+	process, err := background.Start(autoscalerTask, c.plan().Name+" "+c.plan().ID, nil)
 	if err != nil {
 		return err
 	}
@@ -110,50 +141,65 @@ func autoscaleInBackground(argument string) error {
 	if err != nil {
 		return err
 	}
-	resign, won, err := autoscalerOffice(id).Take()
+	c := newCluster(e, &plan.Lab{Name: name, ID: id})
+	release, won, err := c.store.Autoscaler().Take()
 	if err != nil {
 		return err
 	}
 	background.Confirm()
 	if won {
-		newCluster(e, &blueprint{Name: name, ID: id}).autoscale(ctx, resign)
+		c.autoscale(ctx, release)
 	}
 	return nil
 }
 
-// reviveAutoscaler gives a running lab a new autoscaler, if it needs one and its own has died.
-func reviveAutoscaler(ctx context.Context, name string) error {
-	c, err := Attach(ctx, name)
-	if err != nil {
-		return nil //nolint:nilerr // A lab that cannot be attached to has nothing to scale.
-	}
-	return errors.Join(c.startPools(ctx), c.Close())
+func (c *core) autoscale(ctx context.Context, release func()) {
+	loop := autoscale.Loop{Store: c.store, Hosts: c.hosts, Observe: c.observe, RenewHardware: c.renewHardware}
+	loop.Run(ctx, release)
 }
 
-// removeLabAndAutoscaler removes a lab while its autoscaler can launch nothing, and then waits for the autoscaler to end.
-// Neither wait is allowed to keep a lab from being removed.
-func removeLabAndAutoscaler(ctx context.Context, e *engine.Engine, labID string) error {
-	remove := func() error { return removeLab(ctx, e, labelID+"="+labID) }
-	office := autoscalerOffice(labID)
-	if _, held := office.Holder(); !held {
-		defer office.Abolish()
-		return remove()
+// WaitScaledDown waits until every elastic group is back at its Count, for Slurm and for the engine, and returns the history.
+// Call it when the jobs have ended: a pool that is yet to grow is scaled down too.
+func (c *Cluster) WaitScaledDown(ctx context.Context) (History, error) {
+	var found observed.Lab
+	err := c.wait(ctx, "the elastic groups to scale down", logSearch{"slurmctld.log", "[Pp]ower|POWER"}, func(ctx context.Context) (err error) {
+		if found, err = c.observe(ctx); err != nil {
+			return err
+		}
+		if err = found.ScaledDown(); err != nil {
+			// This look costs more than other polls, and Slurm powers nodes down only once a second.
+			poll.Pause(ctx, 100*time.Millisecond)
+		}
+		return err
+	})
+	if err != nil {
+		return History{}, err
 	}
-	patient := func() (context.Context, context.CancelFunc) {
-		return context.WithTimeout(ctx, local.Stretch(15*time.Second))
+	return c.history(ctx, found.Launches)
+}
+
+// A LaunchFault is what is wrong with the launches of an elastic group. The zero value is that nothing is.
+type LaunchFault struct {
+	// Delay holds each launch back before its container is made.
+	Delay time.Duration `json:"delay,omitempty"`
+	// NoCapacity fails each launch, after Delay, as a cloud with no machine to spare does.
+	NoCapacity bool `json:"no_capacity,omitempty"`
+}
+
+// SetLaunchFault makes an elastic group's launches slow or fail, until it is called again or the lab is reset.
+// It also applies to those that are being held back.
+func (c *Cluster) SetLaunchFault(ctx context.Context, group string, fault LaunchFault) error {
+	if fault.Delay < 0 {
+		return fmt.Errorf("the launch delay %s is negative", fault.Delay)
 	}
-	locking, cancel := patient()
-	defer cancel()
-	unlock, lockErr := lockChanges(locking, labID)
-	err := remove()
-	if lockErr == nil {
-		unlock()
-	}
-	if err == nil {
-		leaving, cancel := patient()
-		defer cancel()
-		office.AwaitVacant(leaving)
-		office.Abolish()
-	}
-	return err
+	return c.changing(ctx, func(p *plan.Lab) error {
+		if !slices.ContainsFunc(p.Pools(), func(g config.NodeGroup) bool { return g.Name == group }) {
+			return fmt.Errorf("the lab has no elastic group %.80q: that is a group whose max is above its count", group)
+		}
+		if p.LaunchFaults == nil {
+			p.LaunchFaults = map[string]plan.LaunchFault{}
+		}
+		p.LaunchFaults[group] = plan.LaunchFault(fault)
+		return c.store.Write(ctx, p)
+	})
 }

@@ -2,14 +2,17 @@ package lab
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // A Cluster is a running lab, as one of its users sees it. It is safe for concurrent use.
@@ -21,43 +24,53 @@ type Cluster struct {
 
 // core is what all the views of one lab in this process share.
 type core struct {
-	engine  *engine.Engine
-	current atomic.Pointer[blueprint]
-	// disown is set for a lab that belongs to this process, and calls off the janitor.
-	disown func()
-	own    ownAutoscaler
+	hosts *containers.Set
+	store *store.Store
+	owner ownership
 
-	sessions   sessions
 	jobStates  poll.Shared[[]jobStatus]
-	nodeStates poll.Shared[[]NodeInfo]
+	nodeStates poll.Shared[[]slurm.Node]
 
 	closeOnce sync.Once
 	closeErr  error
 }
 
-func newCluster(e *engine.Engine, b *blueprint) *Cluster {
-	c := &Cluster{core: &core{engine: e}}
-	c.current.Store(b)
+// newCluster takes p for the lab's plan until it has read or written another.
+func newCluster(e *engine.Engine, p *plan.Lab) *Cluster {
+	hosts := containers.New(e, p.Name, p.ID)
+	c := &Cluster{core: &core{hosts: hosts, store: store.New(hosts, p)}}
 	c.jobStates.Query = func(ctx context.Context) ([]jobStatus, error) { return readJobStates(ctx, c.query) }
-	c.nodeStates.Query = func(ctx context.Context) ([]NodeInfo, error) { return readNodes(ctx, c.query) }
+	c.nodeStates.Query = c.readNodeStates
 	return c
 }
 
-func (c *core) blueprint() *blueprint { return c.current.Load() }
+func (c *core) plan() *plan.Lab { return c.store.Plan() }
+
+// query runs one of Slurm's commands as root, on any host.
+func (c *core) query(ctx context.Context, argv ...string) ([]byte, error) {
+	out, err := c.hosts.Query(ctx, nil, argv...)
+	return out, asExitError(err)
+}
 
 // Name is the lab's name, by which [Attach] and the command line find it.
-func (c *Cluster) Name() string { return c.blueprint().Name }
+func (c *Cluster) Name() string { return c.plan().Name }
 
 // Version is the version of Slurm that the lab runs.
-func (c *Cluster) Version() Version { return c.blueprint().version() }
+func (c *Cluster) Version() Version {
+	version, _ := parseVersion(c.plan().SlurmVersion) // The image's label was checked when the lab was made.
+	return version
+}
 
 // CgroupVersion is 2 on a cgroup v2 host. It is 1 on a v1 or hybrid host, where the lab uses Slurm's cgroup/v1 plugin.
-func (c *Cluster) CgroupVersion() int { return c.engine.Info.CgroupVersion }
+func (c *Cluster) CgroupVersion() int { return c.hosts.Engine().CgroupVersion }
 
-// Config returns a copy of the lab's configuration, with every default filled in.
+// Config returns a copy of the lab's configuration as it is now, whichever process last changed it, with every default
+// filled in. Of a lab that is gone or does not answer, it returns the last one known.
 func (c *Cluster) Config() Config {
-	cfg, _ := cloneThroughJSON(c.blueprint().Config) // It was stored as JSON.
-	return cfg
+	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(10*time.Second))
+	defer cancel()
+	_, _ = c.store.Read(ctx)
+	return twin[Config](c.plan().Config)
 }
 
 // As returns the same cluster for another user, such as "bob" or "root".
@@ -66,7 +79,7 @@ func (c *Cluster) As(user string) *Cluster { return &Cluster{core: c.core, user:
 
 func (c *Cluster) userName() string {
 	if c.user == "" {
-		return c.blueprint().Config.Users[0]
+		return c.plan().Config.Users[0]
 	}
 	return c.user
 }
@@ -74,23 +87,51 @@ func (c *Cluster) userName() string {
 // Close removes a lab made by [Start]. One from [Up] or [Attach] keeps running: Close only lets go of it.
 func (c *Cluster) Close() error {
 	c.closeOnce.Do(func() {
-		c.stopPools()
-		c.sessions.close()
-		if c.disown == nil {
+		c.owner.mu.Lock()
+		defer c.owner.mu.Unlock()
+		c.owner.stopAutoscaler()
+		c.owner.closed = true
+		c.hosts.Close()
+		disown := c.owner.disown
+		if disown == nil {
 			return
 		}
-		if c.closeErr = removeLabAndAutoscaler(context.Background(), c.engine, c.blueprint().ID); c.closeErr == nil {
-			c.disown()
+		// A change that is under way in this process must be able to end.
+		c.owner.mu.Unlock()
+		c.closeErr = c.remove(context.Background())
+		c.owner.mu.Lock()
+		if c.closeErr == nil {
+			disown()
 		}
 	})
 	return c.closeErr
 }
 
-func removeLab(ctx context.Context, e *engine.Engine, selector string) error {
-	ctx, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Minute))
+// remove removes the lab, also under a change. Whoever is making one finds the containers gone and gives up,
+// and what that process made meanwhile goes with the rest. No wait is allowed to keep the lab from being removed.
+func (c *core) remove(ctx context.Context) error {
+	waiting, cancel := context.WithTimeout(ctx, local.Stretch(15*time.Second))
 	defer cancel()
-	if _, err := e.RemoveLabelled(ctx, selector); err != nil {
-		return fmt.Errorf("remove the lab: %w", err)
+	unlock := func() {}
+	for waiting.Err() == nil {
+		turn, cancel := context.WithTimeout(waiting, 100*time.Millisecond)
+		release, err := c.store.Lock(turn)
+		if cancel(); err == nil {
+			unlock = release
+		}
+		if !errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+		_ = c.hosts.RemoveContainers(waiting) // What it misses, RemoveAll reports.
 	}
+	err := c.hosts.RemoveAll(ctx)
+	if unlock(); err != nil {
+		return err
+	}
+	leaving, cancel := context.WithTimeout(ctx, local.Stretch(15*time.Second))
+	defer cancel()
+	c.store.Autoscaler().AwaitFree(leaving)
+	c.store.Autoscaler().Remove()
+	c.store.Busy().Remove()
 	return nil
 }

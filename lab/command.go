@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // A Cmd is a command in a container, used like one of package os/exec. No shell reads its arguments.
@@ -54,16 +55,14 @@ type ExitError struct {
 
 // Error names the command, and gives its exit code and the end of its standard error.
 func (e *ExitError) Error() string {
-	return fmt.Sprintf("%s on %s: exit code %d%s", describeCommand(e.argv), e.host, e.Code, indented(lastLines(e.Stderr, 20)))
+	return (&containers.ExitError{Host: e.host, Argv: e.argv, Code: e.Code, Stderr: e.Stderr}).Error()
 }
 
-func describeCommand(argv []string) string {
-	const longest = 120
-	text := []rune(shell.Join(argv...))
-	if len(text) > longest {
-		return string(text[:longest]) + "..."
+func asExitError(err error) error {
+	if exit, ok := errors.AsType[*containers.ExitError](err); ok {
+		return &ExitError{Code: exit.Code, Stderr: exit.Stderr, host: exit.Host, argv: exit.Argv}
 	}
-	return string(text)
+	return err
 }
 
 // Command prepares a command. When ctx ends, so do the command and the processes that it started.
@@ -98,16 +97,16 @@ func (c *Cmd) Start() error {
 	}
 	cluster := c.container.cluster
 	c.token = randomID()
-	argv := slices.Concat([]string{scriptDir + "/enter", c.token, cluster.userName(), cmp.Or(c.Dir, sharedDir)}, c.Env, []string{"--"}, c.argv)
-	if err := cmp.Or(checkArguments(argv), c.ctx.Err()); err != nil {
+	argv := store.EnterCommand(c.token, cluster.userName(), cmp.Or(c.Dir, config.SharedFolder), c.Env, c.argv)
+	if err := c.ctx.Err(); err != nil {
 		return err
 	}
 	// Not under c.ctx: a command that starts just as that ends must still be found and ended.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), local.Stretch(time.Minute))
 	defer cancel()
-	process, err := cluster.engine.Exec(ctx, c.container.engineName(), engine.ExecSpec{Command: argv, Stdin: c.Stdin != nil, Terminal: c.Terminal})
+	process, err := cluster.hosts.Exec(ctx, c.container.name, engine.ExecSpec{Command: argv, Stdin: c.Stdin != nil, Terminal: c.Terminal})
 	if err != nil {
-		return cluster.explainUnreachable(ctx, c.container.name, err)
+		return err
 	}
 	running, ended := context.WithCancel(context.Background())
 	c.process, c.running = process, running
@@ -165,7 +164,7 @@ func (c *Cmd) supervise() error {
 		<-copied //nolint:errcheck // The copy fails because end has closed its stream.
 	}
 	if err != nil {
-		return fmt.Errorf("%s on %s: %w", describeCommand(c.argv), c.container.name, err)
+		return fmt.Errorf("%s on %s: %w", message.Command(c.argv), c.container.name, err)
 	}
 	if code != 0 {
 		return &ExitError{Code: code, Stderr: stderr.String(), host: c.container.name, argv: c.argv}
@@ -177,7 +176,7 @@ func (c *Cmd) end() error {
 	defer c.process.Close()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), local.Stretch(10*time.Second))
 	defer cancel()
-	if _, err := c.container.cluster.rootOn(ctx, c.container.name, scriptDir+"/signal", c.token, "end"); err != nil {
+	if err := c.container.cluster.store.EndCommand(ctx, c.container.name, c.token); err != nil {
 		return fmt.Errorf("it may still be running: %w", err)
 	}
 	return nil
@@ -211,12 +210,7 @@ func (c *Cmd) Signal(signal syscall.Signal) error {
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
 	defer context.AfterFunc(c.running, cancel)()
-	patience := fmt.Sprint(local.Stretch(10 * time.Second).Seconds())
-	_, err := c.container.cluster.rootOn(ctx, c.container.name, scriptDir+"/signal", c.token, strconv.Itoa(int(signal)), patience)
-	const hasEnded = 3
-	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Code == hasEnded {
-		return os.ErrProcessDone
-	}
+	err := c.container.cluster.store.Signal(ctx, c.container.name, c.token, int(signal))
 	if errors.Is(err, context.Canceled) && c.ctx.Err() == nil {
 		return nil // The command ended meanwhile, most likely by this signal.
 	}

@@ -8,8 +8,11 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/compose"
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // Compose cannot look for a free subnet, so its labs take the start of a range that other labs leave alone.
@@ -22,7 +25,7 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(resolved.checkComposable(), compose.CheckFolder(dir)); err != nil {
+	if err := errors.Join(checkComposable(resolved), compose.CheckFolder(dir)); err != nil {
 		return err
 	}
 	e, err := engine.Connect(ctx)
@@ -45,10 +48,10 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	return project.Write(dir)
 }
 
-func (c Config) checkComposable() error {
+func checkComposable(c config.Config) error {
 	var errs []error
 	for _, group := range c.Nodes {
-		if group.elastic() {
+		if group.Elastic() {
 			errs = append(errs, fmt.Errorf("the group %s is elastic (max: %d), and Compose cannot start nodes on demand: leave out max, or use `slurmlab up`", group.Name, group.Max))
 		}
 	}
@@ -59,30 +62,28 @@ func (c Config) checkComposable() error {
 }
 
 // composeProject plans the lab as Start does, less all that differs from one run or machine to the next.
-func composeProject(cfg Config, slurmVersion, dir string) (compose.Project, error) {
-	b := newBlueprint("compose", "compose", cfg, image.Image{SlurmVersion: slurmVersion})
-	b.TimeScale = 1
-	pool, err := engine.SubnetPool(composeSubnets, b.subnetBits())
+func composeProject(cfg config.Config, slurmVersion, dir string) (compose.Project, error) {
+	p := plan.New(cfg, plan.Choices{Name: "compose", ID: "compose", Image: plan.Image{SlurmVersion: slurmVersion, Layout: image.Layout}, TimeScale: 1})
+	subnets, err := engine.SubnetRange(composeSubnets, p.SubnetBits())
 	if err != nil {
 		return compose.Project{}, err
 	}
-	if err := b.place(netip.PrefixFrom(pool.Masked().Addr(), b.subnetBits())); err != nil {
+	if err := p.Place(netip.PrefixFrom(subnets.Masked().Addr(), p.SubnetBits())); err != nil {
 		return compose.Project{}, err
 	}
-	hosts, version := b.hosts(), b.version()
+	version, _ := parseVersion(slurmVersion) // ensureImage has read it.
 	project := compose.Project{
-		Slurm: fmt.Sprintf("%d.%02d", version.Major, version.Minor), Subnet: b.Subnet, Isolated: cfg.Isolated,
-		Plan: b.planFiles(hosts), PlanTarget: volumeDir + "/" + planFolder,
-		Login: loginHost, Ready: script(`test -S /run/munge/munge.socket.2 && test -e "$DATA/ready/slurmctld" && scontrol ping`),
+		Slurm: fmt.Sprintf("%d.%02d", version.Major, version.Minor), Subnet: p.Subnet, Isolated: cfg.Isolated,
+		Plan: p.Files(p.Hosts()), PlanTarget: plan.PlanDir, Login: plan.Login, Ready: store.LoginReadyCommand(),
 		Image: compose.Image{Prebuilt: cfg.Image},
 	}
 	// Only Attach reads it.
-	delete(project.Plan, strings.TrimPrefix(blueprintFile, project.PlanTarget+"/"))
-	for _, h := range hosts {
-		project.Containers = append(project.Containers, b.containerSpec(h))
+	delete(project.Plan, strings.TrimPrefix(store.PlanFile, plan.PlanDir+"/"))
+	for _, container := range p.Containers(p.Hosts()...) {
+		project.Containers = append(project.Containers, p.Spec(container))
 	}
 	if cfg.Image == "" {
-		project.Image.Context, err = image.Context(cfg.imageSpec())
+		project.Image.Context, err = image.Context(cfg.ImageSpec())
 		project.Image.Sources = compose.FindSources(dir, project.Image.Context)
 	}
 	return project, err

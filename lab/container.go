@@ -1,13 +1,11 @@
 package lab
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/session"
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // A Container is one container of a lab. Commands and files on it are those of its Cluster's user.
@@ -21,18 +19,27 @@ type Container struct {
 func (c *Cluster) Container(name string) *Container { return &Container{c, name} }
 
 // Controller is the container of slurmctld.
-func (c *Cluster) Controller() *Container { return c.Container(controllerHost) }
+func (c *Cluster) Controller() *Container { return c.Container(plan.Controller) }
 
 // Accounting is the container of slurmdbd and MariaDB.
-func (c *Cluster) Accounting() *Container { return c.Container(accountingHost) }
+func (c *Cluster) Accounting() *Container { return c.Container(plan.Accounting) }
 
 // Login is the container in which jobs are submitted.
-func (c *Cluster) Login() *Container { return c.Container(loginHost) }
+func (c *Cluster) Login() *Container { return c.Container(plan.Login) }
 
 // Name is the container's host name.
 func (c *Container) Name() string { return c.name }
 
-func (c *Container) engineName() string { return c.cluster.blueprint().containerName(c.name) }
+// A Role is the job of a container.
+type Role string
+
+// The roles. The backup controller has RoleController too.
+const (
+	RoleController Role = "controller"
+	RoleAccounting Role = "accounting"
+	RoleLogin      Role = "login"
+	RoleNode       Role = "node"
+)
 
 // ContainerState says whether a container's processes run.
 type ContainerState string
@@ -54,57 +61,23 @@ type ContainerInfo struct {
 	Isolated bool `json:"isolated"`
 	// ID is the engine's ID, which the docker command accepts.
 	ID string `json:"id"`
-
-	exited        bool
-	publishedPort int
 }
 
 // Containers lists the lab's containers: the services, then the nodes.
-func (c *Cluster) Containers(ctx context.Context) ([]ContainerInfo, error) { return c.containers(ctx) }
-
-func (c *core) containers(ctx context.Context) ([]ContainerInfo, error) {
-	found, err := c.engine.Containers(ctx, c.blueprint().selector())
+func (c *Cluster) Containers(ctx context.Context) ([]ContainerInfo, error) {
+	hosts, err := c.hosts.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	infos := make([]ContainerInfo, len(found))
-	for i, each := range found {
-		infos[i] = ContainerInfo{
-			Name: each.Labels[labelHost], Role: Role(each.Labels[labelRole]), State: ContainerStopped,
-			Isolated: !each.Connected, ID: each.ID, exited: each.Exited, publishedPort: each.PublishedPort,
-		}
-		if each.Paused {
-			infos[i].State = ContainerPaused
-		} else if each.Running {
-			infos[i].State = ContainerRunning
-		}
+	infos := make([]ContainerInfo, len(hosts))
+	for i, h := range hosts {
+		infos[i] = ContainerInfo{Name: h.Name, Role: Role(h.Role), State: ContainerState(h.State), Isolated: h.Isolated, ID: h.ID}
 	}
-	roles := []Role{RoleController, RoleAccounting, RoleLogin, RoleNode}
-	slices.SortFunc(infos, func(a, b ContainerInfo) int {
-		return cmp.Or(slices.Index(roles, a.Role)-slices.Index(roles, b.Role), len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
-	})
 	return infos, nil
-}
-
-func (c *core) container(ctx context.Context, name string) (ContainerInfo, error) {
-	containers, err := c.containers(ctx)
-	if err != nil {
-		return ContainerInfo{}, err
-	}
-	var names []string
-	for _, each := range containers {
-		if each.Name == name {
-			return each, nil
-		}
-		names = append(names, each.Name)
-	}
-	if len(names) == 0 {
-		return ContainerInfo{}, fmt.Errorf("%w: %s was removed", ErrNoLab, c.blueprint().Name)
-	}
-	return ContainerInfo{}, fmt.Errorf("the lab has no container %.80q, only %s", name, slurm.CompressHostList(names))
 }
 
 // run runs a short command as the cluster's user, in /shared.
 func (c *Container) run(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-	return c.cluster.runOn(ctx, c.name, session.Request{User: c.cluster.userName(), Dir: sharedDir, Argv: argv, Stdin: stdin})
+	out, err := c.cluster.hosts.Run(ctx, c.name, session.Request{User: c.cluster.userName(), Dir: config.SharedFolder, Argv: argv, Stdin: stdin})
+	return out, asExitError(err)
 }

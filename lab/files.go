@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/session"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // ReadFile reads a file. A relative path starts at /shared.
@@ -22,8 +23,7 @@ func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
 
 // WriteFile writes a file, sets its mode, and makes the folders above it. A relative path starts at /shared.
 func (c *Container) WriteFile(ctx context.Context, path string, data []byte, mode fs.FileMode) error {
-	const write = `[[ $1 != ?*/* ]] || mkdir -p -- "${1%/*}" && cat >"$1" && { [[ ! -O $1 && $EUID != 0 ]] || chmod -- "$2" "$1"; }`
-	if _, err := c.run(ctx, data, "bash", "-c", write, "write", path, fmt.Sprintf("%o", mode.Perm())); err != nil {
+	if _, err := c.run(ctx, data, store.WriteFileCommand(path, fmt.Sprintf("%o", mode.Perm()))...); err != nil {
 		return c.fileError("write", path, err)
 	}
 	return nil

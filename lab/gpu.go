@@ -7,6 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // A GPU is one fake GPU of a node.
@@ -37,82 +43,97 @@ func (g *GPU) Return(ctx context.Context) error {
 
 func (g *GPU) setTaken(ctx context.Context, taken bool) error {
 	c, name := g.node.cluster, g.node.name
-	return c.changing(ctx, func(b *blueprint) error {
-		h, err := g.host(ctx, b)
-		if err != nil {
+	return c.changing(ctx, func(p *plan.Lab) error {
+		if err := g.check(ctx, p); err != nil || !taken && !slices.Contains(p.TakenGPUs[name], g.index) {
 			return err
-		}
-		before := b.TakenGPUs[name]
-		if !taken && !slices.Contains(before, g.index) {
-			return nil
 		}
 		if err := c.requireController(ctx); err != nil {
 			return err
 		}
-		after, kind := slices.DeleteFunc(slices.Clone(before), func(index int) bool { return index == g.index }), EventGPUReturned
+		if err := c.store.Begin(ctx, observed.Change{Kind: observed.ChangeGPUs, Node: name}, nil); err != nil {
+			return err
+		}
+		p.SetGPUTaken(name, g.index, taken)
+		if err := c.store.Write(ctx, p); err != nil {
+			return err
+		}
+		kind := journal.GPUReturned
 		if taken {
-			after, kind = append(after, g.index), EventGPUTaken
+			kind = journal.GPUTaken
 		}
-		if b.TakenGPUs == nil {
-			b.TakenGPUs = map[string][]int{}
-		}
-		b.TakenGPUs[name] = after
-		if err := c.publish(ctx, b); err != nil {
+		c.journal(ctx, kind, name, strconv.Itoa(g.index))
+		if err := c.settleGPUs(ctx, name); err != nil {
 			return err
 		}
-		if err := c.putHostPlan(ctx, b, h); err != nil {
-			return err
-		}
-		c.record(ctx, kind, name, strconv.Itoa(g.index))
-		if _, err := c.rootOn(ctx, name, script(`"$LIB/sync" files && load_host && . "$LIB/gpus.sh" && place_gpus`)...); err != nil {
-			return err
-		}
-		if err := g.node.Daemon(Slurmd).Restart(ctx); err != nil {
-			return err
-		}
-		if len(after) > 0 {
-			return c.WaitNode(ctx, name, NodeDrain)
-		}
-		return c.resumeAfterGPUFault(ctx, name)
+		return c.store.End(ctx)
 	})
 }
 
-// host returns the plan of the GPU's node, if the node has that GPU and can tell Slurm of a change.
-func (g *GPU) host(ctx context.Context, b *blueprint) (host, error) {
-	info, err := g.node.cluster.container(ctx, g.node.name)
+// check passes if the node has that GPU, and can tell Slurm of a change.
+func (g *GPU) check(ctx context.Context, p *plan.Lab) error {
+	found, err := g.node.cluster.hosts.Find(ctx, g.node.name)
 	if err != nil {
-		return host{}, err
+		return err
 	}
-	hosts := b.hosts()
-	i := slices.IndexFunc(hosts, func(h host) bool { return h.name == info.Name })
-	if i < 0 {
-		return host{}, errors.New("it was started on demand: use a node that is always up")
+	if !slices.Contains(plan.Names(p.Hosts()), found.Name) {
+		return errors.New("it was started on demand: use a node that is always up")
 	}
-	switch count := hosts[i].group.GPUs.total(); {
+	h, err := g.node.cluster.planRunning(ctx, found.Name)
+	switch count := h.Group.GPUs.Total(); {
+	case err != nil:
+		return err
 	case count == 0:
-		return host{}, errors.New("it has no GPU")
+		return errors.New("it has no GPU")
 	case g.index < 0 || g.index >= count:
-		return host{}, fmt.Errorf("its GPUs are 0 to %d", count-1)
-	case info.State != ContainerRunning:
-		return host{}, fmt.Errorf("it is %s", info.State)
-	case info.Isolated:
-		return host{}, errors.New("it is isolated")
+		return fmt.Errorf("its GPUs are 0 to %d", count-1)
+	case found.State != observed.Running:
+		return fmt.Errorf("it is %s", found.State)
+	case found.Isolated:
+		return errors.New("it is isolated")
 	}
-	return hosts[i], nil
+	return nil
 }
 
-// resumeAfterGPUFault does what an administrator must: Slurm never ends a drain by itself.
-func (c *core) resumeAfterGPUFault(ctx context.Context, name string) error {
-	return c.wait(ctx, "Slurm to accept the GPUs", logsOfNode(name), func(ctx context.Context) error {
+// planRunning plans a host as it was launched, which its group may no longer say.
+func (c *core) planRunning(ctx context.Context, name string) (plan.Host, error) {
+	stored, err := c.store.ReadAll(ctx)
+	if err != nil {
+		return plan.Host{}, err
+	}
+	specs, err := c.latestSpecs(ctx, stored)
+	return stored.Plan.Host(name, stored.LaunchOf(name, specs[name])), err
+}
+
+// settleGPUs gives a node the GPUs that the plan gives it, and has Slurm see that.
+func (c *core) settleGPUs(ctx context.Context, name string) error {
+	h, err := c.planRunning(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := c.store.WriteHosts(ctx, c.plan(), h); err != nil {
+		return err
+	}
+	// One that has gone down since takes its GPUs when it starts.
+	if found, err := c.hosts.Find(ctx, name); err != nil || found.State == observed.Stopped {
+		return ctx.Err()
+	}
+	if err := errors.Join(c.store.PlaceGPUs(ctx, name), c.store.Control(ctx, store.Stop, name, plan.Slurmd)); err != nil {
+		return err
+	}
+	if err := c.startDaemons(ctx, name, plan.Slurmd); err != nil {
+		return err
+	}
+	lacksOne := len(c.plan().TakenGPUs[name]) > 0
+	return c.wait(ctx, "Slurm to count the GPUs", logsOfNode(name), func(ctx context.Context) error {
 		node, err := c.polledNode(ctx, name)
 		switch {
 		case err != nil:
 			return err
-		case node.Is(NodeInvalid):
-			return errors.New(node.describe())
-		case node.Is(NodeDrain) && strings.HasPrefix(node.Reason, "gres/gpu"):
-			_, err = c.query(ctx, "scontrol", "update", "NodeName="+name, "State=UNDRAIN")
+		case lacksOne && !node.Is(slurm.Drain), !lacksOne && node.Is(slurm.Invalid):
+			return errors.New(node.String())
+		case !lacksOne && node.Is(slurm.Drain) && strings.HasPrefix(node.Reason, "gres/gpu"):
+			return c.updateNodes(ctx, []string{name}, "State=UNDRAIN") // Slurm never ends a drain by itself.
 		}
-		return err
+		return nil
 	})
 }

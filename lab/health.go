@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // A DeathError is a daemon or a container that ended although nobody asked it to.
@@ -25,26 +29,57 @@ type DeathError struct {
 }
 
 // Error says what ended and how, and gives its log lines.
-func (e *DeathError) Error() string {
-	if e.Daemon == "" {
-		return fmt.Sprintf("the container %s %s%s", e.Container, e.how, indented(e.Log))
-	}
-	return fmt.Sprintf("%s on %s %s%s", e.Daemon, e.Container, e.how, indented(e.Log))
+func (e *DeathError) Error() string { return e.stored().Title() + message.Indented(e.Log) }
+
+func (e *DeathError) stored() store.Death {
+	return store.Death{Host: e.Container, Daemon: string(e.Daemon), How: e.how, Log: e.Log}
 }
 
-// Health returns a [*DeathError] for each daemon or container that ended unasked and was not started again.
-// Those stopped or killed through this package do not count, and nor does a container that an elastic group has lost.
-// While [Cluster.Apply] is at work it reports no death: Apply does, and undoes it.
+func deathError(d store.Death) *DeathError {
+	return &DeathError{Container: d.Host, Daemon: DaemonName(d.Daemon), Log: d.Log, how: d.How}
+}
+
+// Health compares the lab with what it should be. It returns a [*DeathError] for each daemon or container that ended,
+// or was removed, unasked and was not started again. Those stopped or killed through this package do not count, and nor
+// does a container that an elastic group has lost. It also fails for a change that was interrupted: see [Cluster.Recover].
+// While a change such as [Cluster.Apply] is at work, it reports none of these: the change does, and undoes it.
 func (c *Cluster) Health(ctx context.Context) error {
-	wasOnTrial := c.onTrial()
-	err := c.health(ctx)
-	if isDeath(err) && (wasOnTrial || c.onTrial()) {
+	if c.isBusy() {
 		return nil
 	}
-	return err
+	deaths, err := c.deaths(ctx)
+	before, storeErr := c.store.Read(ctx)
+	var missing []plan.Host
+	if storeErr == nil {
+		var hosts []observed.Host
+		hosts, storeErr = c.hosts.List(ctx)
+		missing = observed.Missing(before.Plan, hosts)
+	}
+	if len(deaths)+len(missing) == 0 && before.Unfinished.Kind == "" || storeErr != nil && len(deaths) == 0 {
+		return errors.Join(err, storeErr)
+	}
+	// A whole change may have come and gone meanwhile.
+	if c.isBusy() {
+		return nil
+	}
+	if after, err := c.store.Read(ctx); err == nil && storeErr == nil && !after.SameAs(before) {
+		return c.Health(ctx)
+	}
+	if before.Unfinished.Kind != "" {
+		return errors.Join(interrupted(before.Unfinished), joinDeaths(deaths))
+	}
+	for _, h := range missing {
+		deaths = append(deaths, &DeathError{Container: h.Name, how: "was removed; `slurmlab up` makes it again"})
+	}
+	return joinDeaths(deaths)
 }
 
-func (c *core) health(ctx context.Context) error {
+func interrupted(change observed.Change) error {
+	return fmt.Errorf("%s was interrupted; `slurmlab up`, or any command that changes the lab, finishes or undoes it", change)
+}
+
+// anyDeath is the part of Health that a change looks at while it is at work.
+func (c *core) anyDeath(ctx context.Context) error {
 	deaths, err := c.deaths(ctx)
 	if len(deaths) > 0 {
 		return joinDeaths(deaths)
@@ -53,13 +88,16 @@ func (c *core) health(ctx context.Context) error {
 }
 
 // deaths returns those that it found, also beside an error.
-func (c *core) deaths(ctx context.Context) ([]*DeathError, error) {
-	daemons, daemonsErr := c.deadDaemons(ctx)
-	if errors.Is(daemonsErr, errAllStopped) {
+func (c *core) deaths(ctx context.Context) (deaths []*DeathError, err error) {
+	daemons, daemonsErr := c.store.Deaths(ctx)
+	if errors.Is(daemonsErr, containers.ErrAllStopped) {
 		daemonsErr = nil
 	}
-	containers, containersErr := c.deadContainers(ctx)
-	return append(daemons, containers...), errors.Join(daemonsErr, containersErr)
+	hosts, hostsErr := c.deadHosts(ctx)
+	for _, death := range append(daemons, hosts...) {
+		deaths = append(deaths, deathError(death))
+	}
+	return deaths, errors.Join(daemonsErr, hostsErr)
 }
 
 // joinDeaths keeps to one screen: with a bad setting, every node's slurmd dies of the same cause.
@@ -75,64 +113,35 @@ func joinDeaths(deaths []*DeathError) error {
 	return errors.Join(errs...)
 }
 
-func (c *core) deadDaemons(ctx context.Context) ([]*DeathError, error) {
-	out, err := c.query(ctx, script(`shopt -s nullglob; for note in "$DATA"/dead/*; do printf '%s\n%s\0' "${note##*/}" "$(<"$note")"; done`)...)
-	var deaths []*DeathError
-	for note := range strings.SplitSeq(string(out), "\x00") {
-		name, rest, _ := strings.Cut(note, "\n")
-		if death := parseDeath(name, rest); death != nil {
-			deaths = append(deaths, death)
-		}
-	}
-	return deaths, err
-}
-
-// parseDeath reads a note that "report_death" in the image's common.sh has finished writing.
-func parseDeath(name, note string) *DeathError {
-	how, log, _ := strings.Cut(note, "\n")
-	dot := strings.LastIndex(name, ".")
-	if dot < 0 || name[0] == '.' || how == "" {
-		return nil
-	}
-	return &DeathError{Container: name[:dot], Daemon: DaemonName(name[dot+1:]), how: how, Log: errorLines(log)}
-}
-
-var errorLine = regexp.MustCompile(`(?i)\b(error|fatal)\b`)
-
-// errorLines keeps more than the fatal line, because the one that names a bad key comes before it.
-func errorLines(log string) string {
-	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return !errorLine.MatchString(line) })
-	if !strings.Contains(log, "fatal") || len(lines) == 0 {
-		return lastLines(log, 12)
-	}
-	return lastLines(strings.Join(lines, "\n"), 12)
-}
-
-func (c *core) deadContainers(ctx context.Context) ([]*DeathError, error) {
-	containers, err := c.containers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	exited := slices.DeleteFunc(containers, func(each ContainerInfo) bool { return !each.exited })
+func (c *core) deadHosts(ctx context.Context) (deaths []store.Death, err error) {
+	hosts, err := c.hosts.List(ctx)
+	exited := slices.DeleteFunc(hosts, func(h observed.Host) bool { return !h.Exited })
 	if len(exited) == 0 {
-		return nil, nil
+		return nil, err
 	}
-	events, err := c.events(ctx)
+	events, err := c.store.Journal(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var deaths []*DeathError
-	for _, each := range exited {
-		if stoppedOnPurpose(events, each.Name) || each.Role == RoleNode && c.replaceable(ctx, each.Name) {
+	for _, h := range exited {
+		if journal.StoppedOnPurpose(events, h.Name) || c.replaceable(ctx, h.Name) {
 			continue
 		}
 		// It may have been started, or removed, since the list was made.
-		if now, err := c.container(ctx, each.Name); err == nil && now.exited {
-			output, _ := c.engine.Output(ctx, each.ID)
-			deaths = append(deaths, &DeathError{Container: each.Name, how: "has exited", Log: output})
+		if now, err := c.hosts.Find(ctx, h.Name); err == nil && now.Exited {
+			deaths = append(deaths, store.Death{Host: h.Name, How: "has exited", Log: c.hosts.Output(ctx, h)})
 		}
 	}
 	return deaths, nil
+}
+
+// replaceable reports whether the autoscaler will deal with the loss of a host.
+func (c *core) replaceable(ctx context.Context, name string) bool {
+	if !c.autoscaler().Running {
+		return false
+	}
+	stored, err := c.store.Read(ctx)
+	return err == nil && stored.Plan.InPool(name)
 }
 
 // unlessDead runs work, and ends it with the explanation as soon as something is dead.
@@ -149,7 +158,7 @@ func (c *core) unlessDead(ctx context.Context, work func(context.Context) error)
 				return
 			case <-ticks.C:
 			}
-			if err := c.health(working); isDeath(err) {
+			if err := c.anyDeath(working); isDeath(err) {
 				stop(err)
 			}
 		}
@@ -168,7 +177,7 @@ func (c *core) preferDeath(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if death := c.health(ctx); isDeath(death) {
+	if death := c.anyDeath(ctx); isDeath(death) {
 		return death
 	}
 	return err

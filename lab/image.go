@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 // An Image is a lab image on the engine.
@@ -32,7 +34,7 @@ func buildImage(ctx context.Context, cfg Config, refresh bool) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	img, err := image.Build(ctx, e, resolved.imageSpec(), refresh, orStderr(cfg.Progress))
+	img, err := image.Build(ctx, e, resolved.ImageSpec(), refresh, orStderr(cfg.Progress))
 	if err != nil {
 		return Image{}, err
 	}
@@ -40,17 +42,13 @@ func buildImage(ctx context.Context, cfg Config, refresh bool) (Image, error) {
 	return Image{Name: img.Ref, Slurm: version}, err
 }
 
-func (c Config) imageSpec() image.Spec {
-	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI}
-}
-
-func ensureImage(ctx context.Context, e *engine.Engine, cfg Config, progress io.Writer) (image.Image, error) {
-	img, err := image.Ensure(ctx, e, cfg.imageSpec(), orStderr(progress))
+func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, progress io.Writer) (plan.Image, error) {
+	img, err := image.Ensure(ctx, e, cfg.ImageSpec(), orStderr(progress))
 	if err != nil {
-		return image.Image{}, err
+		return plan.Image{}, err
 	}
 	if _, err := parseVersion(img.SlurmVersion); err != nil {
-		return image.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
+		return plan.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
 	}
-	return img, nil
+	return plan.Image{ImageID: img.ID, SlurmVersion: img.SlurmVersion, Layout: img.Layout}, nil
 }

@@ -69,7 +69,7 @@ func (j *Job) Cancel(ctx context.Context) error {
 // Records returns what accounting holds on all jobs, or on those with these IDs: a record for each run of a job, and for each step.
 // Records reach accounting a moment after the controller; [Job.WaitRecord] waits for that.
 func (c *Cluster) Records(ctx context.Context, ids ...string) ([]Record, error) {
-	if c.blueprint().Config.NoAccounting {
+	if c.plan().Config.NoAccounting {
 		return nil, errNoAccounting
 	}
 	records, err := readRecords(ctx, c.query, ids...)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -123,7 +125,7 @@ func (s jobStatus) describe() string {
 // WaitRecord waits until the job has ended and accounting says so, and returns its record.
 // For an array it is the last task's, and for a heterogeneous job the first component's.
 func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
-	if j.cluster.blueprint().Config.NoAccounting {
+	if j.cluster.plan().Config.NoAccounting {
 		return Record{}, errNoAccounting
 	}
 	if err := j.waitFor(ctx, "end", func(status jobStatus) bool { return status.State.Final() }); err != nil {
@@ -179,7 +181,7 @@ func (j *Job) endingClues(ctx context.Context) string {
 	}
 	clues := fmt.Sprintf("\n  exit code: %d:%d", info.ExitCode, info.Signal)
 	if output, _ := j.Output(ctx); output != "" {
-		clues += fmt.Sprintf("\n  output:%.1000s", indented(lastLines(output, 8)))
+		clues += fmt.Sprintf("\n  output:%.1000s", message.Indented(message.LastLines(output, 8)))
 	}
 	return clues
 }
@@ -188,18 +190,18 @@ func (j *Job) endingClues(ctx context.Context) string {
 func (c *core) queueClues(ctx context.Context) string {
 	ctx, cancel := clueContext(ctx)
 	defer cancel()
-	if c.whyNotAsk(ctx, Slurmctld, controllerHost, backupHost) != nil {
+	if c.whyNotAsk(ctx, plan.Slurmctld) != nil {
 		return ""
 	}
-	nodes, _ := readNodes(ctx, c.query)
+	nodes, _ := c.readNodeStates(ctx)
 	var lines []string
 	for _, node := range nodes {
-		if len(lines) < 5 && (node.Reason != "" || node.Is(NodeNotResponding)) {
-			lines = append(lines, node.describe())
+		if len(lines) < 5 && (node.Reason != "" || node.Is(slurm.NotResponding)) {
+			lines = append(lines, node.String())
 		}
 	}
 	if len(lines) == 0 {
 		return ""
 	}
-	return "\n  nodes:" + indented(strings.Join(lines, "\n"))
+	return "\n  nodes:" + message.Indented(strings.Join(lines, "\n"))
 }

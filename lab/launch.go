@@ -2,31 +2,31 @@ package lab
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/elastic"
-	"github.com/slurmlab/slurmlab/lab/internal/session"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // The events of elastic groups. Event.Detail begins with the launch's ID, where there is one.
 const (
 	// EventPowerUp and EventPowerDown are Slurm's calls of ResumeProgram and SuspendProgram, one for each node.
-	EventPowerUp   EventKind = "power-up"
-	EventPowerDown EventKind = "power-down"
+	EventPowerUp   EventKind = journal.PowerUp
+	EventPowerDown EventKind = journal.PowerDown
 
-	EventRequested    EventKind = elastic.KindRequested // a launch began
-	EventLaunched     EventKind = elastic.KindLaunched  // its container booted
-	EventJoining      EventKind = elastic.KindJoining   // its hooks have run, and slurmd starts
-	EventReady        EventKind = elastic.KindReady     // the controller has heard from it
-	EventLaunchFailed EventKind = elastic.KindFailed    // the cause follows the ID
-	EventLost         EventKind = elastic.KindLost      // its container ended although nobody asked it to
+	EventRequested    EventKind = journal.Requested    // a launch began
+	EventLaunched     EventKind = journal.Launched     // its container booted
+	EventJoining      EventKind = journal.Joining      // its hooks have run, and slurmd starts
+	EventReady        EventKind = journal.Ready        // the controller has heard from it
+	EventLaunchFailed EventKind = journal.LaunchFailed // the cause follows the ID
+	EventLost         EventKind = journal.Lost         // its container ended although nobody asked it to
 
 	// EventAutoscalerError is something that the autoscaler could not do, and will try again. It names no container.
-	EventAutoscalerError EventKind = "autoscaler-error"
+	EventAutoscalerError EventKind = journal.AutoscalerError
 )
 
 // LaunchState says how far a launch has come.
@@ -60,7 +60,7 @@ type Launch struct {
 	Removed   time.Time `json:"removed,omitzero"`
 }
 
-// History is the record of a lab's nodes since it started or was reset.
+// History tells of a lab's nodes since it started or was reset.
 type History struct {
 	// Launches are in the order in which they began.
 	Launches []Launch `json:"launches"`
@@ -71,34 +71,24 @@ type History struct {
 
 // History returns every launch so far.
 func (c *Cluster) History(ctx context.Context) (History, error) {
-	l, err := c.readLedger(ctx)
+	stored, err := c.store.ReadAll(ctx)
 	if err != nil {
 		return History{}, err
 	}
-	return c.history(ctx, l)
+	return c.history(ctx, stored.Launches)
 }
 
-func (c *core) history(ctx context.Context, l ledger) (History, error) {
-	var h History
-	h.Peak, h.Final = elastic.Count(l.launches)
-	var ids strings.Builder
-	for _, launch := range l.launches {
-		ids.WriteString(launch.ID + "\n")
-	}
-	out, err := c.feed(ctx, []byte(ids.String()), script(`while read -r id; do printf '%s\0' "$(<"$LAUNCHES/$id.json")"; done`)...)
+func (c *core) history(ctx context.Context, launches []elastic.Launch) (h History, err error) {
+	specs, err := c.store.Specs(ctx, launches)
 	if err != nil {
-		return History{}, fmt.Errorf("read the lab's launches: %w", err)
+		return History{}, err
 	}
-	specs := strings.Split(string(out), "\x00")
-	for i, each := range l.launches {
-		launch := Launch{
-			ID: each.ID, Node: each.Node, State: launchState(each), Cause: each.Cause,
+	h.Peak, h.Final = elastic.Count(launches)
+	for i, each := range launches {
+		h.Launches = append(h.Launches, Launch{
+			ID: each.ID, Node: each.Node, Spec: twin[NodeGroup](specs[i]), State: launchState(each), Cause: each.Cause,
 			Requested: each.Requested, Started: each.Started, Removed: each.Removed,
-		}
-		if err := json.Unmarshal([]byte(specs[i]), &launch.Spec); err != nil {
-			return History{}, fmt.Errorf("read the spec of the launch %s: %w", each.ID, err)
-		}
-		h.Launches = append(h.Launches, launch)
+		})
 	}
 	return h, nil
 }
@@ -141,10 +131,9 @@ func (c *Cluster) LaunchLog(ctx context.Context, id, name string) (string, error
 			return "", fmt.Errorf("%.80q names neither a launch nor a log", part)
 		}
 	}
-	path := logsDir + "/" + id + "/" + name
-	data, err := c.query(ctx, session.ReadCommand(path)...)
+	data, err := c.store.Log(ctx, id+"/"+name)
 	if err != nil {
-		return "", c.Login().fileError("read", path, err)
+		return "", c.Login().fileError("read", store.LogsDir+"/"+id+"/"+name, asExitError(err))
 	}
 	return string(data), nil
 }

@@ -10,14 +10,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 var (
 	// ErrNoLab is wrapped by the error of [Attach] and [Down] when no lab has the name.
-	ErrNoLab = errors.New("no such lab")
+	ErrNoLab = containers.ErrNoLab
 	// ErrExists is wrapped by the error of [Up] when a lab has the name already.
 	ErrExists = errors.New("the lab exists already")
 )
@@ -31,57 +33,39 @@ func connectFor(ctx context.Context, name string) (*engine.Engine, error) {
 	return engine.Connect(ctx)
 }
 
-// Keep lets a lab made by [Start] outlive this process, as one made by [Up] does. Call it before Close, not beside it.
-func (c *Cluster) Keep(ctx context.Context) error {
-	if c.disown == nil {
-		return nil
-	}
-	c.stopPools()
-	disown := c.disown
-	c.disown = nil
-	if err := c.startPools(ctx); err != nil {
-		c.disown = disown
-		return err
-	}
-	disown()
-	return nil
-}
-
 // Attach finds a lab by its name. Any number of processes may attach to one lab.
 func Attach(ctx context.Context, name string) (*Cluster, error) {
 	e, err := connectFor(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	containers, err := e.Containers(ctx, labelLab+"="+name)
+	found, err := e.Containers(ctx, plan.LabelLab+"="+name)
 	if err != nil {
 		return nil, err
 	}
-	if len(containers) == 0 {
+	if len(found) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNoLab, name)
 	}
-	c := newCluster(e, &blueprint{Name: name, ID: containers[0].Labels[labelID]})
-	b, err := c.reload(ctx)
-	if err != nil {
-		c.sessions.close()
+	c := newCluster(e, &plan.Lab{Name: name, ID: found[0].Labels[plan.LabelID]})
+	if _, err := c.store.Read(ctx); err != nil {
+		c.hosts.Close()
 		return nil, fmt.Errorf("attach to the lab %s, which may still be starting: %w", name, err)
 	}
-	c.current.Store(b)
 	return c, nil
 }
 
-// Down removes the lab with that name: its containers, network and volumes.
+// Down removes the lab with that name: its containers, network and volumes. A change that is under way fails.
 func Down(ctx context.Context, name string) error {
 	e, err := connectFor(ctx, name)
 	if err != nil {
 		return err
 	}
-	unlock, err := local.Lock(ctx, "name-"+name)
+	unlock, err := store.LockName(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	parts, err := e.Labelled(ctx, labelLab+"="+name)
+	parts, err := e.Labelled(ctx, plan.LabelLab+"="+name)
 	if err != nil {
 		return err
 	}
@@ -90,15 +74,15 @@ func Down(ctx context.Context, name string) error {
 	}
 	removed := map[string]bool{}
 	for _, labels := range parts {
-		if id := labels[labelID]; id != "" && !removed[id] {
+		if id := labels[plan.LabelID]; id != "" && !removed[id] {
 			removed[id] = true
-			err = errors.Join(err, removeLabAndAutoscaler(ctx, e, id))
+			err = errors.Join(err, newCluster(e, &plan.Lab{Name: name, ID: id}).remove(ctx))
 		}
 	}
-	if err != nil || !slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[labelID] == "" }) {
+	if err != nil || !slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[plan.LabelID] == "" }) {
 		return err
 	}
-	return removeLab(ctx, e, labelLab+"="+name)
+	return containers.RemoveLabelled(ctx, e, plan.LabelLab+"="+name)
 }
 
 // A Summary is one lab on the engine.
@@ -118,23 +102,23 @@ func List(ctx context.Context) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := e.Labelled(ctx, labelLab)
+	parts, err := e.Labelled(ctx, plan.LabelLab)
 	if err != nil {
 		return nil, err
 	}
 	labs := map[string]Summary{}
 	for _, labels := range parts {
-		name := labels[labelLab]
+		name := labels[plan.LabelLab]
 		if _, seen := labs[name]; !seen {
-			labs[name] = Summary{Name: name, Owned: janitor.Claimed(e, labelID+"="+labels[labelID])}
+			labs[name] = Summary{Name: name, Owned: janitor.Claimed(e, plan.Selector(labels[plan.LabelID]))}
 		}
 	}
-	containers, err := e.Containers(ctx, labelLab)
+	found, err := e.Containers(ctx, plan.LabelLab)
 	if err != nil {
 		return nil, err
 	}
-	for _, each := range containers {
-		summary, listed := labs[each.Labels[labelLab]]
+	for _, each := range found {
+		summary, listed := labs[each.Labels[plan.LabelLab]]
 		if !listed {
 			continue
 		}

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // Nodes returns every node that Slurm knows, powered-down ones too.
@@ -17,7 +18,7 @@ func (c *Cluster) Node(ctx context.Context, name string) (NodeInfo, error) {
 	if err != nil {
 		return NodeInfo{}, err
 	}
-	return findNode(nodes, name)
+	return findNode(nodes, name, func(node NodeInfo) string { return node.Name })
 }
 
 // Partitions returns every partition, hidden ones too.
@@ -27,21 +28,33 @@ func (c *Cluster) Partitions(ctx context.Context) ([]PartitionInfo, error) {
 
 var errNoNode = errors.New("no such node in Slurm")
 
-func findNode(nodes []NodeInfo, name string) (NodeInfo, error) {
-	i := slices.IndexFunc(nodes, func(node NodeInfo) bool { return node.Name == name })
+func findNode[Node any](nodes []Node, name string, nameOf func(Node) string) (none Node, err error) {
+	i := slices.IndexFunc(nodes, func(node Node) bool { return nameOf(node) == name })
 	if i < 0 {
-		return NodeInfo{}, fmt.Errorf("%w: %.80q", errNoNode, name)
+		return none, fmt.Errorf("%w: %.80q", errNoNode, name)
 	}
 	return nodes[i], nil
 }
 
+func (c *core) readNodeStates(ctx context.Context) ([]slurm.Node, error) {
+	infos, err := readNodes(ctx, c.query)
+	nodes := make([]slurm.Node, len(infos))
+	for i, n := range infos {
+		nodes[i] = slurm.Node{Name: n.Name, Reason: n.Reason, AllocatedCPUs: n.AllocatedCPUs, SlurmdStart: n.SlurmdStart}
+		for _, state := range n.States {
+			nodes[i].States = append(nodes[i].States, string(state))
+		}
+	}
+	return nodes, err
+}
+
 // polledNode is Node for a wait, which shares its queries with all others.
-func (c *core) polledNode(ctx context.Context, name string) (NodeInfo, error) {
+func (c *core) polledNode(ctx context.Context, name string) (slurm.Node, error) {
 	nodes, err := c.nodeStates.Get(ctx)
 	if err != nil {
-		return NodeInfo{}, err
+		return slurm.Node{}, err
 	}
-	return findNode(nodes, name)
+	return findNode(nodes, name, func(node slurm.Node) string { return node.Name })
 }
 
 // WaitNode waits until a node is in a state.
@@ -56,25 +69,25 @@ func (c *Cluster) WaitNode(ctx context.Context, name string, state NodeState) er
 		if err != nil {
 			return err
 		}
-		if !node.Is(state) || state == NodeIdle && slices.ContainsFunc(unavailable, node.Is) {
-			return errors.New(node.describe())
+		if !node.Is(string(state)) || state == NodeIdle && node.Is(unavailable...) {
+			return errors.New(node.String())
 		}
 		return nil
 	})
 }
 
-var unavailable = []NodeState{
-	NodeDown, NodeDrain, NodeNotResponding, NodeCompleting, NodeInvalid, NodePoweredDown, NodePoweringUp, NodePoweringDown,
+var unavailable = []string{
+	slurm.Down, slurm.Drain, slurm.NotResponding, slurm.Completing, slurm.Invalid, slurm.PoweredDown, slurm.PoweringUp, slurm.PoweringDown,
 }
 
-func (n NodeInfo) describe() string {
-	states := make([]string, len(n.States))
-	for i, state := range n.States {
-		states[i] = string(state)
+func (c *core) updateNodes(ctx context.Context, names []string, settings ...string) error {
+	if len(names) == 0 {
+		return nil
 	}
-	text := n.Name + " is " + strings.Join(states, "+")
-	if n.Reason != "" {
-		text += " (" + n.Reason + ")"
-	}
-	return text
+	_, err := c.query(ctx, append([]string{"scontrol", "update", "NodeName=" + slurm.CompressHostList(names)}, settings...)...)
+	return err
+}
+
+func (c *core) markDown(ctx context.Context, name, reason string) error {
+	return c.updateNodes(ctx, []string{name}, "State=DOWN", "Reason="+reason)
 }

@@ -13,6 +13,8 @@ type progress struct {
 	began time.Time
 }
 
+func newProgress(to io.Writer) progress { return progress{to, time.Now()} }
+
 func (p progress) step(format string, args ...any) {
 	if p.to != nil {
 		_, _ = fmt.Fprintf(p.to, "[%5.2fs] %s\n", time.Since(p.began).Seconds(), fmt.Sprintf(format, args...))

@@ -4,71 +4,96 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
-// awaitReady waits until the lab takes jobs on these hosts, and fails as soon as a daemon dies.
-func (c *core) awaitReady(ctx context.Context, hosts []host, report progress) error {
-	if err := c.checkPrograms(ctx, c.blueprint().Config); err != nil {
+// awaitReady waits until a lab that has just started or was reset takes jobs, and fails as soon as a daemon dies.
+func (c *core) awaitReady(ctx context.Context, report progress) error {
+	p := c.plan()
+	if err := c.checkPrograms(ctx, p.Config); err != nil {
 		return err
 	}
 	return c.unlessDead(ctx, func(ctx context.Context) error {
-		if !c.blueprint().Config.NoAccounting {
-			if err := c.awaitMark(ctx, Slurmdbd); err != nil {
-				return err
-			}
-			report.step("accounting is up")
-		}
-		if err := c.awaitMark(ctx, Slurmctld); err != nil {
+		if err := c.awaitFirstStarts(ctx, report); err != nil {
 			return err
 		}
-		report.step("the controller is up")
-		for _, h := range hosts {
-			if h.role == RoleLogin || h.name == backupHost {
-				if err := c.awaitServing(ctx, h.name, c.blueprint().daemons(h.role)...); err != nil {
-					return err
-				}
+		var nodes []string
+		for _, h := range p.Hosts() {
+			daemons := p.DaemonsOf(h.Role)
+			switch {
+			case h.Role == plan.RoleNode:
+				nodes = append(nodes, h.Name)
+				continue
+			case h.Name == plan.Controller || h.Name == plan.Accounting:
+				daemons = plan.Without(daemons, []string{plan.Munged, plan.MariaDB, plan.Slurmdbd, plan.Slurmctld}) // Those have been heard from.
+			}
+			if err := c.awaitServing(ctx, h.Name, daemons...); err != nil {
+				return err
 			}
 		}
-		if err := c.awaitRegistered(ctx, hosts); err != nil {
+		if err := c.awaitRegistered(ctx, nodes); err != nil {
 			return err
 		}
 		report.step("the nodes are ready")
-		return c.awaitREST(ctx)
+		return nil
 	})
 }
 
-// awaitMark waits inside the lab for the mark that a daemon leaves when it first listens.
-func (c *core) awaitMark(ctx context.Context, daemon DaemonName) error {
-	_, err := c.query(ctx, script(`until_true test -e "$DATA/ready/$1"`, string(daemon))...)
-	if err != nil && ctx.Err() != nil {
-		return c.explainWait(ctx, string(daemon)+" to listen", errors.New("it has not"), logsOfDaemon(daemon))
+// awaitFirstStarts waits inside the lab for the mark that accounting and the controller leave when they first listen.
+func (c *core) awaitFirstStarts(ctx context.Context, report progress) error {
+	for _, step := range []struct{ daemon, done string }{{plan.Slurmdbd, "accounting is up"}, {plan.Slurmctld, "the controller is up"}} {
+		if step.daemon == plan.Slurmdbd && c.plan().Config.NoAccounting {
+			continue
+		}
+		if err := c.store.AwaitFirstStart(ctx, step.daemon); err != nil && ctx.Err() != nil {
+			return c.explainWait(ctx, step.daemon+" to listen", errors.New("it has not"), logsOfDaemon(step.daemon))
+		} else if err != nil {
+			return err
+		}
+		report.step("%s", step.done)
 	}
-	return err
+	return nil
 }
 
-// awaitRegistered waits until the controller has heard from every node among hosts.
-func (c *core) awaitRegistered(ctx context.Context, hosts []host) error {
-	return c.wait(ctx, "the nodes to register", logsOfDaemon(Slurmd), func(ctx context.Context) error {
+// awaitNodes waits until nodes that were just launched take jobs.
+func (c *core) awaitNodes(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		if err := c.awaitServing(ctx, name, c.plan().DaemonsOf(plan.RoleNode)...); err != nil {
+			return err
+		}
+	}
+	return c.awaitRegistered(ctx, names)
+}
+
+// awaitRegistered waits until the controller has heard from these nodes.
+func (c *core) awaitRegistered(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return c.wait(ctx, "the nodes to register", logsOfDaemon(plan.Slurmd), func(ctx context.Context) error {
 		nodes, err := c.nodeStates.Get(ctx)
 		if err != nil {
 			return err
 		}
-		byName := make(map[string]NodeInfo, len(nodes))
+		byName := make(map[string]slurm.Node, len(nodes))
 		for _, node := range nodes {
 			byName[node.Name] = node
 		}
 		var missing []string
-		for _, h := range hosts {
-			node := byName[h.name]
-			switch {
-			case h.role != RoleNode, c.blueprint().hasGivenBack(node):
-			case node.Is(NodeInvalid):
-				return stopWaiting(fmt.Errorf("the controller rejects %s: %s", h.name, node.Reason))
-			case !node.registered():
-				missing = append(missing, h.name)
+		for _, name := range names {
+			switch node := byName[name]; {
+			case observed.GivenBack(c.plan(), node):
+			case node.Is(slurm.Invalid):
+				return stopWaiting(fmt.Errorf("the controller rejects %s: %s", name, node.Reason))
+			case !node.Registered():
+				missing = append(missing, name)
 			}
 		}
 		if len(missing) > 0 {
@@ -78,6 +103,95 @@ func (c *core) awaitRegistered(ctx context.Context, hosts []host) error {
 	})
 }
 
-func (n NodeInfo) registered() bool {
-	return !n.SlurmdStart.IsZero() && !slices.ContainsFunc([]NodeState{NodeUnknown, NodeNotResponding, NodePoweringUp}, n.Is)
+// awaitStarted is awaitServing for daemons that have run before, and may have been killed then.
+func (c *core) awaitStarted(ctx context.Context, host string, daemons ...string) error {
+	err := c.awaitServing(ctx, host, daemons...)
+	if death, died := errors.AsType[*DeathError](err); died && c.store.ForgetFirstStart(ctx, death.stored()) {
+		return c.startDaemons(ctx, host, daemons...)
+	}
+	return err
+}
+
+// awaitServing waits until each daemon listens and does its job, or has died.
+func (c *core) awaitServing(ctx context.Context, host string, daemons ...string) error {
+	for _, daemon := range daemons {
+		if err := c.store.Control(ctx, store.Await, host, daemon); err != nil {
+			return fmt.Errorf("waiting for %s to listen: %w%s", daemon, err, c.clues(ctx, logsOfDaemon(daemon)))
+		}
+		err := c.wait(ctx, fmt.Sprintf("%s on %s to serve", daemon, host), logsOfDaemon(daemon), func(ctx context.Context) error {
+			deaths, err := c.store.Deaths(ctx)
+			if err != nil {
+				return err
+			}
+			if i := slices.IndexFunc(deaths, func(d store.Death) bool { return d.Host == host && d.Daemon == daemon }); i >= 0 {
+				return stopWaiting(deathError(deaths[i]))
+			}
+			return c.probe(ctx, host, plan.DaemonNamed(daemon).Probe)
+		})
+		if death, ok := errors.AsType[*DeathError](err); ok {
+			return death
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// probe asks a daemon that listens for real work, as far as the rest of the lab is there to allow it.
+func (c *core) probe(ctx context.Context, host string, probe plan.Probe) error {
+	switch {
+	case probe == plan.Listens || !c.answers(ctx, host, plan.Munged):
+		return nil
+	case probe == plan.AnswersAsController && host == plan.Controller:
+		return c.store.InControl(ctx, host)
+	case probe == plan.AnswersAsController:
+		out, err := c.hosts.RootOn(ctx, host, "scontrol", "ping")
+		if regexp.MustCompile(`at ` + host + ` is UP`).Match(out) {
+			return nil
+		}
+		return errors.Join(errors.New(strings.TrimSpace(string(out))), err)
+	case probe == plan.AnswersFromDatabase:
+		_, err := c.hosts.RootOn(ctx, host, "sacctmgr", "--noheader", "show", "cluster")
+		return err
+	case c.canAskController(ctx):
+		return c.hasRegistered(ctx, host)
+	}
+	return nil
+}
+
+// hasRegistered checks that the controller knows the slurmd that now runs on a node, and not only an earlier one.
+func (c *core) hasRegistered(ctx context.Context, name string) error {
+	started, err := c.store.SlurmdStart(ctx, name)
+	if err != nil {
+		return err
+	}
+	switch node, err := c.polledNode(ctx, name); {
+	case err != nil:
+		return err
+	case observed.GivenBack(c.plan(), node):
+	case node.SlurmdStart.Before(started):
+		return fmt.Errorf("%s has not registered since slurmd started", node)
+	case !node.Registered() && !node.Is(slurm.Invalid):
+		return errors.New(node.String())
+	}
+	return nil
+}
+
+// WaitController waits until the slurmctld on "controller" or on "backup" is the one that runs the cluster.
+// "scontrol ping" cannot tell: it also calls a controller on standby UP.
+func (c *Cluster) WaitController(ctx context.Context, name string) error {
+	h, err := c.hosts.Find(ctx, name)
+	if err != nil {
+		return err
+	}
+	if h.Role != plan.RoleController {
+		return fmt.Errorf("%s is not a controller", name)
+	}
+	return c.wait(ctx, name+" to take control", logsOfDaemon(plan.Slurmctld), func(ctx context.Context) error {
+		if !c.answers(ctx, name, plan.Slurmctld) {
+			return errors.New("its slurmctld is stopped, paused or cut off")
+		}
+		return c.store.InControl(ctx, name)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -23,7 +24,7 @@ func (c *core) addUnstartedComponents(ctx context.Context, records []Record, ids
 	brief, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
 	defer cancel()
 	var statuses []jobStatus
-	if c.whyNotAsk(brief, Slurmctld, controllerHost, backupHost) == nil {
+	if c.whyNotAsk(brief, plan.Slurmctld) == nil {
 		statuses, _ = c.jobStates.Get(brief)
 	}
 	names, more := map[string]string{}, []string(nil)

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 // ErrNeedsNewLab is wrapped by the error of [Cluster.Reset] for a Config that the lab's containers cannot take.
@@ -26,7 +29,7 @@ var ErrNeedsNewLab = errors.New("that needs a new lab")
 // the shared and temporary folders are gone. What root wrote elsewhere in a container, such as a package, stays.
 // The image and the fields Shared, Isolated and REST cannot change.
 func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
-	report := progress{cfg.Progress, time.Now()}
+	report := newProgress(cfg.Progress)
 	resolved, err := cfg.resolve()
 	if err != nil {
 		return err
@@ -35,23 +38,19 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	next := newBlueprint(c.Name(), c.blueprint().ID, resolved, img)
-	if err := next.fits(c.blueprint()); err != nil {
-		return fmt.Errorf("cannot reset the lab: %w: %w", err, ErrNeedsNewLab)
+	next := newPlan(c.Name(), c.plan().ID, resolved, img)
+	if obstacle := next.Unlike(c.plan()); obstacle != "" {
+		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}
-	hosts := next.hosts()
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(hosts)))
+	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts())))
 	defer cancel()
-	err = c.changing(ctx, func(old *blueprint) error {
-		c.current.Store(old)
-		if err := next.placeAfter(old); err != nil {
+	// Not by changing: whatever was left unfinished is about to be wiped.
+	err = c.locked(ctx, func(stored observed.Stored) error {
+		if err := c.reboot(ctx, next, stored.Unfinished); err != nil {
 			return err
 		}
-		if err := c.reboot(ctx, next, hosts); err != nil {
-			return err
-		}
-		report.step("%d containers wiped", len(hosts))
-		return c.awaitReady(ctx, hosts, report)
+		report.step("%d containers wiped", len(next.Containers(next.Hosts()...)))
+		return c.awaitReset(ctx, report)
 	})
 	if err != nil {
 		return fmt.Errorf("reset the lab: %w", err)
@@ -61,123 +60,149 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 
 // imageForReset is the lab's own image if cfg asks for what that was built from. A lab that outlives its maker may be
 // from an earlier slurmlab, which built another image from the same settings.
-func (c *core) imageForReset(ctx context.Context, cfg Config, progress io.Writer) (image.Image, error) {
-	b := c.blueprint()
-	own := image.Image{ID: b.Image, SlurmVersion: b.SlurmVersion}
-	if c.disown != nil || !cfg.imageSpec().SatisfiedBy(b.Config.imageSpec(), own) {
-		return ensureImage(ctx, c.engine, cfg, progress)
-	}
-	if cfg.Debs != "" {
-		_, _ = fmt.Fprintf(orStderr(progress), "slurmlab: the lab keeps the packages that it began with; a change in %s needs a new lab\n", cfg.Debs)
-	}
-	return own, nil
-}
-
-// fits names the first thing that is fixed when containers are made, and that b has otherwise than old.
-func (b *blueprint) fits(old *blueprint) error {
-	switch {
-	case len(b.Config.HostFolders) > 0 || len(old.Config.HostFolders) > 0:
-		return errors.New("a folder of the host is shared, and emptying the shared folders must never reach it")
-	case b.Image != old.Image:
-		return errors.New("the image differs (slurm, image, debs, packages or mpi, or it was rebuilt)")
-	case !slices.Equal(b.sharedFolders(), old.sharedFolders()):
-		return errors.New("the shared folders differ")
-	case b.Config.Isolated != old.Config.Isolated:
-		return errors.New("isolated differs")
-	case b.Config.REST != old.Config.REST:
-		return errors.New("rest differs")
-	case len(b.declaredNodes()) > old.nodeCapacity():
-		return fmt.Errorf("its network holds only %d nodes", old.nodeCapacity())
-	}
-	return nil
-}
-
-// placeAfter makes b the generation after old, with the old addresses for the nodes that both have.
-func (b *blueprint) placeAfter(old *blueprint) error {
-	b.Generation = old.Generation + 1
-	for _, name := range b.declaredNodes() {
-		if address := old.Addresses[name]; address.IsValid() {
-			b.Addresses[name] = address
+func (c *core) imageForReset(ctx context.Context, cfg config.Config, progress io.Writer) (plan.Image, error) {
+	p := c.plan()
+	if !c.isOwned() && cfg.ImageSpec().SatisfiedBy(p.Config.ImageSpec(), image.Image{SlurmVersion: p.SlurmVersion}) {
+		if cfg.Debs != "" {
+			_, _ = fmt.Fprintf(orStderr(progress), "slurmlab: the lab keeps the packages that it began with; a change in %s needs a new lab\n", cfg.Debs)
 		}
+		return p.Image, nil
 	}
-	return b.place(old.Subnet)
+	return ensureImage(ctx, c.hosts.Connection(), cfg, progress)
 }
 
-// reboot has every container halt and boot from the next plan, and then makes those that are missing.
-func (c *core) reboot(ctx context.Context, next *blueprint, hosts []host) error {
-	kept, err := c.clearFaults(ctx, hosts)
-	if err != nil {
-		return err
-	}
-	files := next.planFiles(hosts)
-	files.Text("halting", strings.Join(kept, "\n")+"\n")
-	if err := c.putPlan(ctx, "next", files); err != nil {
-		return err
-	}
-	c.current.Store(next)
-	if err := c.halt(ctx, kept); err != nil {
-		return err
-	}
-	missing := slices.DeleteFunc(slices.Clone(hosts), func(h host) bool { return slices.Contains(kept, h.name) })
-	return c.runHosts(ctx, next, missing, func(host) error { return nil })
-}
-
-// clearFaults removes the containers that are not among hosts. It returns the others, running and on the network.
-func (c *core) clearFaults(ctx context.Context, hosts []host) (kept []string, err error) {
-	containers, err := c.containers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var all errgroup.Group
-	for _, each := range containers {
-		if slices.ContainsFunc(hosts, func(h host) bool { return h.name == each.Name }) {
-			kept = append(kept, each.Name)
-			all.Go(func() error { return c.revive(ctx, each) })
-			continue
-		}
-		all.Go(func() error {
-			defer c.sessions.drop(each.Name)
-			return c.engine.Remove(ctx, each.ID)
-		})
-	}
-	return kept, all.Wait()
-}
-
-func (c *core) revive(ctx context.Context, container ContainerInfo) error {
-	if b := c.blueprint(); container.Isolated {
-		if err := c.engine.Reconnect(ctx, b.networkName(), container.ID, b.Addresses[container.Name]); err != nil {
+// reboot has the containers that next can use halt and boot from it, and removes the others.
+func (c *core) reboot(ctx context.Context, next *plan.Lab, unfinished observed.Change) error {
+	if unfinished.Kind == observed.Reset {
+		if err := c.finishHalting(ctx); err != nil {
 			return err
 		}
 	}
-	switch container.State {
-	case ContainerPaused:
-		return c.engine.Resume(ctx, container.ID)
-	case ContainerStopped:
-		return c.engine.Start(ctx, container.ID)
+	if err := next.Follow(c.plan()); err != nil {
+		return err
 	}
-	return nil
+	found, err := c.hosts.List(ctx)
+	if err != nil {
+		return err
+	}
+	var kept []observed.Host
+	var unwanted []string
+	wanted := plan.Names(next.Hosts())
+	for _, h := range found {
+		// A node that was being added or removed may have no plan to boot from.
+		if halfMade := h.Name == unfinished.Node && unfinished.Kind != observed.ChangeGPUs; slices.Contains(wanted, h.Name) && !halfMade {
+			kept = append(kept, h)
+		} else {
+			unwanted = append(unwanted, h.Name)
+		}
+	}
+	if err := c.revive(ctx, kept); err != nil {
+		return err
+	}
+	if err := c.store.Begin(ctx, observed.Change{Kind: observed.Reset}, nil); err != nil {
+		return err
+	}
+	if err := c.hosts.Remove(ctx, unwanted...); err != nil {
+		return err
+	}
+	if err := c.store.WriteNext(ctx, next, kept); err != nil {
+		return err
+	}
+	return c.halt(ctx, kept, next)
 }
 
-// halt returns when the next plan has taken the place of the old one.
-func (c *core) halt(ctx context.Context, hosts []string) error {
+// revive has containers running and on the network, whatever state their daemons are in.
+func (c *core) revive(ctx context.Context, hosts []observed.Host) error {
+	var all errgroup.Group
+	for _, h := range hosts {
+		all.Go(func() error {
+			if h.Isolated {
+				if err := c.hosts.Rejoin(ctx, c.plan(), h); err != nil {
+					return err
+				}
+			}
+			switch h.State {
+			case observed.Paused:
+				return c.hosts.Resume(ctx, h)
+			case observed.Stopped:
+				return c.hosts.Start(ctx, h)
+			}
+			return nil
+		})
+	}
+	return all.Wait()
+}
+
+// halt returns when the next plan has taken the place of the old one. next is nil if another process wrote it.
+func (c *core) halt(ctx context.Context, hosts []observed.Host, next *plan.Lab) error {
 	var signalled time.Time
 	return c.wait(ctx, "the containers to halt", logSearch{}, func(ctx context.Context) error {
 		// A container that is still booting has nothing yet to hear the signal with.
 		if time.Since(signalled) > local.Stretch(time.Second) {
-			var all errgroup.Group
-			for _, name := range hosts {
-				all.Go(func() error { return c.engine.Signal(ctx, c.blueprint().containerName(name), "USR1") })
-			}
-			if err := all.Wait(); err != nil {
+			if err := c.store.Halt(ctx, hosts); engine.IsNotFound(err) {
+				return stopWaiting(errors.New("a container was removed"))
+			} else if err != nil {
 				return stopWaiting(err)
 			}
 			signalled = time.Now()
 		}
-		// The halt kills this query too, if it is running at that moment.
-		out, err := c.query(ctx, script(`cd "$VOLUME/next" 2>/dev/null && echo halted.* || :`)...)
-		if err == nil && len(out) > 0 {
-			err = fmt.Errorf("only these have: %s", strings.ReplaceAll(string(out), "halted.", ""))
-		}
+		return c.store.NextInPlace(ctx, next)
+	})
+}
+
+// awaitReset makes the containers that the plan now in place lacks, and waits for the lab.
+func (c *core) awaitReset(ctx context.Context, report progress) error {
+	p := c.plan()
+	found, err := c.hosts.List(ctx)
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(p.Hosts(), func(h plan.Host) bool {
+		return slices.ContainsFunc(found, func(each observed.Host) bool { return each.Name == h.Name })
+	})
+	if err := c.hosts.Make(ctx, p, p.Containers(missing...), nil); err != nil {
+		return err
+	}
+	if err = c.awaitReady(ctx, report); ctx.Err() != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	// A lab that cannot live with its configuration has been reset all the same.
+	if err = errors.Join(err, c.store.End(ctx)); err != nil {
+		return err
+	}
+	return c.ensureAutoscaler(ctx)
+}
+
+// finishHalting leaves one plan on the volume: the next if any container has halted for it, or else the old.
+func (c *core) finishHalting(ctx context.Context) error {
+	hosts, err := c.hosts.List(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.revive(ctx, hosts); err != nil {
+		return err
+	}
+	waits := false
+	err = c.wait(ctx, "the lab's volume", logSearch{}, func(ctx context.Context) (err error) {
+		waits, err = c.store.DropNext(ctx)
 		return err
 	})
+	if err == nil && waits {
+		err = c.halt(ctx, hosts, nil)
+	}
+	if err == nil {
+		_, err = c.store.Read(ctx)
+	}
+	return err
+}
+
+// settleReset never begins a wipe, since the lab may have been in use since the Reset was interrupted.
+func (c *core) settleReset(ctx context.Context) error {
+	if err := c.finishHalting(ctx); err != nil {
+		return err
+	}
+	if _, err := c.bringUp(ctx, func(plan.Host) bool { return true }, true); err != nil {
+		return err
+	}
+	return c.awaitFirstStarts(ctx, progress{})
 }

@@ -6,34 +6,31 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
-
-// restPort is slurmrestd's port inside the lab.
-const restPort = 6820
 
 var errNoREST = errors.New(`this lab has no slurmrestd: start one with "rest: true"`)
 
 // RESTURL returns where slurmrestd listens on the engine's host, such as "http://127.0.0.1:24817".
 // It stays the same for the life of the lab. The lab needs Config.REST.
 func (c *Cluster) RESTURL(ctx context.Context) (string, error) {
-	if !c.blueprint().Config.REST {
+	if !c.plan().Config.REST {
 		return "", errNoREST
 	}
-	controller, err := c.container(ctx, controllerHost)
+	controller, err := c.hosts.Find(ctx, plan.Controller)
 	if err != nil {
 		return "", err
 	}
-	if controller.publishedPort == 0 {
-		return "", fmt.Errorf("slurmrestd has no port while the controller is %s", controller.describeState())
+	if controller.Published[plan.RESTPort] == 0 {
+		return "", fmt.Errorf("slurmrestd has no port while the controller is %s", controller.Condition())
 	}
-	return fmt.Sprintf("http://127.0.0.1:%d", controller.publishedPort), nil
+	return fmt.Sprintf("http://127.0.0.1:%d", controller.Published[plan.RESTPort]), nil
 }
 
 // RESTToken returns a token of the cluster's user for the header X-SLURM-USER-TOKEN; [Cluster.As] chooses another user.
 // It is good for a day, or until [Cluster.Reset].
 func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
-	if !c.blueprint().Config.REST {
+	if !c.plan().Config.REST {
 		return "", errNoREST
 	}
 	if _, err := c.query(ctx, "getent", "passwd", "--", c.userName()); err != nil {
@@ -51,19 +48,4 @@ func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("scontrol printed no token, but %.200q", out)
 	}
 	return token, nil
-}
-
-// acceptTokens is for slurm.conf and slurmdbd.conf alike: slurmrestd only passes a token on, and they check it.
-func (b *blueprint) acceptTokens(conf *slurm.Conf) {
-	if b.Config.REST {
-		conf.Set("AuthAltTypes", "auth/jwt")
-		conf.Set("AuthAltParameters", "jwt_key="+dataDir+"/keys/jwt.key")
-	}
-}
-
-func (c *core) awaitREST(ctx context.Context) error {
-	if !c.blueprint().Config.REST {
-		return nil
-	}
-	return c.awaitServing(ctx, controllerHost, Slurmrestd)
 }

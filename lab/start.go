@@ -5,15 +5,16 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/janitor"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 // Start makes a lab and returns when it is ready for jobs. It builds the image if that is missing.
@@ -22,13 +23,18 @@ import (
 // The lab belongs to this process: it is removed by [Cluster.Close], or else when the process ends in any way.
 // ctx bounds only the start.
 func Start(ctx context.Context, cfg Config) (*Cluster, error) {
-	return start(ctx, "lab-"+randomID(), cfg, func(*blueprint) error { return nil })
+	return start(ctx, "lab-"+randomID(), cfg, func(*plan.Lab) error { return nil })
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:10]) }
 
+func newPlan(name, id string, cfg config.Config, img plan.Image) *plan.Lab {
+	scale, _ := local.TimeScale()
+	return plan.New(cfg, plan.Choices{Name: name, ID: id, Image: img, TimeScale: scale, UID: os.Getuid(), GID: os.Getgid()})
+}
+
 // start calls admit just before it makes anything. What admit makes with the lab's labels is cleaned up with the lab.
-func start(ctx context.Context, name string, given Config, admit func(*blueprint) error) (*Cluster, error) {
+func start(ctx context.Context, name string, given Config, admit func(*plan.Lab) error) (*Cluster, error) {
 	cfg, err := given.resolve()
 	if err != nil {
 		return nil, err
@@ -42,17 +48,17 @@ func start(ctx context.Context, name string, given Config, admit func(*blueprint
 		return nil, err
 	}
 
-	b := newBlueprint(name, randomID(), cfg, img)
-	c := newCluster(e, b)
-	if c.disown, err = janitor.Claim(e, b.selector()); err != nil {
+	p := newPlan(name, randomID(), cfg, img)
+	c := newCluster(e, p)
+	if c.owner.disown, err = janitor.Claim(e, plan.Selector(p.ID)); err != nil {
 		return nil, err
 	}
-	if err := admit(b); err != nil {
+	if err := admit(p); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	report := progress{given.Progress, time.Now()}
-	report.step("starting Slurm %s on cgroup v%d", b.SlurmVersion, e.Info.CgroupVersion)
-	if err := c.create(ctx, b, report); err != nil {
+	report := newProgress(given.Progress)
+	report.step("starting Slurm %s on cgroup v%d", p.SlurmVersion, e.Info.CgroupVersion)
+	if err := c.create(ctx, p, report); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the lab: %w", err), c.Close())
 	}
 	return c, nil
@@ -63,59 +69,33 @@ func startLimit(hosts int) time.Duration {
 	return local.Stretch(2*time.Minute + time.Duration(hosts)*2*time.Second)
 }
 
-func (c *core) create(ctx context.Context, b *blueprint, report progress) error {
-	hosts := b.hosts()
+func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
+	hosts := p.Hosts()
 	ctx, cancel := context.WithTimeout(ctx, startLimit(len(hosts)))
 	defer cancel()
 
-	if err := c.createNetworkAndVolumes(ctx, b); err != nil {
+	if err := c.hosts.Prepare(ctx, p); err != nil {
 		return err
 	}
 	report.step("network and volumes made")
 
 	// Containers wait for the plan, which goes in through the first of them to run.
-	deliver := sync.OnceValue(func() error { return c.putPlan(ctx, planFolder, b.planFiles(hosts)) })
-	var chooseDesk sync.Once
-	err := c.runHosts(ctx, b, hosts, func(h host) error {
-		chooseDesk.Do(func() { c.sessions.setDesk(h.name) })
-		return deliver()
+	var first sync.Once
+	var delivery error
+	containers := p.Containers(hosts...)
+	err := c.hosts.Make(ctx, p, containers, func(running plan.Container) error {
+		first.Do(func() {
+			c.hosts.AskAt(running.Name)
+			delivery = c.store.WriteFirst(ctx, p)
+		})
+		return delivery
 	})
 	if err != nil {
 		return c.preferDeath(ctx, err)
 	}
-	report.step("%d containers running", len(hosts))
-	if err := c.awaitReady(ctx, hosts, report); err != nil {
+	report.step("%d containers running", len(containers))
+	if err := c.awaitReady(ctx, report); err != nil {
 		return err
 	}
-	return c.startPools(ctx)
-}
-
-func (c *core) createNetworkAndVolumes(ctx context.Context, b *blueprint) error {
-	var all errgroup.Group
-	for _, mount := range b.mounts() {
-		if mount.Volume != "" {
-			all.Go(func() error { return c.engine.CreateVolume(ctx, mount.Volume, mount.Labels) })
-		}
-	}
-	subnet, err := c.engine.CreateNetwork(ctx, b.networkName(), b.labels(), b.subnetBits(), b.Config.Isolated)
-	if err := errors.Join(err, all.Wait()); err != nil {
-		return err
-	}
-	return b.place(subnet)
-}
-
-// runHosts makes and starts containers side by side, and calls started for each.
-func (c *core) runHosts(ctx context.Context, b *blueprint, hosts []host, started func(host) error) error {
-	all, ctx := errgroup.WithContext(ctx)
-	// More at once than this only delays the first ones, on which the others depend.
-	all.SetLimit(max(8, 2*c.engine.Info.CPUs))
-	for _, h := range hosts {
-		all.Go(func() error {
-			if err := c.engine.Run(ctx, b.containerSpec(h)); err != nil {
-				return err
-			}
-			return started(h)
-		})
-	}
-	return all.Wait()
+	return c.ensureAutoscaler(ctx)
 }

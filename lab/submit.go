@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 // A RefusedError is Slurm's refusal of a job.
@@ -19,9 +22,9 @@ type RefusedError struct {
 
 // Error gives the message and the log.
 func (e *RefusedError) Error() string {
-	text := "Slurm refused the job:" + indented(e.Message)
+	text := "Slurm refused the job:" + message.Indented(e.Message)
 	if e.Log != "" {
-		text += "\n  the controller logged:" + indented(e.Log)
+		text += "\n  the controller logged:" + message.Indented(e.Log)
 	}
 	return text
 }
@@ -64,8 +67,8 @@ func (c *core) asRefusal(ctx context.Context, err error) error {
 	if !ok || !refusal.MatchString(exit.Stderr) || noAnswer.MatchString(exit.Stderr) {
 		return err
 	}
-	log, _ := c.query(ctx, "tail", "-n", "40", logsDir+"/controller/slurmctld.log")
-	return &RefusedError{Message: strings.TrimSpace(exit.Stderr), Log: luaErrorsOfLastRequest(string(log))}
+	log := c.store.LogEnd(ctx, plan.Controller+"/slurmctld.log", 40)
+	return &RefusedError{Message: strings.TrimSpace(exit.Stderr), Log: luaErrorsOfLastRequest(log)}
 }
 
 var requestEnd = regexp.MustCompile(`_slurm_rpc_(submit_batch_job|allocate_resources)`)

@@ -9,16 +9,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // labelStarting marks the volume that reserves a lab's name while it starts. Its value is the lab's ID.
 const labelStarting = "slurmlab.starting"
 
 // Up is [Start] for a lab with a name, which outlives this process and stays until [Down].
-// It leaves an existing lab of that name as it is, but for replacing a dead autoscaler, and returns [ErrExists].
+// It leaves an existing lab of that name as it is, but for replacing a dead autoscaler, and returns [ErrExists];
+// [Cluster.Repair] brings such a lab back.
 // If another process is starting one, it first waits to see whether that succeeds.
 func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if _, err := cfg.resolve(); err != nil {
@@ -28,7 +31,7 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := local.Lock(ctx, "name-"+name)
+	unlock, err := store.LockName(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +44,12 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if err := checkNameFree(ctx, e, name, ""); err != nil {
 		return nil, err
 	}
-	c, err := start(ctx, name, cfg, func(b *blueprint) error { return reserveName(ctx, e, b, progress{cfg.Progress, time.Now()}) })
+	c, err := start(ctx, name, cfg, func(p *plan.Lab) error { return reserveName(ctx, e, p, newProgress(cfg.Progress)) })
 	if err != nil {
 		return nil, err
 	}
 	// The reservation goes first: a process that is killed between the two must not leave it behind.
-	if err = removeLab(ctx, e, labelStarting+"="+c.blueprint().ID); err == nil {
+	if err = containers.RemoveLabelled(ctx, e, labelStarting+"="+c.plan().ID); err == nil {
 		err = c.Keep(ctx)
 	}
 	if err != nil {
@@ -60,14 +63,14 @@ var startedName = regexp.MustCompile(`^lab-[a-z2-7]{10}$`)
 
 // awaitKilledUp is for the holder of the name's lock. Whoever else has a claim on a lab of that name held the lock, and so has died in mid-start.
 func awaitKilledUp(ctx context.Context, e *engine.Engine, name string) error {
-	parts, err := e.Labelled(ctx, labelLab+"="+name)
+	parts, err := e.Labelled(ctx, plan.LabelLab+"="+name)
 	if err != nil || startedName.MatchString(name) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit(0))
 	defer cancel()
 	for _, labels := range parts {
-		if err := janitor.Settle(ctx, e, labelID+"="+labels[labelID]); err != nil {
+		if err := janitor.Settle(ctx, e, plan.Selector(labels[plan.LabelID])); err != nil {
 			return fmt.Errorf("remove what an interrupted start of the lab %s left: %w", name, err)
 		}
 	}
@@ -76,7 +79,7 @@ func awaitKilledUp(ctx context.Context, e *engine.Engine, name string) error {
 
 // checkNameFree returns ErrExists if a lab has the name and is not still starting. own is the ID of the caller's lab, if it has one.
 func checkNameFree(ctx context.Context, e *engine.Engine, name, own string) error {
-	parts, err := e.Labelled(ctx, labelLab+"="+name)
+	parts, err := e.Labelled(ctx, plan.LabelLab+"="+name)
 	if err != nil {
 		return err
 	}
@@ -84,35 +87,44 @@ func checkNameFree(ctx context.Context, e *engine.Engine, name, own string) erro
 	for _, labels := range parts {
 		starting[labels[labelStarting]] = true
 	}
-	if slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[labelID] == "" || !starting[labels[labelID]] }) {
+	if slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[plan.LabelID] == "" || !starting[labels[plan.LabelID]] }) {
 		return cmp.Or(reviveAutoscaler(ctx, name), fmt.Errorf("%w: %s", ErrExists, name))
 	}
 	return nil
 }
 
+// reviveAutoscaler gives a running lab a new autoscaler, if it needs one and its own has died.
+func reviveAutoscaler(ctx context.Context, name string) error {
+	c, err := Attach(ctx, name)
+	if err != nil {
+		return nil //nolint:nilerr // A lab that cannot be attached to has nothing to scale.
+	}
+	return errors.Join(c.ensureAutoscaler(ctx), c.Close())
+}
+
 // reserveName settles a race with other users and machines, which share no lock with this process but the engine.
-func reserveName(ctx context.Context, e *engine.Engine, b *blueprint, report progress) error {
-	waiting, cancel := context.WithTimeout(ctx, startLimit(len(b.hosts())))
+func reserveName(ctx context.Context, e *engine.Engine, p *plan.Lab, report progress) error {
+	waiting, cancel := context.WithTimeout(ctx, startLimit(len(p.Hosts())))
 	defer cancel()
-	labels := b.labels()
-	labels[labelStarting] = b.ID
+	labels := p.Labels()
+	labels[labelStarting] = p.ID
 	var rival string
 	for first := true; ; first = false {
-		holder, err := e.ReserveVolume(ctx, "slurmlab."+b.Name+".starting", labels)
+		holder, err := e.ReserveVolume(ctx, "slurmlab."+p.Name+".starting", labels)
 		switch {
 		case err != nil:
 			return err
-		case holder[labelID] == b.ID:
-			return errors.Join(clearFailedRival(ctx, e, rival), checkNameFree(ctx, e, b.Name, b.ID))
+		case holder[plan.LabelID] == p.ID:
+			return errors.Join(clearFailedRival(ctx, e, rival), checkNameFree(ctx, e, p.Name, p.ID))
 		case first:
-			report.step("waiting for another process, which is starting a lab named %s", b.Name)
+			report.step("waiting for another process, which is starting a lab named %s", p.Name)
 		}
-		rival = holder[labelID]
+		rival = holder[plan.LabelID]
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-waiting.Done():
 			return fmt.Errorf("gave up waiting for another process to start the lab %[1]s: %[2]w; "+
-				"if that process is gone, `slurmlab down --name %[1]s` removes what it left", b.Name, waiting.Err())
+				"if that process is gone, `slurmlab down --name %[1]s` removes what it left", p.Name, waiting.Err())
 		}
 	}
 }
@@ -122,9 +134,9 @@ func clearFailedRival(ctx context.Context, e *engine.Engine, id string) error {
 	if id == "" {
 		return nil
 	}
-	containers, err := e.Containers(ctx, labelID+"="+id)
-	if err != nil || len(containers) > 0 {
+	found, err := e.Containers(ctx, plan.Selector(id))
+	if err != nil || len(found) > 0 {
 		return err
 	}
-	return removeLab(ctx, e, labelID+"="+id)
+	return containers.RemoveLabelled(ctx, e, plan.Selector(id))
 }

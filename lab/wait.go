@@ -9,7 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/poll"
 )
 
@@ -33,7 +36,7 @@ func (c *core) wait(ctx context.Context, what string, logs logSearch, condition 
 		case err == nil:
 		case isFinal:
 			outcome = fmt.Errorf("waiting for %s: %w%s", what, final.error, c.clues(ctx, logs))
-		case errors.Is(err, errClosed):
+		case errors.Is(err, containers.ErrClosed), errors.Is(err, ErrNoLab) && c.isGone(ctx):
 			outcome = fmt.Errorf("waiting for %s: %w", what, err)
 		default:
 			if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
@@ -84,8 +87,8 @@ func logsOfNode(name string) logSearch {
 	return logSearch{"slurm*d.log", `\b` + regexp.QuoteMeta(name) + `\b`}
 }
 
-func logsOfDaemon(name DaemonName) logSearch {
-	return logSearch{string(name) + ".stderr", `error|fatal`}
+func logsOfDaemon(name string) logSearch {
+	return logSearch{name + ".stderr", `error|fatal`}
 }
 
 // clueContext is for a look at the lab after a wait has ended. Its limit is for an overloaded machine, where waits fail most.
@@ -100,23 +103,32 @@ func (c *core) clues(ctx context.Context, search logSearch) string {
 	}
 	ctx, cancel := clueContext(ctx)
 	defer cancel()
-	const find = `cd "$DATA/logs" && grep -asHE -e "$2" -- */$1 | sort -s -t: -k2,4 | tail -n 8 | cut -c-200 | sed 's|/[^:]*:|: |'`
-	out, _ := c.query(ctx, script(find, search.files, search.pattern)...)
-	if len(out) == 0 {
+	found := c.store.SearchLogs(ctx, search.files, search.pattern)
+	if found == "" {
 		return ""
 	}
-	return "\n  log:" + indented(string(out))
+	return "\n  log:" + message.Indented(found)
 }
 
-// indented sets text off on lines of its own, after a message. Empty text stays empty.
-func indented(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+// outageClues are the faults that are still in force, ready to follow a message: a forgotten one is often why a wait failed.
+func (c *core) outageClues(ctx context.Context) string {
+	const most = 4
+	ctx, cancel := clueContext(ctx)
+	defer cancel()
+	events, _ := c.store.Journal(ctx)
+	lasting := journal.LastingOutages(events)
+	var lines []string
+	for _, event := range lasting[max(0, len(lasting)-most):] {
+		lines = append(lines, event.DescribeOutage())
+	}
+	if len(lines) == 0 {
 		return ""
 	}
-	return "\n    " + strings.ReplaceAll(text, "\n", "\n    ")
+	return "\n  faults in force:" + message.Indented(strings.Join(lines, "\n"))
 }
 
-func lastLines(text string, n int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+// isGone tells this lab's removal from a user's condition that is about another lab.
+func (c *core) isGone(ctx context.Context) bool {
+	hosts, err := c.hosts.List(ctx)
+	return err == nil && len(hosts) == 0
 }

@@ -25,7 +25,7 @@ If a daemon does not survive the change, the old configuration is brought back.`
 	_ = cmd.MarkFlagRequired("file")
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the changes, and make none")
 	asJSON := cmd.Flags().Bool("json", false, "print the changes as JSON")
-	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		cfg, err := source.load()
 		if err != nil {
 			return err

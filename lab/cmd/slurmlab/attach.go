@@ -26,8 +26,19 @@ func nameFlag(cmd *cobra.Command) *string {
 	return name
 }
 
-// onLab makes cmd act on the running lab that --name names.
+// onLab makes cmd act on the running lab that --name names, once any interrupted change to it has been settled.
 func onLab(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, args []string) error) *cobra.Command {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, args []string) error {
+		// The command goes on, since it may be the one that clears the way.
+		if err := c.Recover(ctx); err != nil && ctx.Err() == nil {
+			say("slurmlab: warning: %v", err)
+		}
+		return act(ctx, c, args)
+	})
+}
+
+// onLabAsItIs is onLab for a command that only looks, or that settles such a change in its own way.
+func onLabAsItIs(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, args []string) error) *cobra.Command {
 	name := nameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := lab.Attach(cmd.Context(), *name)

@@ -29,7 +29,7 @@ It also works on a lab that is dead, paused or stopped.`,
 		}
 		return nil
 	}
-	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		if err := c.SaveEvidence(ctx, *out); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func nodeAddCommand() *cobra.Command {
 	flags.StringVar(&gpus, "gpus", "", "fake GPUs, as `TYPE:N,...`")
 	flags.StringSliceVar(&node.Features, "features", nil, "the node's features")
 	flags.StringVar(&node.Partition, "partition", "", "the partition to join, if not the default one")
-	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, args []string) (err error) {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, args []string) (err error) {
 		node.Name = args[0]
 		if node.CPUs < 1 {
 			return fmt.Errorf("--cpus: a node needs at least 1, not %d", node.CPUs)
@@ -91,7 +91,7 @@ func nodeAddCommand() *cobra.Command {
 }
 
 func nodeRemoveCommand() *cobra.Command {
-	return onLab(&cobra.Command{
+	return onLabAsItIs(&cobra.Command{
 		Use:               "rm NAME",
 		Short:             "Remove an added node from Slurm and from the lab",
 		Example:           "  slurmlab node rm gpu1",

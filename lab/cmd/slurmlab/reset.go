@@ -24,7 +24,7 @@ Without -f the lab keeps its configuration. With a file that names no slurm, ima
 		Args: cobra.NoArgs,
 	}
 	source := fileFlag(cmd)
-	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		cfg := c.Config()
 		if source.given() {
 			given, err := source.load()

@@ -45,7 +45,7 @@ func statusCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		s, err := readStatus(ctx, c)
 		if err != nil {
 			return err

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 func upCommand() *cobra.Command {
@@ -22,7 +21,8 @@ func upCommand() *cobra.Command {
 		Long: `Start a lab, and first build its image if that is missing.
 
 A lab that exists already keeps its jobs, files and configuration. Those of its
-containers that are stopped, as after a reboot, are started again.`,
+containers that are stopped, as after a reboot, are started again; those that were
+removed are made again; and a command that was interrupted is finished or undone.`,
 		Example: `  slurmlab up
   slurmlab up -f lab.yaml
   slurmlab up --name old --slurm 22.05`,
@@ -63,12 +63,12 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 		return err
 	}
 	defer func() { _ = c.Close() }()
-	started, err := startStopped(ctx, c)
+	started, err := c.Repair(ctx)
 	if err != nil {
 		return err
 	}
-	if started {
-		say("The lab %s is up again, with its jobs and files.", name)
+	if len(started) > 0 {
+		say("The lab %s is up again, with its jobs and files: started %s.", name, slurm.CompressHostList(started))
 	} else {
 		say("The lab %s is up already, and was left as it is.", name)
 	}
@@ -95,47 +95,6 @@ func differs(name string, source *configSource) error {
 		advice += fmt.Sprintf("To change the running lab:  slurmlab apply%s -f %s\n", nameOption(name), shell.Join(source.file))
 	}
 	return fmt.Errorf("%sTo start afresh:            slurmlab down%s, then this command again", advice, nameOption(name))
-}
-
-// startStopped starts each role after the one that it talks to, so that no daemon sits in Slurm's slow retries.
-func startStopped(ctx context.Context, c *lab.Cluster) (started bool, err error) {
-	containers, err := c.Containers(ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, role := range []lab.Role{lab.RoleAccounting, lab.RoleController, lab.RoleLogin, lab.RoleNode} {
-		if role == lab.RoleNode {
-			if containers, err = withoutElastic(ctx, c, containers); err != nil {
-				return started, err
-			}
-		}
-		var all errgroup.Group
-		all.SetLimit(8)
-		for _, each := range containers {
-			if each.Role == role && each.State == lab.ContainerStopped {
-				started = true
-				say("starting %s", each.Name)
-				all.Go(func() error { return c.Container(each.Name).Start(ctx) })
-			}
-		}
-		if err := all.Wait(); err != nil {
-			return started, err
-		}
-	}
-	return started, nil
-}
-
-// withoutElastic leaves out the nodes of elastic groups, whose lost containers the autoscaler replaces.
-func withoutElastic(ctx context.Context, c *lab.Cluster, containers []lab.ContainerInfo) ([]lab.ContainerInfo, error) {
-	if !c.Autoscaler().Needed {
-		return containers, nil
-	}
-	history, err := c.History(ctx)
-	elastic := map[string]bool{}
-	for _, launch := range history.Launches {
-		elastic[launch.Node] = launch.Spec.Max > launch.Spec.Count
-	}
-	return slices.DeleteFunc(containers, func(each lab.ContainerInfo) bool { return elastic[each.Name] }), err
 }
 
 func sayWhatNext(name string) {

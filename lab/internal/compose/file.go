@@ -138,8 +138,8 @@ func (p Project) service(spec engine.ContainerSpec) service {
 	if spec.OpenFiles != 0 {
 		s.Ulimits = map[string]int64{"nofile": spec.OpenFiles}
 	}
-	if spec.LoopbackPort != 0 {
-		s.Ports = []string{fmt.Sprintf("127.0.0.1::%d", spec.LoopbackPort)}
+	for _, port := range spec.Ports {
+		s.Ports = append(s.Ports, fmt.Sprintf("127.0.0.1::%d", port.Inside))
 	}
 	if spec.Hostname == p.Login {
 		s.Healthcheck = &healthcheck{Test: []string{"CMD"}, Interval: "2s", StartPeriod: "2m"}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
 )
 
 // A World is all that a decision rests on.
@@ -69,10 +71,10 @@ type Verb string
 
 // The verbs. The first four only write the journal.
 const (
-	NoteRequested Verb = KindRequested
-	NoteReady     Verb = KindReady
-	NoteFailed    Verb = KindFailed
-	NoteLost      Verb = KindLost
+	NoteRequested Verb = journal.Requested
+	NoteReady     Verb = journal.Ready
+	NoteFailed    Verb = journal.LaunchFailed
+	NoteLost      Verb = journal.Lost
 	Create        Verb = "create"
 	Remove        Verb = "remove"
 	MarkDown      Verb = "mark down"
@@ -95,8 +97,8 @@ type Task struct {
 	Steps  []Step
 }
 
-// A Plan is what to do now.
-type Plan struct {
+// A Decision is what to do now.
+type Decision struct {
 	Tasks []Task
 	// Recheck, if it is not 0, is how soon something falls due of which no event will tell.
 	Recheck time.Duration
@@ -107,7 +109,7 @@ const ReasonPrefix = "slurmlab: "
 
 // Decide returns what brings the world nearer to the configuration. It remembers nothing,
 // so any autoscaler can take over from another at any step.
-func Decide(w World) Plan {
+func Decide(w World) Decision {
 	d := decider{World: w}
 	byNode := map[string][]Launch{}
 	poolOf := map[string]int{}
@@ -131,7 +133,7 @@ func Decide(w World) Plan {
 				s.launch = own[len(own)-1]
 			}
 			if steps := d.steps(&s); len(steps) > 0 {
-				d.plan.Tasks = append(d.plan.Tasks, Task{node, s.launch.ID, steps})
+				d.decision.Tasks = append(d.decision.Tasks, Task{node, s.launch.ID, steps})
 			}
 		}
 	}
@@ -140,14 +142,14 @@ func Decide(w World) Plan {
 		if own := byNode[name]; len(own) > 0 {
 			task.Launch = own[len(own)-1].ID
 		}
-		d.plan.Tasks = append(d.plan.Tasks, task)
+		d.decision.Tasks = append(d.decision.Tasks, task)
 	}
-	return d.plan
+	return d.decision
 }
 
 type decider struct {
 	World
-	plan Plan
+	decision Decision
 }
 
 // A subject is a node with its past.
@@ -164,7 +166,7 @@ type subject struct {
 func (d *decider) due(at time.Time) bool {
 	left := at.Sub(d.Now)
 	if left > 0 {
-		d.plan.Recheck = min(cmp.Or(d.plan.Recheck, left), left)
+		d.decision.Recheck = min(cmp.Or(d.decision.Recheck, left), left)
 	}
 	return left <= 0
 }

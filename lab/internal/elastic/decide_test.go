@@ -9,28 +9,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
 )
 
 var epoch = time.Unix(1_000_000, 0)
 
 func at(second int) time.Time { return epoch.Add(time.Duration(second) * time.Second) }
 
-// journal reads lines of "kind node detail", a second apart.
-func journal(lines ...string) []Entry {
-	var entries []Entry
+// entriesOf reads lines of "kind node detail", a second apart.
+func entriesOf(lines ...string) []journal.Entry {
+	var entries []journal.Entry
 	for i, line := range lines {
 		fields := append(strings.SplitN(line, " ", 3), "")
-		entries = append(entries, Entry{at(i), fields[0], fields[1], fields[2]})
+		entries = append(entries, journal.Entry{Time: at(i), Kind: fields[0], Host: fields[1], Detail: fields[2]})
 	}
 	return entries
 }
 
 func world(now int, pool Pool, lines ...string) World {
-	return World{Now: at(now), Pools: []Pool{pool}, Launches: Replay(journal(lines...)), Room: 10, Patience: time.Minute}
+	return World{Now: at(now), Pools: []Pool{pool}, Launches: Replay(entriesOf(lines...)), Room: 10, Patience: time.Minute}
 }
 
-func verbs(plan Plan) (all []Verb) {
-	for _, task := range plan.Tasks {
+func verbs(decision Decision) (all []Verb) {
+	for _, task := range decision.Tasks {
 		for _, step := range task.Steps {
 			all = append(all, step.Verb)
 		}
@@ -90,7 +92,7 @@ func TestFaultsAndLimits(t *testing.T) {
 	wanted := []Node{{Name: "n", Power: PoweringUp}}
 
 	slow := Decide(world(3, Pool{Nodes: wanted, Delay: 10 * time.Second}, "requested n n"))
-	assert.Equal(t, Plan{Recheck: 7 * time.Second}, slow)
+	assert.Equal(t, Decision{Recheck: 7 * time.Second}, slow)
 
 	full := Decide(world(0, Pool{Nodes: wanted, NoCapacity: true}))
 	assert.Equal(t, []Step{
@@ -110,7 +112,7 @@ func TestFaultsAndLimits(t *testing.T) {
 func TestBackoffDoublesByRoundUpToALimit(t *testing.T) {
 	var lines []string
 	var pauses []time.Duration
-	pause := func() time.Duration { return nextTry(Replay(journal(lines...))).Sub(at(len(lines) - 1)) }
+	pause := func() time.Duration { return nextTry(Replay(entriesOf(lines...))).Sub(at(len(lines) - 1)) }
 	for n := 1; n <= 6; n++ {
 		a, b := "a "+LaunchID("a", n), "b "+LaunchID("b", n)
 		lines = append(lines, "requested "+a, "requested "+b, "launch-failed "+a, "launch-failed "+b)
@@ -119,7 +121,7 @@ func TestBackoffDoublesByRoundUpToALimit(t *testing.T) {
 	assert.Equal(t, []time.Duration{2, 4, 8, 16, 30, 30}, pauses)
 
 	pool := Pool{Nodes: []Node{{Name: "a", Power: Off, Down: true, Reason: ReasonPrefix}, {Name: "b"}, {Name: "c", Power: PoweringUp}}}
-	assert.Equal(t, Plan{Recheck: 29 * time.Second}, Decide(world(len(lines), pool, lines...)), "it holds for the whole group")
+	assert.Equal(t, Decision{Recheck: 29 * time.Second}, Decide(world(len(lines), pool, lines...)), "it holds for the whole group")
 
 	lines = append(lines, "requested c c", "ready c c", "requested a a.7", "launch-failed a a.7")
 	assert.Equal(t, 2*time.Second, pause(), "a success ends the run of failures")
@@ -143,7 +145,7 @@ func TestCountAgreesWithAWalkThroughTheJournal(t *testing.T) {
 			peak = max(peak, len(up))
 			lines = append(lines, "launched "+node+" "+LaunchID(node, launches[node]))
 		}
-		gotPeak, gotFinal := Count(Replay(journal(lines...)))
+		gotPeak, gotFinal := Count(Replay(entriesOf(lines...)))
 		require.Equal(t, []int{peak, len(up)}, []int{gotPeak, gotFinal})
 	})
 }

@@ -8,24 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// The kinds of journal entry that move a launch on. The detail of each begins with the launch's ID.
-const (
-	KindRequested = "requested"
-	KindLaunched  = "launched"
-	KindJoining   = "joining"
-	KindReady     = "ready"
-	KindFailed    = "launch-failed"
-	KindLost      = "lost"
-	KindRemoved   = "removed"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
 )
-
-// An Entry is one line of the journal.
-type Entry struct {
-	Time               time.Time
-	Kind, Node, Detail string
-}
 
 // A Launch is one attempt to give a node a container. A time is zero until it has come.
 type Launch struct {
@@ -49,21 +34,21 @@ func (l Launch) Over() bool { return !l.Failed.IsZero() || !l.Lost.IsZero() || !
 func (l Launch) Underway() bool { return l.Pooled && !l.Over() && l.Ready.IsZero() }
 
 // Replay returns the launches that a journal tells of, oldest first.
-func Replay(journal []Entry) []Launch {
-	journal = slices.Clone(journal)
-	slices.SortStableFunc(journal, func(a, b Entry) int { return a.Time.Compare(b.Time) })
+func Replay(entries []journal.Entry) []Launch {
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
 	var launches []Launch
 	latest := map[string]int{}
-	for _, entry := range journal {
-		i, known := latest[entry.Node]
-		begins := entry.Kind == KindRequested || entry.Kind == KindLaunched
+	for _, entry := range entries {
+		i, known := latest[entry.Host]
+		begins := entry.Kind == journal.Requested || entry.Kind == journal.Launched
 		if begins && (!known || launches[i].ID != entry.Detail) {
 			if known && launches[i].hasContainer() {
 				launches[i].Removed = entry.Time // A node has one container at a time.
 			}
 			i, known = len(launches), true
-			latest[entry.Node] = i
-			launches = append(launches, Launch{ID: entry.Detail, Node: entry.Node, Pooled: entry.Kind == KindRequested, Requested: entry.Time})
+			latest[entry.Host] = i
+			launches = append(launches, Launch{ID: entry.Detail, Node: entry.Host, Pooled: entry.Kind == journal.Requested, Requested: entry.Time})
 		}
 		if known {
 			launches[i].take(entry)
@@ -74,34 +59,34 @@ func Replay(journal []Entry) []Launch {
 
 func (l Launch) hasContainer() bool { return !l.Started.IsZero() && l.Removed.IsZero() }
 
-func (l *Launch) take(entry Entry) {
+func (l *Launch) take(entry journal.Entry) {
 	once := func(t *time.Time) {
 		if t.IsZero() {
 			*t = entry.Time
 		}
 	}
 	switch entry.Kind {
-	case KindLaunched:
+	case journal.Launched:
 		once(&l.Started)
-	case KindJoining:
+	case journal.Joining:
 		once(&l.Joining)
-	case KindReady:
+	case journal.Ready:
 		once(&l.Ready)
-	case KindFailed:
+	case journal.LaunchFailed:
 		once(&l.Failed)
 		_, cause, _ := strings.Cut(entry.Detail, " ")
 		l.Cause = cmp.Or(l.Cause, cause)
-	case KindLost:
+	case journal.Lost:
 		once(&l.Lost)
-	case KindRemoved:
+	case journal.Removed:
 		once(&l.Removed)
-	case "died":
+	case journal.Died:
 		if l.Underway() {
 			l.Death = entry.Detail
 		}
-	case "stopped", "killed", "started":
+	case journal.Stopped, journal.Killed, journal.Started:
 		if entry.Detail == "" { // Otherwise it is of one daemon.
-			l.Halted = entry.Kind != "started"
+			l.Halted = entry.Kind != journal.Started
 		}
 	}
 }

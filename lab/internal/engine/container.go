@@ -24,8 +24,8 @@ type Container struct {
 	Exited bool
 	// Connected is false once the container was taken off its network.
 	Connected bool
-	// PublishedPort is the loopback port that leads to the container, or 0.
-	PublishedPort int
+	// Published gives the loopback port that leads to each port inside, while the container runs.
+	Published map[int]int
 }
 
 func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
@@ -47,11 +47,12 @@ func (e *Engine) allContainers(ctx context.Context, label string) ([]Container, 
 			ID: item.ID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
 			Running:   item.State == container.StateRunning || item.State == container.StatePaused,
 			Paused:    item.State == container.StatePaused,
+			Published: map[int]int{},
 			Exited:    item.State == container.StateExited,
 			Connected: item.NetworkSettings != nil && len(item.NetworkSettings.Networks) > 0,
 		}
 		for _, port := range item.Ports {
-			containers[i].PublishedPort = max(containers[i].PublishedPort, int(port.PublicPort))
+			containers[i].Published[int(port.PrivatePort)] = int(port.PublicPort)
 		}
 	}
 	return containers, nil

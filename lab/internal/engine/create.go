@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,9 +32,15 @@ type ContainerSpec struct {
 	Mounts                []Mount
 	Tmpfs                 map[string]string // path: mount options
 	OpenFiles             int64
-	// LoopbackPort is a TCP port to publish on a free port of 127.0.0.1, or 0.
-	LoopbackPort int
-	Privileges   Privileges
+	Ports                 []Port
+	Privileges            Privileges
+}
+
+// A Port is a TCP port of a container, published on 127.0.0.1.
+type Port struct {
+	Inside int
+	// Loopback is from FreeLoopbackPort. With 0, one is chosen when the container is made.
+	Loopback int
 }
 
 // Privileges are what a container may do beyond Docker's defaults.
@@ -127,8 +135,8 @@ func (s ContainerSpec) request() testcontainers.ContainerRequest {
 			endpoints[s.Network] = fixedAddress(s.Address)
 		},
 	}
-	if s.LoopbackPort != 0 {
-		request.ExposedPorts = []string{fmt.Sprintf("%d/tcp", s.LoopbackPort)}
+	for _, port := range s.Ports {
+		request.ExposedPorts = append(request.ExposedPorts, fmt.Sprintf("%d/tcp", port.Inside))
 	}
 	return request
 }
@@ -144,9 +152,13 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 	if s.OpenFiles != 0 {
 		host.Ulimits = []*container.Ulimit{{Name: "nofile", Soft: s.OpenFiles, Hard: s.OpenFiles}}
 	}
-	if s.LoopbackPort != 0 {
-		port := network.MustParsePort(fmt.Sprintf("%d/tcp", s.LoopbackPort))
-		host.PortBindings = network.PortMap{port: {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: freeLoopbackPort()}}}
+	host.PortBindings = network.PortMap{}
+	for _, port := range s.Ports {
+		binding := network.PortBinding{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}
+		if number := cmp.Or(port.Loopback, FreeLoopbackPort()); number != 0 {
+			binding.HostPort = strconv.Itoa(number)
+		}
+		host.PortBindings[network.MustParsePort(fmt.Sprintf("%d/tcp", port.Inside))] = []network.PortBinding{binding}
 	}
 	for _, m := range s.Mounts {
 		if m.HostFolder != "" {

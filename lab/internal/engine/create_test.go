@@ -116,7 +116,7 @@ func TestAnImagesExposeIsNotPublished(t *testing.T) {
 	DisableRyuk()
 	e, s := connectToStandIn(t)
 	require.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab"}))
-	require.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab", LoopbackPort: 6820}))
+	require.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab", Ports: []Port{{Inside: 6820}}}))
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

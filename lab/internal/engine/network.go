@@ -17,22 +17,22 @@ import (
 )
 
 // Docker gives fixed addresses only on a network whose subnet the caller chose.
-// This range lies outside Docker's own pools, so labs do not use up its 30 networks.
+// This range lies outside Docker's own ranges, so labs do not use up its 30 networks.
 const defaultSubnets = "10.208.0.0/14"
 
-// SubnetPool is SLURMLAB_SUBNETS, or else fallback: a range that holds subnets with the given prefix length.
-func SubnetPool(fallback string, bits int) (netip.Prefix, error) {
+// SubnetRange is SLURMLAB_SUBNETS, or else fallback: a range that holds subnets with the given prefix length.
+func SubnetRange(fallback string, bits int) (netip.Prefix, error) {
 	text := cmp.Or(os.Getenv("SLURMLAB_SUBNETS"), fallback)
-	pool, err := netip.ParsePrefix(text)
-	if err != nil || !pool.Addr().Is4() || pool.Bits() > bits || pool.Bits() < 8 {
+	subnets, err := netip.ParsePrefix(text)
+	if err != nil || !subnets.Addr().Is4() || subnets.Bits() > bits || subnets.Bits() < 8 {
 		return netip.Prefix{}, fmt.Errorf("SLURMLAB_SUBNETS=%q is not an IPv4 range from /8 to /%d, such as %s", text, bits, fallback)
 	}
-	return pool, nil
+	return subnets, nil
 }
 
 // CreateNetwork makes a bridge network on a free subnet with the given prefix length.
 func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, bits int, isolated bool) (netip.Prefix, error) {
-	pool, err := SubnetPool(defaultSubnets, bits)
+	subnets, err := SubnetRange(defaultSubnets, bits)
 	if err != nil {
 		return netip.Prefix{}, err
 	}
@@ -43,8 +43,8 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 		return netip.Prefix{}, err
 	}
 	// In random order, so that labs that start together seldom want the same one.
-	for _, index := range rand.Perm(1 << (bits - pool.Bits())) {
-		subnet := netip.PrefixFrom(Offset(pool.Masked().Addr(), index<<(32-bits)), bits)
+	for _, index := range rand.Perm(1 << (bits - subnets.Bits())) {
+		subnet := netip.PrefixFrom(Offset(subnets.Masked().Addr(), index<<(32-bits)), bits)
 		if slices.ContainsFunc(taken, subnet.Overlaps) {
 			continue
 		}
@@ -60,7 +60,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 		}
 	}
 	return netip.Prefix{}, fmt.Errorf("no Docker network is left for another lab: every /%d in %s is in use; "+
-		"remove labs that you no longer need (slurmlab list), or set SLURMLAB_SUBNETS to a larger range", bits, pool)
+		"remove labs that you no longer need (slurmlab list), or set SLURMLAB_SUBNETS to a larger range", bits, subnets)
 }
 
 // takenSubnets are the engine's networks and this machine's own, which a lab must not hide.

@@ -6,16 +6,16 @@ import (
 	"strconv"
 )
 
-// freeLoopbackPort chooses the port here, because one that the engine chose would change whenever the container starts.
+// FreeLoopbackPort chooses the port here, because one that the engine chose would change whenever the container starts.
 // It lies below the range that systems give to outgoing connections, so it stays free while the container is stopped.
-// An empty result leaves the choice to the engine.
-func freeLoopbackPort() string {
+// With 0 it leaves the choice to the engine.
+func FreeLoopbackPort() int {
 	const lowest, firstEphemeral = 15000, 32768
 	for range 20 {
-		port := strconv.Itoa(lowest + rand.IntN(firstEphemeral-lowest))
-		if listener, err := net.Listen("tcp4", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
+		port := lowest + rand.IntN(firstEphemeral-lowest)
+		if listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port)); err == nil && listener.Close() == nil {
 			return port
 		}
 	}
-	return ""
+	return 0
 }

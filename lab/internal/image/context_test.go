@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -86,7 +87,7 @@ func TestDockerfileAgreesWithTheCode(t *testing.T) {
 	c := contextOf(t, Spec{})
 	require.Equal(t, "Dockerfile", c.Files[0].Path)
 	text := string(c.Files[0].Data)
-	assert.Contains(t, text, "\nLABEL "+Label+"="+Layout+"\n")
+	assert.Contains(t, text, "\nLABEL "+Label+"="+strconv.Itoa(Layout)+"\n")
 	assert.NotRegexp(t, `(?m)^(EXPOSE|VOLUME)`, text)
 	for name := range c.Args {
 		assert.Regexp(t, `(?m)^ARG (.* )?`+name+`=`, text)
@@ -193,9 +194,14 @@ func TestBadDebs(t *testing.T) {
 	}
 }
 
-func TestCheckLayout(t *testing.T) {
-	require.NoError(t, checkLayout("mine", Layout))
-	require.ErrorContains(t, checkLayout("mine", ""), "mine is not a lab image")
-	require.ErrorContains(t, checkLayout("mine", baseLayout), "mine is not a lab image")
-	require.ErrorContains(t, checkLayout("mine", "99"), "layout 99")
+func TestReadLayout(t *testing.T) {
+	for want := 1; want <= Layout; want++ {
+		layout, err := readLayout("mine", strconv.Itoa(want))
+		require.NoError(t, err)
+		assert.Equal(t, want, layout)
+	}
+	for label, cause := range map[string]string{"": "mine is not a lab image", baseLayout: "mine is not a lab image", "99": "layout 99"} {
+		_, err := readLayout("mine", label)
+		require.ErrorContains(t, err, cause)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
@@ -14,8 +15,8 @@ import (
 const (
 	// Label is on every image that the lab builds. On a lab image its value is Layout.
 	Label = "slurmlab.image"
-	// Layout is the version of what the library expects inside an image. The Dockerfile has the same number.
-	Layout = "1"
+	// Layout numbers the set of scripts in an image. The Dockerfile has the same number, and the library runs every earlier one.
+	Layout = 2
 
 	versionLabel = "slurmlab.slurm"
 	// baseLayout is the value of Label on a bare Debian base.
@@ -28,6 +29,7 @@ type Image struct {
 	ID  string
 	// SlurmVersion is the full version, such as "26.05.5".
 	SlurmVersion string
+	Layout       int
 }
 
 // Find looks for the image of a Spec on the engine. It never pulls or builds.
@@ -80,22 +82,22 @@ func find(ctx context.Context, e *engine.Engine, ref string) (Image, bool, error
 	if err != nil {
 		return Image{}, false, fmt.Errorf("image %q: %w", ref, err)
 	}
-	if err := checkLayout(ref, found.Labels[Label]); err != nil {
+	layout, err := readLayout(ref, found.Labels[Label])
+	if err != nil {
 		return Image{}, false, err
 	}
-	return Image{Ref: ref, ID: found.ID, SlurmVersion: found.Labels[versionLabel]}, true, nil
+	return Image{Ref: ref, ID: found.ID, SlurmVersion: found.Labels[versionLabel], Layout: layout}, true, nil
 }
 
-func checkLayout(ref, layout string) error {
+func readLayout(ref, label string) (int, error) {
 	const remedy = "make one with `slurmlab image build`, and tag it or build on it"
-	switch layout {
-	case Layout:
-		return nil
-	case "", baseLayout:
-		return fmt.Errorf("%s is not a lab image (it lacks the label %s=%s): %s", ref, Label, Layout, remedy)
-	default:
-		return fmt.Errorf("%s is a lab image of layout %s, and this slurmlab needs layout %s: %s", ref, layout, Layout, remedy)
+	switch layout, _ := strconv.Atoi(label); {
+	case 1 <= layout && layout <= Layout:
+		return layout, nil
+	case label == "" || label == baseLayout:
+		return 0, fmt.Errorf("%s is not a lab image (it lacks the label %s=%d): %s", ref, Label, Layout, remedy)
 	}
+	return 0, fmt.Errorf("%s is a lab image of layout %s, and this slurmlab knows those up to %d: %s", ref, label, Layout, remedy)
 }
 
 func (b *builder) prebuilt(ctx context.Context, ref string) (Image, error) {

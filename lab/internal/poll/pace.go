@@ -53,3 +53,11 @@ func Until(ctx context.Context, done func(context.Context) bool) bool {
 		}
 	}
 }
+
+// Pause returns after a time, or when ctx ends.
+func Pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}

@@ -37,8 +37,8 @@ listens() {
 	return "$listen_answer"
 }
 
-# record KIND HOST [DETAIL]: one write, so that lines from several containers never mix.
-record() {
+# journal KIND HOST [DETAIL]: one write, so that lines from several containers never mix.
+journal() {
 	local detail=${3-}
 	printf '%s\t%s\t%s\t%s\n' "${EPOCHREALTIME/,/.}" "$1" "$2" "${detail//[$'\t\n']/ }" >>"${JOURNAL:-$DATA/events}"
 }
@@ -53,7 +53,7 @@ report_death() {
 		tail -n 200 "$3"
 	} >"$DATA/dead/.$HOSTNAME.$1"
 	mv "$DATA/dead/.$HOSTNAME.$1" "$DATA/dead/$HOSTNAME.$1"
-	record died "$HOSTNAME" "$1 $2"
+	journal died "$HOSTNAME" "$1 $2"
 }
 
 # slurm_setting KEY prints its value in slurm.conf.

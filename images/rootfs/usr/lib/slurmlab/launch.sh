@@ -19,10 +19,10 @@ take_launch() {
 	echo "$(<"$HOST_PLAN/launch.json")" >"$LAUNCHES/$LAUNCH.json"
 	echo "$LAUNCH" >"$LAUNCH_FILE"
 	if [[ $LAUNCH == "$POOL_LAUNCH" ]]; then
-		record launched "$HOSTNAME" "$LAUNCH"
+		journal launched "$HOSTNAME" "$LAUNCH"
 	else
 		# A lab that has only started has an empty journal.
-		JOURNAL=$LAUNCHES/events record launched "$HOSTNAME" "$LAUNCH"
+		JOURNAL=$LAUNCHES/events journal launched "$HOSTNAME" "$LAUNCH"
 	fi
 
 	if [[ -e $MOUNT_POINTS ]]; then

@@ -12,7 +12,7 @@ give_up() {
 	: >asked
 	if is_pooled && ! has_joined; then
 		last_words=$(tail -n 1 "$2" | tr -d '\0')
-		record launch-failed "$HOSTNAME" "$LAUNCH $1${last_words:+: ${last_words:0:200}}"
+		journal launch-failed "$HOSTNAME" "$LAUNCH $1${last_words:+: ${last_words:0:200}}"
 		wake
 	else
 		report_death slurmd "could not start: $1" "$2"
@@ -81,6 +81,6 @@ join_cluster() {
 	! has_joined || return 0
 	: >"$LAUNCHES/$LAUNCH.joined"
 	is_pooled || return 0
-	record joining "$HOSTNAME" "$LAUNCH"
+	journal joining "$HOSTNAME" "$LAUNCH"
 	wake
 }

@@ -1,0 +1,154 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
+)
+
+// AddNode starts a further node, which joins the running cluster by "slurmd -Z", and returns when it takes jobs.
+// The group describes that one node, and its Name is the exact host name. It joins the default partition
+// unless it names another. With no Memory it has 1 GiB for each CPU, and at least 4 GiB.
+// On an error the lab is as it was.
+func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
+	resolved, err := twin[config.NodeGroup](node).ResolveSingle()
+	if err != nil {
+		return fmt.Errorf("add a node: %w", err)
+	}
+	if node.Memory == 0 {
+		// A job that names no memory takes up to 1 GiB for each CPU.
+		resolved.Memory = max(resolved.Memory, config.Size(resolved.CPUs)*config.GiB)
+	}
+	err = c.changing(ctx, func(p *plan.Lab) error {
+		if err := p.AddNode(resolved); err != nil {
+			return err
+		}
+		if err := c.requireController(ctx); err != nil {
+			return err
+		}
+		if _, err := c.polledNode(ctx, node.Name); !errors.Is(err, errNoNode) {
+			return cmp.Or(err, errors.New("Slurm has a node of that name already")) //nolint:staticcheck // a name
+		}
+		failure := c.launchAdded(ctx, p, p.Host(node.Name, plan.Launch{}))
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startLimit(1))
+		defer cancel()
+		if failure != nil {
+			if err := c.removeAdded(ctx, node.Name); errors.Is(err, ErrNoLab) {
+				return err
+			} else if err != nil {
+				return errors.Join(failure, err)
+			}
+		}
+		return errors.Join(failure, c.store.End(ctx))
+	})
+	if err != nil {
+		return fmt.Errorf("add the node %s: %w", node.Name, err)
+	}
+	return nil
+}
+
+func (c *core) launchAdded(ctx context.Context, p *plan.Lab, h plan.Host) error {
+	ctx, cancel := context.WithTimeout(ctx, startLimit(1))
+	defer cancel()
+	if err := c.store.Begin(ctx, observed.Change{Kind: observed.AddNode, Node: h.Name}, nil); err != nil {
+		return err
+	}
+	if err := c.store.Write(ctx, p, h); err != nil {
+		return err
+	}
+	if err := c.store.Sync(ctx, store.Names); err != nil {
+		return err
+	}
+	c.journal(ctx, journal.Added, h.Name, "")
+	if err := c.hosts.Make(ctx, p, p.Containers(h), nil); err != nil {
+		return err
+	}
+	return c.awaitNodes(ctx, h.Name)
+}
+
+// RemoveNode removes a node that [Cluster.AddNode] added, from Slurm and from the engine. Its logs are kept.
+// Jobs that run on it end as on any node that fails: they are requeued if they allow it.
+func (c *Cluster) RemoveNode(ctx context.Context, name string) error {
+	before, _ := c.store.Read(ctx) // An error shows again below.
+	err := c.changing(ctx, func(p *plan.Lab) error {
+		switch {
+		case slices.Contains(p.AddedNames(), name):
+		case p.Addresses[name].IsValid():
+			return errors.New("it is part of the lab's configuration: stop it, or apply a configuration without it")
+		case before.Unfinished.Node == name: // Settling that change has removed it.
+			return nil
+		default:
+			return fmt.Errorf("the lab has no such node; the added ones are: %s", cmp.Or(slurm.CompressHostList(p.AddedNames()), "none"))
+		}
+		if err := c.requireController(ctx); err != nil {
+			return err
+		}
+		if err := c.store.Begin(ctx, observed.Change{Kind: observed.RemoveNode, Node: name}, nil); err != nil {
+			return err
+		}
+		if err := c.removeAdded(ctx, name); err != nil {
+			return err
+		}
+		return c.store.End(ctx)
+	})
+	if err != nil {
+		return fmt.Errorf("remove the node %.80s: %w", name, err)
+	}
+	return nil
+}
+
+// removeAdded also undoes a launch that got only part of the way.
+func (c *core) removeAdded(ctx context.Context, name string) error {
+	c.journal(ctx, journal.Killed, name, "")
+	if err := c.hosts.Remove(ctx, name); err != nil {
+		return err
+	}
+	if err := c.requireController(ctx); err != nil {
+		return err
+	}
+	if err := c.deleteFromSlurm(ctx, name); err != nil {
+		return err
+	}
+	p := c.plan().Clone()
+	p.RemoveNode(name)
+	if err := c.store.Write(ctx, p); err != nil {
+		return err
+	}
+	// The engine may since have finished making it, for a process that was killed.
+	if err := errors.Join(c.hosts.Remove(ctx, name), c.store.Forget(ctx, name)); err != nil {
+		return err
+	}
+	c.journal(ctx, journal.Removed, name, "")
+	return c.store.Sync(ctx, store.Names)
+}
+
+// deleteFromSlurm takes the node down first, because Slurm deletes none that has a job.
+func (c *core) deleteFromSlurm(ctx context.Context, name string) error {
+	return c.wait(ctx, "Slurm to delete the node", logsOfNode(name), func(ctx context.Context) error {
+		node, err := c.polledNode(ctx, name)
+		switch {
+		case errors.Is(err, errNoNode):
+			return nil
+		case err != nil:
+			return err
+		case !node.Is(slurm.Down):
+			if err := c.markDown(ctx, name, "removed from the lab"); err != nil {
+				return err
+			}
+		}
+		_, err = c.query(ctx, "scontrol", "delete", "NodeName="+name)
+		if err != nil && !node.Is(slurm.Completing) && node.Is(slurm.Down) {
+			return stopWaiting(err) // A reservation holds it, say.
+		}
+		return err
+	})
+}

@@ -1,0 +1,243 @@
+// Package containers is the engine as one lab sees it. Everything is found by the lab's ID, never by a name,
+// so that nothing reaches a later lab of the same name.
+package containers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// ErrNoLab is lab.ErrNoLab.
+var ErrNoLab = errors.New("no such lab")
+
+// A Set is the containers of one lab. It is safe for concurrent use.
+type Set struct {
+	engine   *engine.Engine
+	name, id string
+	sessions sessions
+}
+
+// New binds an engine to the lab with that name and ID.
+func New(e *engine.Engine, name, id string) *Set { return &Set{engine: e, name: name, id: id} }
+
+// Engine describes the engine's host.
+func (s *Set) Engine() engine.Info { return s.engine.Info }
+
+// Connection is for what is not one lab's, such as images.
+func (s *Set) Connection() *engine.Engine { return s.engine }
+
+// AtOnce is how many containers to make at a time. More only delays the first ones, on which the others depend.
+func (s *Set) AtOnce() int { return max(8, 2*s.engine.Info.CPUs) }
+
+// Gone is the error for a lab that was removed.
+func (s *Set) Gone() error { return fmt.Errorf("%w: %s was removed", ErrNoLab, s.name) }
+
+// List returns the containers: the services, then the nodes.
+func (s *Set) List(ctx context.Context) ([]observed.Host, error) {
+	found, err := s.engine.Containers(ctx, plan.Selector(s.id))
+	if err != nil {
+		return nil, err
+	}
+	hosts := make([]observed.Host, len(found))
+	for i, each := range found {
+		hosts[i] = observed.Host{
+			Name: each.Labels[plan.LabelHost], Role: plan.Role(each.Labels[plan.LabelRole]), State: observed.Stopped,
+			Isolated: !each.Connected, ID: each.ID, Exited: each.Exited, Published: each.Published,
+		}
+		if each.Paused {
+			hosts[i].State = observed.Paused
+		} else if each.Running {
+			hosts[i].State = observed.Running
+		}
+	}
+	roles := []plan.Role{plan.RoleController, plan.RoleAccounting, plan.RoleLogin, plan.RoleNode}
+	slices.SortFunc(hosts, func(a, b observed.Host) int {
+		return cmp.Or(slices.Index(roles, a.Role)-slices.Index(roles, b.Role), len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
+	})
+	return hosts, nil
+}
+
+// Find returns one container, or says which there are.
+func (s *Set) Find(ctx context.Context, name string) (observed.Host, error) {
+	hosts, err := s.List(ctx)
+	if err != nil {
+		return observed.Host{}, err
+	}
+	var names []string
+	for _, each := range hosts {
+		if each.Name == name {
+			return each, nil
+		}
+		names = append(names, each.Name)
+	}
+	if len(names) == 0 {
+		return observed.Host{}, s.Gone()
+	}
+	return observed.Host{}, fmt.Errorf("the lab has no container %.80q, only %s", name, slurm.CompressHostList(names))
+}
+
+// Prepare makes the network and volumes of a new lab, and gives its plan the addresses and ports.
+func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
+	var all errgroup.Group
+	for _, mount := range p.Mounts() {
+		if mount.Volume != "" {
+			all.Go(func() error { return s.engine.CreateVolume(ctx, mount.Volume, mount.Labels) })
+		}
+	}
+	subnet, err := s.engine.CreateNetwork(ctx, p.NetworkName(), p.Labels(), p.SubnetBits(), p.Config.Isolated)
+	if err := errors.Join(err, all.Wait()); err != nil {
+		return err
+	}
+	p.Published = map[int]int{}
+	for port := range p.PublishedPorts() {
+		p.Published[port] = engine.FreeLoopbackPort()
+	}
+	return p.Place(subnet)
+}
+
+// Make makes and starts containers side by side. started, unless it is nil, is called for each.
+func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, started func(plan.Container) error) error {
+	all, ctx := errgroup.WithContext(ctx)
+	all.SetLimit(s.AtOnce())
+	for _, c := range containers {
+		all.Go(func() error {
+			if err := s.make(ctx, p.Spec(c)); err != nil || started == nil {
+				return err
+			}
+			return started(c)
+		})
+	}
+	return all.Wait()
+}
+
+func (s *Set) make(ctx context.Context, spec engine.ContainerSpec) error {
+	// The engine finishes the call of a process that was killed, and holds the name for a while before it lists the container.
+	waiting, cancel := context.WithTimeout(ctx, local.Stretch(20*time.Second))
+	defer cancel()
+	for {
+		err := s.engine.Run(ctx, spec)
+		if !engine.IsConflict(err) {
+			return err
+		}
+		if hosts, _ := s.List(ctx); len(hosts) == 0 || s.Remove(ctx, spec.Hostname) != nil {
+			return err
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-waiting.Done():
+			return err
+		}
+	}
+}
+
+// Remove removes those of the named containers that exist.
+func (s *Set) Remove(ctx context.Context, names ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return s.remove(ctx, func(name string) bool { return slices.Contains(names, name) })
+}
+
+// RemoveContainers removes them all, and leaves the network and the volumes.
+func (s *Set) RemoveContainers(ctx context.Context) error {
+	return s.remove(ctx, func(string) bool { return true })
+}
+
+func (s *Set) remove(ctx context.Context, unwanted func(name string) bool) error {
+	hosts, err := s.List(ctx)
+	if err != nil {
+		return err
+	}
+	var all errgroup.Group
+	for _, h := range hosts {
+		if unwanted(h.Name) {
+			all.Go(func() error {
+				s.sessions.drop(h.Name)
+				return s.engine.Remove(ctx, h.ID)
+			})
+		}
+	}
+	return all.Wait()
+}
+
+// Start starts a stopped container.
+func (s *Set) Start(ctx context.Context, h observed.Host) error {
+	s.sessions.drop(h.Name)
+	return s.engine.Start(ctx, h.ID)
+}
+
+// Stop asks a container to shut down, and returns when it is down.
+func (s *Set) Stop(ctx context.Context, h observed.Host) error {
+	defer s.sessions.drop(h.Name)
+	return s.engine.Stop(ctx, h.ID, local.Stretch(30*time.Second))
+}
+
+// Kill ends a container at once, and returns when it is down.
+func (s *Set) Kill(ctx context.Context, h observed.Host) error {
+	defer s.sessions.drop(h.Name)
+	return s.engine.Kill(ctx, h.ID)
+}
+
+// Pause freezes a container.
+func (s *Set) Pause(ctx context.Context, h observed.Host) error {
+	defer s.sessions.drop(h.Name)
+	return s.engine.Pause(ctx, h.ID)
+}
+
+// Resume undoes Pause.
+func (s *Set) Resume(ctx context.Context, h observed.Host) error { return s.engine.Resume(ctx, h.ID) }
+
+// Isolate takes a container off the lab's network.
+func (s *Set) Isolate(ctx context.Context, p *plan.Lab, h observed.Host) error {
+	defer s.AskAt("")
+	return s.engine.Disconnect(ctx, p.NetworkName(), h.ID)
+}
+
+// Rejoin undoes Isolate.
+func (s *Set) Rejoin(ctx context.Context, p *plan.Lab, h observed.Host) error {
+	return s.engine.Reconnect(ctx, p.NetworkName(), h.ID, p.Addresses[h.Name])
+}
+
+// Signal sends a signal to a container's PID 1.
+func (s *Set) Signal(ctx context.Context, h observed.Host, signal string) error {
+	return s.engine.Signal(ctx, h.ID, signal)
+}
+
+// Output returns the last lines that a container's PID 1 printed.
+func (s *Set) Output(ctx context.Context, h observed.Host) string {
+	output, _ := s.engine.Output(ctx, h.ID)
+	return output
+}
+
+// Archive returns a file or folder as a tar stream. The container need not be running.
+func (s *Set) Archive(ctx context.Context, h observed.Host, path string) (io.ReadCloser, error) {
+	return s.engine.Archive(ctx, h.ID, path)
+}
+
+// RemoveAll removes the lab: its containers, network and volumes.
+func (s *Set) RemoveAll(ctx context.Context) error {
+	return RemoveLabelled(ctx, s.engine, plan.Selector(s.id))
+}
+
+// RemoveLabelled removes everything that a selector matches.
+func RemoveLabelled(ctx context.Context, e *engine.Engine, selector string) error {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Minute))
+	defer cancel()
+	if _, err := e.RemoveLabelled(ctx, selector); err != nil {
+		return fmt.Errorf("remove the lab: %w", err)
+	}
+	return nil
+}

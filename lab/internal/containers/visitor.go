@@ -1,0 +1,45 @@
+package containers
+
+import (
+	"context"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/session"
+)
+
+// A Visitor is a short-lived container from which the volumes of a lab can be read while none of its own runs.
+type Visitor struct {
+	set     *Set
+	id      string
+	session *session.Session
+}
+
+// Visit starts one with the image and volumes of a host.
+func (s *Set) Visit(ctx context.Context, like observed.Host, life time.Duration) (_ *Visitor, err error) {
+	v := &Visitor{set: s}
+	if v.id, err = s.engine.StartVisitor(ctx, like.ID, life); err != nil {
+		return nil, err
+	}
+	if v.session, err = session.Open(ctx, s.engine, v.id); err != nil {
+		v.Close(ctx)
+		return nil, err
+	}
+	return v, nil
+}
+
+// Run runs a short command as root.
+func (v *Visitor) Run(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
+	return run(ctx, v.session, "a visitor", session.Request{Dir: "/", Argv: argv, Stdin: stdin})
+}
+
+// Close removes it. Should that fail, it removes itself at the end of its life.
+func (v *Visitor) Close(ctx context.Context) {
+	if v.session != nil {
+		v.session.Close()
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(3*time.Second))
+	defer cancel()
+	_ = v.set.engine.Remove(ctx, v.id)
+}

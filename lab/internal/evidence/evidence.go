@@ -1,0 +1,235 @@
+// Package evidence saves what is needed to understand a failure, with no secret in it.
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/redact"
+	"github.com/slurmlab/slurmlab/lab/internal/report"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
+)
+
+// limit fits in the time that labtest keeps before go test's deadline.
+const limit = 12 * time.Second
+
+// A Source is a lab to take evidence from.
+type Source struct {
+	Plan  *plan.Lab
+	Hosts *containers.Set
+	// WhyNotAsk returns an error for a daemon that cannot answer, which saves the long wait for it.
+	WhyNotAsk func(ctx context.Context, daemon string) error
+	// Jobs are the controller's, and Records those of accounting, with no steps.
+	Jobs, Records func(context.Context) ([]Job, error)
+	Nodes         func(context.Context) ([]slurm.Node, error)
+}
+
+// A Job is one run of a job.
+type Job struct {
+	report.Job
+	// PlainID is how accounting knows a part of a heterogeneous job that has not started.
+	PlainID          string
+	Final            bool
+	ExitCode, Signal int
+}
+
+// Save writes the bundle to a folder. It fails only if the lab is gone or the folder cannot be written.
+func (s Source) Save(ctx context.Context, folder string) error {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(limit))
+	defer cancel()
+	hosts, err := s.Hosts.List(ctx)
+	if err != nil {
+		return err
+	}
+	if len(hosts) == 0 {
+		return s.Hosts.Gone()
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	return s.gather(ctx, hosts).write(folder)
+}
+
+// A bundle is the evidence before it is redacted and written.
+type bundle struct {
+	plan       *plan.Lab
+	platform   string
+	containers []observed.Host
+	secrets    redact.Redactor
+
+	events        []journal.Entry
+	deaths        []store.Death
+	jobs, records []Job
+	nodes         []slurm.Node
+
+	mu      sync.Mutex
+	files   map[string][]byte
+	missing []string
+}
+
+func (e *bundle) add(name string, content []byte) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.files[name] = content
+}
+
+func (e *bundle) miss(what string, why error) {
+	if why == nil {
+		return
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.missing = append(e.missing, fmt.Sprintf("%s: %v", what, why))
+}
+
+func (s Source) gather(ctx context.Context, containers []observed.Host) *bundle {
+	e := &bundle{
+		plan: s.Plan, containers: containers, files: map[string][]byte{},
+		platform: fmt.Sprintf("Docker %s, cgroup v%d", s.Hosts.Engine().Version, s.Hosts.Engine().CgroupVersion),
+	}
+	var all sync.WaitGroup
+	var keysErr error
+	all.Go(func() { keysErr = s.gatherVolume(ctx, e) })
+	all.Go(func() { s.gatherLogs(ctx, e) })
+	all.Go(func() { s.gatherQueue(ctx, e) })
+	all.Go(func() { s.gatherAccounting(ctx, e) })
+	for _, each := range containers {
+		if each.State == observed.Stopped {
+			all.Go(func() {
+				if output := s.Hosts.Output(ctx, each); output != "" {
+					e.add("logs/"+each.Name+"/container.log", []byte(output))
+				}
+			})
+		}
+	}
+	all.Wait()
+	if keysErr != nil {
+		return &bundle{
+			plan: e.plan, platform: e.platform, containers: containers, files: map[string][]byte{},
+			missing: []string{"everything, because the secrets to take out of it could not be read: " + keysErr.Error()},
+		}
+	}
+	slices.Sort(e.missing)
+	return e
+}
+
+// A listing is a file of the bundle that holds a command's output.
+type listing struct {
+	file    string
+	command []string
+}
+
+var (
+	controllerListings = []listing{
+		{"queue.txt", []string{"scontrol", "--all", "--details", "show", "job"}},
+		{"nodes.txt", []string{"scontrol", "--all", "--details", "show", "node"}},
+		{"partitions.txt", []string{"scontrol", "--all", "show", "partition"}},
+		{"config/in-effect.txt", []string{"scontrol", "show", "config"}},
+	}
+	accountingListings = []listing{
+		{"accounting.txt", []string{
+			"sacct", "--allusers", "--duplicates", "--parsable2", "--starttime=1970-01-02", "--endtime=2100-01-01",
+			"--format=JobID,JobName,User,Account,Partition,State,ExitCode,Reason,Submit,Start,End,NodeList,AllocTRES,MaxRSS",
+		}},
+		{"associations.txt", []string{"sacctmgr", "--parsable2", "show", "associations"}},
+	}
+)
+
+func (s Source) gatherQueue(ctx context.Context, e *bundle) {
+	s.gatherListings(ctx, e, "the queue and the nodes", s.WhyNotAsk(ctx, plan.Slurmctld), controllerListings,
+		func() (err error) { e.jobs, err = s.Jobs(ctx); return err },
+		func() (err error) { e.nodes, err = s.Nodes(ctx); return err })
+}
+
+func (s Source) gatherAccounting(ctx context.Context, e *bundle) {
+	if e.plan.Config.NoAccounting {
+		return
+	}
+	s.gatherListings(ctx, e, "accounting", s.WhyNotAsk(ctx, plan.Slurmdbd), accountingListings,
+		func() (err error) { e.records, err = s.Records(ctx); return err })
+}
+
+// gatherListings runs one daemon's listings and readers side by side, unless there is an obstacle.
+func (s Source) gatherListings(ctx context.Context, e *bundle, what string, obstacle error, listings []listing, readers ...func() error) {
+	errs := make([]error, len(listings)+len(readers))
+	var all sync.WaitGroup
+	for i, each := range listings {
+		all.Go(func() {
+			var out []byte
+			if errs[i] = obstacle; obstacle == nil {
+				out, errs[i] = s.Hosts.Query(ctx, nil, each.command...)
+			}
+			if errs[i] != nil {
+				out = fmt.Appendf(out, "not collected: %v\n", errs[i])
+			}
+			e.add(each.file, out)
+		})
+	}
+	for i, read := range readers {
+		if obstacle == nil {
+			all.Go(func() { errs[len(listings)+i] = read() })
+		}
+	}
+	all.Wait()
+	e.miss(what, cmp.Or(errs...))
+}
+
+func (e *bundle) write(folder string) error {
+	// Names come from inside the lab, where any job can make a file.
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var errs []error
+	write := func(name string, content []byte) {
+		errs = append(errs, root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, 0o644))
+	}
+	e.files["journal.txt"], e.files["summary.txt"] = e.journal(), e.summary()
+	var written []string
+	for _, name := range slices.Sorted(maps.Keys(e.files)) {
+		written = append(written, e.secrets.String(name))
+		write(written[len(written)-1], e.secrets.Bytes(e.files[name]))
+	}
+	page, err := report.Render(e.report(written))
+	write("report.html", page)
+	return cmp.Or(append(errs, err)...)
+}
+
+func (e *bundle) journal() []byte {
+	var text []byte
+	for _, event := range e.events {
+		line := fmt.Sprintf("%s %s %s %s", event.Time.Format("2006-01-02T15:04:05.000"), event.Host, event.Kind, event.Detail)
+		text = append(text, strings.TrimSpace(line)+"\n"...)
+	}
+	return text
+}
+
+func (e *bundle) summary() []byte {
+	text := fmt.Appendf(nil, "lab %s: Slurm %s, %s\nimage %s\n\n", e.plan.Name, e.plan.SlurmVersion, e.platform, e.plan.ImageID)
+	for _, each := range e.containers {
+		text = fmt.Appendf(text, "%s is %s\n", each.Name, each.Condition())
+	}
+	for _, death := range e.deaths {
+		text = fmt.Appendf(text, "\n%s%s\n", death.Title(), message.Indented(death.Log))
+	}
+	if len(e.missing) > 0 {
+		text = fmt.Appendf(text, "\nnot collected:%s\n", message.Indented(strings.Join(e.missing, "\n")))
+	}
+	return text
+}

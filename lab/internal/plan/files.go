@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+)
+
+// Files is the whole plan folder, as docs/image-contract.md describes it, for a lab that starts with these hosts.
+func (p *Lab) Files(hosts []Host) filetree.Tree {
+	tree := filetree.Tree{}
+	tree.Graft("common", p.CommonFiles())
+	for _, h := range hosts {
+		tree.Graft("hosts/"+h.Name, p.HostFiles(h))
+	}
+	return tree
+}
+
+// sharedRoot has the files that every host gets, at their paths.
+func (p *Lab) sharedRoot() filetree.Tree {
+	root := filetree.Tree{}
+	root.Text("/etc/slurm/slurm.conf", p.slurmConf())
+	root.Text("/etc/slurm/cgroup.conf", p.cgroupConf())
+	if text := p.acctGatherConf(); text != "" {
+		root.Text("/etc/slurm/acct_gather.conf", text)
+	}
+	for name, file := range p.Config.Files {
+		if !path.IsAbs(name) {
+			name = "/etc/slurm/" + name
+		}
+		root[name] = filetree.File(file)
+	}
+	return root
+}
+
+// Fingerprint changes when one of the files does that some daemons read.
+func (p *Lab) Fingerprint(of Reads) string {
+	if of == SlurmdbdConf {
+		return p.SlurmdbdSettings().Lines()
+	}
+	return p.sharedRoot().Hash() + p.controllerGresConf()
+}
+
+// CommonFiles is the plan's folder "common".
+func (p *Lab) CommonFiles() filetree.Tree {
+	root := p.sharedRoot()
+	var variables shell.Variables
+	variables.Set("GENERATION", strconv.Itoa(p.Generation))
+	variables.Set("COMMON_REVISION", root.Hash())
+	variables.SetList("COMMON_FILES", root.Paths())
+	variables.SetList("SHARED_FOLDERS", p.sharedFolders())
+	if len(p.FormerUsers) > 0 {
+		variables.SetList("FORMER_USERS", p.formerUserNames())
+	}
+	variables.SetList("CHAINED_PROLOGS", p.usersPrologs())
+	if p.runsScriptsAsRoot() {
+		variables.Set("ROOT_SCRIPTS", "true")
+	}
+	variables.Set("ACCOUNTING", strconv.FormatBool(!p.Config.NoAccounting))
+	for _, d := range Daemons {
+		if d.port != nil && p.wants(d) {
+			variables.Set(strings.ToUpper(d.Name)+"_PORT", d.port(p))
+		}
+		if d.Needs != nil && p.wants(d) {
+			variables.SetList(strings.ToUpper(d.Name)+"_NEEDS", d.Needs)
+		}
+	}
+
+	description, _ := json.Marshal(p) // It has only plain data.
+	tree := filetree.Tree{"lab.json": {Content: description}}
+	tree.Graft("root", root)
+	tree.Text("settings", variables.String())
+	tree.Text("hosts", p.hostsFile())
+	tree.Text("users", p.usersFile())
+	return tree
+}
+
+func (p *Lab) hostsFile() string {
+	var text strings.Builder
+	text.WriteString("127.0.0.1 localhost\n::1 localhost ip6-localhost\n")
+	for _, name := range slices.Sorted(maps.Keys(p.Addresses)) {
+		fmt.Fprintf(&text, "%s %s\n", p.Addresses[name], name)
+	}
+	return text.String()
+}
+
+func (p *Lab) usersFile() string {
+	var text strings.Builder
+	for _, user := range p.Users {
+		fmt.Fprintf(&text, "%s:%d:%d\n", user.Name, user.UID, user.GID)
+	}
+	return text.String()
+}
+
+func (p *Lab) formerUserNames() []string {
+	var names []string
+	for _, user := range p.FormerUsers {
+		names = append(names, user.Name)
+	}
+	return names
+}
+
+// HostFiles is the plan's folder for one host.
+func (p *Lab) HostFiles(h Host) filetree.Tree {
+	tree, root := filetree.Tree{}, filetree.Tree{}
+	var variables shell.Variables
+	if text := withoutGPUs(p.gresConf(h.Group), p.TakenGPUs[h.Name]); text != "" {
+		root.Text("/etc/slurm/gres.conf", text)
+	}
+	switch h.Role {
+	case RoleController:
+		if text := p.controllerGresConf(); text != "" {
+			root.Text("/etc/slurm/gres.conf", text)
+		}
+	case RoleAccounting:
+		root.Text("/etc/slurm/slurmdbd.conf", p.SlurmdbdSettings().Lines())
+		tree.Graft(".", p.accountsFiles())
+	case RoleNode:
+		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
+		variables.Set("GPU_COUNT", strconv.Itoa(h.Group.GPUs.Total()))
+		p.setGPUVariables(&variables, h)
+		variables.SetList("SLURMD_ARGUMENTS", h.slurmdArguments())
+		addLaunchFiles(h, tree, root, &variables)
+	}
+
+	variables.SetList("DAEMONS", p.DaemonsOf(h.Role))
+	variables.Set("HOST_REVISION", root.Hash())
+	variables.SetList("HOST_FILES", root.Paths())
+	tree.Graft("root", root)
+	tree.Text("settings", variables.String())
+	return tree
+}

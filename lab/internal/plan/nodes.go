@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+func (p *Lab) nodeLines() string {
+	var text strings.Builder
+	for _, group := range p.Config.Nodes {
+		names := group.HostNames()
+		text.WriteString(p.linesOf(names[:group.Count], group, "static"))
+		text.WriteString(p.linesOf(names[group.Count:], group, "dynamic"))
+	}
+	return text.String()
+}
+
+func nodeLine(names []string, group config.NodeGroup, kind string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	line := nodeShape(group, group.Name, kind)
+	if kind == "dynamic" {
+		line.Set("State", "CLOUD")
+	}
+	return "NodeName=" + slurm.CompressHostList(names) + " " + line.Line() + "\n"
+}
+
+// nodeShape is the part of a NodeName line that describes the hardware.
+func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
+	line := new(slurm.Conf)
+	line.Set("CPUs", strconv.Itoa(group.CPUs))
+	line.Set("RealMemory", strconv.Itoa(int(group.Memory/config.MiB)))
+	var gres, features []string
+	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
+		gres = append(gres, fmt.Sprintf("%s:%d", strings.TrimSuffix("gpu:"+kind, ":"), group.GPUs[kind]))
+	}
+	for _, feature := range slices.Concat(group.Features, []string{group.Type}, moreFeatures) {
+		if !slices.Contains(features, feature) {
+			features = append(features, feature)
+		}
+	}
+	line.Extend("Gres", gres...)
+	line.Extend("Features", features...)
+	line.Overlay(group.Conf)
+	return line
+}
+
+func (p *Lab) partitionLines() string {
+	var text strings.Builder
+	for i, partition := range p.Config.Partitions {
+		var names []string
+		for _, group := range p.Config.Nodes {
+			if slices.Contains(partition.Groups, group.Name) {
+				names = append(names, group.HostNames()...)
+			}
+		}
+		var line slurm.Conf
+		line.Set("Nodes", slurm.CompressHostList(names))
+		if i == 0 {
+			line.Set("Default", "YES")
+		}
+		line.Overlay(partition.Conf)
+		text.WriteString(p.admitAddedNodes(partition.Name, &line))
+		fmt.Fprintf(&text, "PartitionName=%s %s\n", partition.Name, line.Line())
+	}
+	return text.String()
+}
+
+// linesOf are the NodeName lines for some nodes of a group: one for each kept node, and one for the rest.
+func (p *Lab) linesOf(names []string, group config.NodeGroup, kind string) string {
+	var text strings.Builder
+	var rest []string
+	for _, name := range names {
+		if _, isKept := p.Kept[name]; isKept {
+			text.WriteString(nodeLine([]string{name}, p.AsKnown(name, group), kind))
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	return text.String() + nodeLine(rest, group, kind)
+}
+
+// PartitionNames has those of the user's own PartitionName lines too.
+func (p *Lab) PartitionNames() []string {
+	var names []string
+	for _, partition := range p.Config.Partitions {
+		names = append(names, partition.Name)
+	}
+	for _, line := range p.SlurmSettings().Values("PartitionName") {
+		if words := strings.Fields(line); len(words) > 0 {
+			names = append(names, words[0])
+		}
+	}
+	return names
+}

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// seconds stretches one of Slurm's timers for a slow engine.
+func (p *Lab) seconds(n int) string {
+	return strconv.Itoa(int(math.Ceil(float64(n) * p.TimeScale)))
+}
+
+func (p *Lab) setTimers(conf *slurm.Conf) {
+	if p.TimeScale > 1 {
+		conf.Set("MessageTimeout", strconv.Itoa(min(100, int(10*p.TimeScale)))) // Slurm warns above 100
+		conf.Set("TCPTimeout", p.seconds(2))
+		conf.Set("BatchStartTimeout", p.seconds(10))
+	}
+	if p.Config.StockTimers {
+		return
+	}
+	// A slow node is safe all the same: each ping waits for MessageTimeout, which keeps its stock value.
+	conf.Set("SlurmdTimeout", p.seconds(5))
+	// 24.11 begins a round of pings before it has noted the answers to the last, so a healthy node can seem silent for a round
+	// and a third of the timeout. One silent node holds a round up for twice MessageTimeout, and the timeout must outlast both.
+	if p.slurmAtLeast(23, 2) && !p.slurmAtLeast(26, 5) {
+		conf.Set("SlurmdTimeout", p.seconds(39))
+	}
+	conf.Set("SlurmctldTimeout", p.seconds(10))
+	conf.Set("KillWait", p.seconds(2))
+	// Nothing wakes the scheduler when the hold on a requeued job ends.
+	conf.Extend("SchedulerParameters", "sched_interval="+p.seconds(2))
+	// A requeued job is held until its old credential has expired: 121 s by default.
+	if p.slurmAtLeast(25, 11) {
+		// The controller goes on trying to end the old run for 10 s. On a node that is back sooner, that would hit the new run.
+		conf.Extend("SchedulerParameters", "requeue_delay="+p.seconds(12))
+	} else {
+		conf.Set("AuthInfo", "cred_expire="+p.seconds(10))
+	}
+}

@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
+)
+
+// These scripts travel with each call, and are not part of the image, so that a lab with an older image has them too.
+//
+//go:embed scripts
+var scripts embed.FS
+
+// commandLine runs the script of that name, less its comments.
+func commandLine(name string, arguments ...string) []string {
+	text, err := scripts.ReadFile("scripts/" + name + ".sh")
+	if err != nil {
+		panic(err)
+	}
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(text))), func(line string) bool { return strings.HasPrefix(line, "#") })
+	return append([]string{"bash", "-c", strings.Join(lines, ""), name}, arguments...)
+}
+
+// script runs one on any host.
+func (s *Store) script(ctx context.Context, stdin []byte, name string, arguments ...string) ([]byte, error) {
+	out, err := s.hosts.Query(ctx, stdin, commandLine(name, arguments...)...)
+	return out, named(err)
+}
+
+// scriptOn runs one on a given host.
+func (s *Store) scriptOn(ctx context.Context, host, name string, arguments ...string) ([]byte, error) {
+	out, err := s.hosts.RootOn(ctx, host, commandLine(name, arguments...)...)
+	return out, named(err)
+}
+
+// named puts a script's name in its error, in place of its text.
+func named(err error) error {
+	if exit, ok := errors.AsType[*containers.ExitError](err); ok {
+		exit.Argv = exit.Argv[3:]
+	}
+	return err
+}
+
+// WriteFileCommand writes its input to a file, as the user who runs it. mode is in octal.
+func WriteFileCommand(path, mode string) []string { return commandLine("write-file", path, mode) }
+
+// LoginReadyCommand succeeds on a host that can submit jobs.
+func LoginReadyCommand() []string { return commandLine("login-ready") }

@@ -1,0 +1,213 @@
+// Package store owns what a lab keeps on its volume, the locks around it, and every call into the image's scripts.
+// docs/image-contract.md describes the other side.
+package store
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/containers"
+	"github.com/slurmlab/slurmlab/lab/internal/elastic"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/session"
+)
+
+// PlanFile is where the plan itself is stored.
+const PlanFile = plan.PlanDir + "/common/lab.json"
+
+// A Store is the volume of one lab. It is safe for concurrent use.
+type Store struct {
+	hosts *containers.Set
+	id    string
+
+	mu    sync.Mutex
+	known known
+}
+
+// known is the plan as this process last read or wrote it.
+type known struct {
+	plan *plan.Lab
+	// stamp is that of the lab.json that it was read from. While the file has it, the file is not read again:
+	// it holds the user's files, and the autoscaler looks every other second.
+	stamp string
+	// writes keeps a slow read from putting an older plan in place of one that was written since.
+	writes int
+}
+
+// New opens the store of a lab. Until the first Read, p is taken for its plan.
+func New(hosts *containers.Set, p *plan.Lab) *Store {
+	return &Store{hosts: hosts, id: p.ID, known: known{plan: p}}
+}
+
+// Plan is the plan as this process last read or wrote it. Another process may have changed it since.
+func (s *Store) Plan() *plan.Lab { return s.lastKnown().plan }
+
+func (s *Store) lastKnown() known {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.known
+}
+
+func (s *Store) wrote(p *plan.Lab) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.known = known{plan: p, writes: s.known.writes + 1}
+}
+
+// Read returns the plan and the unfinished change, also when every container is stopped.
+func (s *Store) Read(ctx context.Context) (observed.Stored, error) {
+	stored, err := s.read(ctx, "")
+	if !errors.Is(err, containers.ErrAllStopped) {
+		return stored, err
+	}
+	before := s.lastKnown()
+	description, err := s.copyOut(ctx, PlanFile)
+	if err != nil {
+		return stored, err
+	}
+	note, err := s.copyOut(ctx, unfinishedFile)
+	if err != nil && !engine.IsNotFound(err) {
+		return stored, err
+	}
+	stored.Unfinished = parseChange(string(note))
+	stored.Plan, err = s.take(before, "", description)
+	return stored, err
+}
+
+// ReadAll is Read with the launches. It needs a running container.
+func (s *Store) ReadAll(ctx context.Context) (observed.Stored, error) { return s.read(ctx, "journal") }
+
+func (s *Store) read(ctx context.Context, extent string) (stored observed.Stored, err error) {
+	before := s.lastKnown()
+	out, err := s.script(ctx, nil, "read", before.stamp, extent)
+	// A Reset kills every process, and so this one too if it runs just then.
+	if exit, _ := errors.AsType[*containers.ExitError](err); exit != nil && exit.Code == 128+9 {
+		return s.read(ctx, extent)
+	}
+	if err != nil {
+		return stored, fmt.Errorf("read the lab's state: %w", err)
+	}
+	parts := strings.SplitN(string(out), "\x00", 6)
+	if len(parts) < 4 || extent != "" && len(parts) < 6 {
+		return stored, fmt.Errorf("read the lab's state: unexpected answer %.80q", out)
+	}
+	stored.Stamp, stored.Unfinished = parts[0], parseChange(parts[2])
+	if stored.Plan, err = s.take(before, parts[0], []byte(parts[1])); err != nil || extent == "" {
+		return stored, err
+	}
+	microseconds, err := strconv.ParseInt(parts[3], 10, 64)
+	stored.Now, stored.JournalSize = time.UnixMicro(microseconds).UTC(), len(parts[5])
+	stored.Launches = elastic.Replay(journal.Parse(parts[4] + parts[5]))
+	return stored, err
+}
+
+// take returns the plan that a read found.
+func (s *Store) take(before known, stamp string, description []byte) (*plan.Lab, error) {
+	if stamp != "" && stamp == before.stamp {
+		return before.plan, nil
+	}
+	p, err := plan.Parse(description)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && s.known.writes == before.writes {
+		s.known.plan, s.known.stamp = p, stamp
+	}
+	return p, err
+}
+
+// readFile reads a file of the volume, also when every container is stopped.
+func (s *Store) readFile(ctx context.Context, path string) ([]byte, error) {
+	data, err := s.hosts.Query(ctx, nil, session.ReadCommand(path)...)
+	if errors.Is(err, containers.ErrAllStopped) {
+		return s.copyOut(ctx, path)
+	}
+	return data, err
+}
+
+func (s *Store) copyOut(ctx context.Context, path string) ([]byte, error) {
+	hosts, err := s.hosts.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(hosts) == 0 {
+		return nil, s.hosts.Gone()
+	}
+	stream, err := s.hosts.Archive(ctx, hosts[0], path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	archive := tar.NewReader(stream)
+	if _, err := archive.Next(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(archive)
+}
+
+// WriteFirst stores the plan of a new lab, for which its containers are waiting.
+func (s *Store) WriteFirst(ctx context.Context, p *plan.Lab) error {
+	files := filetree.Tree{}
+	files.Graft("plan", p.Files(p.Hosts()))
+	return s.replace(ctx, files, "plan")
+}
+
+// Write makes p the lab's plan, with the files of these hosts. A host sees it when it next syncs or starts.
+func (s *Store) Write(ctx context.Context, p *plan.Lab, hosts ...plan.Host) error {
+	files, folders := hostFolders(p, hosts)
+	files.Graft("plan/common", p.CommonFiles())
+	if err := s.replace(ctx, files, append(folders, "plan/common")...); err != nil {
+		return err
+	}
+	s.wrote(p)
+	return nil
+}
+
+// WriteHosts is Write for a plan that is stored already.
+func (s *Store) WriteHosts(ctx context.Context, p *plan.Lab, hosts ...plan.Host) error {
+	if len(hosts) == 0 {
+		return nil
+	}
+	files, folders := hostFolders(p, hosts)
+	return s.replace(ctx, files, folders...)
+}
+
+func hostFolders(p *plan.Lab, hosts []plan.Host) (files filetree.Tree, folders []string) {
+	files = filetree.Tree{}
+	for _, h := range hosts {
+		folders = append(folders, "plan/hosts/"+h.Name)
+		files.Graft("plan/hosts/"+h.Name, p.HostFiles(h))
+	}
+	return files, folders
+}
+
+// replace puts folders of the volume in place, in order.
+func (s *Store) replace(ctx context.Context, files filetree.Tree, folders ...string) error {
+	archive, err := files.Tar()
+	if err == nil {
+		_, err = s.hosts.Query(ctx, archive, append([]string{plan.ScriptDir + "/take-plan"}, folders...)...)
+	}
+	if err != nil {
+		return fmt.Errorf("write the lab's configuration: %w", err)
+	}
+	return nil
+}
+
+// Forget removes the plans of hosts that are gone, and the notes on their dead daemons. Their logs stay.
+func (s *Store) Forget(ctx context.Context, hosts ...string) error {
+	if len(hosts) == 0 {
+		return nil
+	}
+	_, err := s.script(ctx, nil, "forget", hosts...)
+	return err
+}
