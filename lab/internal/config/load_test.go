@@ -165,7 +165,7 @@ var badYAML = []struct{ text, want string }{
 	{"shared: [/home]", "always shared"},
 	{"shared: [/scratch]\nnodes: [{scratch: 1G}]", "1: shared[0]: /scratch cannot be shared"},
 	{"files:\n  a: absent", "2: files.a: cannot read absent: no such file"},
-	{"files:\n  a: internal", "2: files.a: internal is a folder"},
+	{"files:\n  a: ..", "2: files.a: .. is a folder"},
 	{"files:\n  a: /dev/null", "not a regular file"},
 	{"files:\n  a:", "2: files.a: give the path"},
 	{"files:\n  slurm.conf: size.go", "2: files.slurm.conf: the lab writes slurm.conf itself: change its keys under conf"},
