@@ -14,6 +14,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -55,6 +56,9 @@ func (c *core) observe(ctx context.Context) (found observed.Lab, err error) {
 		return found, errors.New("no controller is running")
 	}
 	nodes, err := c.nodeStates.Get(ctx)
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		return found, errors.New("the controller does not answer: " + strings.TrimPrefix(message.LastLines(exit.Stderr, 1), "slurm_load_node error: "))
+	}
 	for _, node := range nodes {
 		found.Nodes[node.Name] = node
 	}

@@ -22,7 +22,7 @@ func TestAnInitThatFailsInTheBackgroundCopy(t *testing.T) {
 	succeed(t, build)
 
 	// Its tests use labtest without Main, so its lab would be left to the janitor.
-	o := startOwner(t, ctx, exec.CommandContext(ctx, program, "-test.run=TestJob"), cache)
+	o := startOwner(t, ctx, exec.CommandContext(ctx, program, "-test.run=TestKeep"), cache)
 	<-o.ended
 	require.True(t, o.ProcessState.Success())
 	assert.Contains(t, o.printed(), "warning: the janitor is not running")

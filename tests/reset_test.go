@@ -11,8 +11,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 )
 
-// survey is all that a user can see of a lab, less what differs between any two new ones.
-func survey(t *testing.T, ctx context.Context, c *lab.Cluster) map[string]string {
+// visibleState is all that a user can see of a lab, less what differs between any two new ones.
+func visibleState(t *testing.T, ctx context.Context, c *lab.Cluster) map[string]string {
 	t.Helper()
 	seen := map[string]string{"slurm": run(t, ctx, c.Login(), "bash", "-ec", `
 		squeue -t all; sacct -aS 1970-01-02; scontrol show reservation
@@ -43,7 +43,7 @@ func containerIDs(t *testing.T, ctx context.Context, c *lab.Cluster) map[string]
 func TestResetLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 3}}})
-	fresh, ids := survey(t, ctx, c), containerIDs(t, ctx, c)
+	fresh, ids := visibleState(t, ctx, c), containerIDs(t, ctx, c)
 	root := c.As("root")
 	const keyFile = "/var/lib/slurmlab/data/keys/munge.key"
 	oldKey, err := root.Login().ReadFile(ctx, keyFile)
@@ -67,8 +67,8 @@ func TestResetLeavesNoTrace(t *testing.T) {
 			cp /usr/bin/bash /tmp/stray; setsid -f /tmp/stray -c 'trap "" TERM; while :; do sleep 600; done'`)
 	}
 	run(t, ctx, root.Container("node1"), "mount", "-t", "tmpfs", "tmpfs", "/mnt")
-	for name, dirty := range survey(t, ctx, c) {
-		require.NotEqual(t, fresh[name], dirty, "the survey must see the dirt on %s", name)
+	for name, dirty := range visibleState(t, ctx, c) {
+		require.NotEqual(t, fresh[name], dirty, "visibleState must see the dirt on %s", name)
 	}
 	require.NoError(t, c.Container("node1").Isolate(ctx))
 	require.NoError(t, c.Container("node2").Pause(ctx))
@@ -78,7 +78,7 @@ func TestResetLeavesNoTrace(t *testing.T) {
 
 	require.NoError(t, c.Reset(ctx, c.Config()))
 
-	assert.Equal(t, fresh, survey(t, ctx, c))
+	assert.Equal(t, fresh, visibleState(t, ctx, c))
 	assert.Equal(t, ids, containerIDs(t, ctx, c))
 	newKey, err := root.Login().ReadFile(ctx, keyFile)
 	require.NoError(t, err)
@@ -91,7 +91,7 @@ func TestResetLeavesNoTrace(t *testing.T) {
 func TestResetToAnotherConfig(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{})
-	fresh, ids := survey(t, ctx, c), containerIDs(t, ctx, c)
+	fresh, ids := visibleState(t, ctx, c), containerIDs(t, ctx, c)
 
 	require.NoError(t, c.Reset(ctx, lab.Config{
 		Users: []string{"dora"},
@@ -115,7 +115,7 @@ func TestResetToAnotherConfig(t *testing.T) {
 		require.NoError(t, c.Container(name).Kill(ctx))
 	}
 	require.NoError(t, c.Reset(ctx, lab.Config{}))
-	assert.Equal(t, fresh, survey(t, ctx, c))
+	assert.Equal(t, fresh, visibleState(t, ctx, c))
 }
 
 // Not parallel, so that no other test takes the idle lab in between.

@@ -38,7 +38,7 @@ func stateOf(t *testing.T, ctx context.Context, name string) map[string]string {
 	}
 	defer func() { require.NoError(t, c.Close()) }()
 	require.NoError(t, c.Health(ctx))
-	seen := survey(t, ctx, c)
+	seen := visibleState(t, ctx, c)
 	for host, text := range seen {
 		seen[host] = addresses.ReplaceAllString(text, "ADDRESS") // Each `up` takes another subnet.
 	}

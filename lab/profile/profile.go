@@ -8,6 +8,7 @@
 package profile
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -84,7 +85,10 @@ func WaitNodeFiles(ctx context.Context, c *lab.Cluster, jobID string, n int) ([]
 }
 
 func list(ctx context.Context, c *lab.Cluster, folder, jobID string) ([]NodeFile, error) {
-	names, err := c.Login().Run(ctx, "sh", "-c", `[ ! -e "$1" ] || ls -- "$1"`, "sh", folder)
+	names, err := c.Login().Run(ctx, "ls", "--", folder)
+	if exit, ok := errors.AsType[*lab.ExitError](err); ok && strings.Contains(exit.Stderr, "No such file or directory") {
+		return nil, nil // Slurm makes it for the user's first profile.
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -137,11 +141,14 @@ func Tasks(ctx context.Context, c *lab.Cluster, jobID, merged string) (Series, e
 		}
 		return Series{}, fmt.Errorf("extract the Tasks series of job %s%s: %w", jobID, hint, err)
 	}
-	out, err := c.Login().Run(ctx, "sh", "-c", `cat "$1" && rm "$1"`, "sh", table)
+	out, err := c.Login().ReadFile(ctx, table)
+	if err == nil {
+		_, err = c.Login().Run(ctx, "rm", "--", table)
+	}
 	if err != nil {
 		return Series{}, err
 	}
-	return parse(strings.NewReader(out))
+	return parse(bytes.NewReader(out))
 }
 
 func checkJobID(id string) error {

@@ -104,7 +104,11 @@ func tryNode(ctx context.Context, img image.Image) (err error) {
 		return err
 	}
 	// A job runs without SYS_PTRACE, but its accounting is empty.
-	_, err = c.As("root").Container("node1").Run(ctx, "sh", "-c", `readlink -v "/proc/$(pgrep -x munged)/exe"`)
+	node := c.As("root").Container("node1")
+	pid, err := node.Run(ctx, "pgrep", "--exact", "munged")
+	if err == nil {
+		_, err = node.Run(ctx, "readlink", "--verbose", "/proc/"+pid+"/exe")
+	}
 	if err != nil {
 		return fmt.Errorf("root on a node cannot look into another user's process: %w", err)
 	}

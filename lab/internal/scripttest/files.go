@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/slurmlab/slurmlab/lab"
 )
 
 func isStream(name string) bool { return name == "stdout" || name == "stderr" }
@@ -29,9 +31,10 @@ func (c call) setStdin() error {
 
 func (c call) exists() error {
 	for _, name := range c.args {
-		answer, err := c.container().Run(c.ctx, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "exists", c.resolve(name))
-		switch found := answer == "yes"; {
-		case err != nil:
+		_, err := c.container().Run(c.ctx, "test", "-e", c.resolve(name))
+		exit, _ := errors.AsType[*lab.ExitError](err)
+		switch found := err == nil; {
+		case err != nil && (exit == nil || exit.Code != 1):
 			return err
 		case found && c.negated:
 			return fmt.Errorf("%s exists on %s", c.resolve(name), c.host)

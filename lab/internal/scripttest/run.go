@@ -17,6 +17,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
@@ -173,11 +174,11 @@ func isDeath(err error) bool {
 func luaErrors(ctx context.Context, c *lab.Cluster) string {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
 	defer cancel()
-	lines, _ := c.As("root").Controller().Run(ctx, "sh", "-c", `grep -a 'error:.*lua' /var/log/slurm/slurmctld.log | tail -n 3`)
+	lines, _ := c.As("root").Controller().Run(ctx, "grep", "--text", "error:.*lua", "/var/log/slurm/slurmctld.log")
 	if lines == "" {
 		return ""
 	}
-	return "[the controller's log]\n" + lines + "\n"
+	return "[the controller's log]\n" + message.LastLines(lines, 3) + "\n"
 }
 
 func (s *Script) keepEvidence(ctx context.Context, c *lab.Cluster) (note string) {

@@ -66,12 +66,15 @@ reports_boot() {
 		is_pooled && [[ $RESUMED == true ]]
 	elif [[ -e $RUN/slurmd-started ]]; then
 		# A restart of slurmd is no boot, but the last slurmd may have ended before it could report one.
-		[[ -e $RUN/booted ]] && slurm_awaits_boot
+		[[ -e $RUN/booted ]] && ! was_given_back && slurm_awaits_boot
 	else
 		: >"$RUN/booted"
 		[[ $(slurm_setting ReturnToService) == 2 ]] || slurm_awaits_boot
 	fi && : >"$RUN/booted"
 }
+
+# A node that Slurm has powered down since its launch must not pass for the next one.
+was_given_back() { [[ $(grep -E $'\t(launched|power-down)\t'"$HOSTNAME"$'\t' "$DATA/events" | tail -n 1) == *$'\t'power-down$'\t'* ]]; }
 
 # The limit is for a controller that is away, which must not keep a node from starting.
 slurm_awaits_boot() { [[ $(timeout 5 scontrol show node "$HOSTNAME") =~ \ State=[A-Z_+]*(REBOOT_ISSUED|POWERING_UP) ]]; }

@@ -14,9 +14,9 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/janitor"
 )
 
-// A pool holds the labs of this process that wait for their next test.
-type pool struct {
-	places places
+// idleLabs holds the labs of this process that wait for their next test.
+type idleLabs struct {
+	limiter limiter
 
 	mu   sync.Mutex
 	idle []idleLab
@@ -27,7 +27,7 @@ type idleLab struct {
 	engine *engine.Engine
 }
 
-var labs pool
+var labs idleLabs
 
 // Main runs a package's tests, and then removes the labs that were kept for reuse. It returns the code for os.Exit.
 // Without it they are removed a moment after the process has ended.
@@ -42,8 +42,8 @@ func Main(m *testing.M) int {
 	return code
 }
 
-// take waits for a place, and fills it with a lab that is reset or new.
-func (p *pool) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cluster, giveBack func(passed bool) error, err error) {
+// take waits for its turn, and returns a lab that is reset or new.
+func (p *idleLabs) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cluster, giveBack func(passed bool) error, err error) {
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -52,16 +52,16 @@ func (p *pool) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cl
 	if err != nil {
 		return nil, nil, err
 	}
-	// Before the place, so that a long build holds none.
+	// Before its turn, so that a long build holds up no other test.
 	if _, err := lab.BuildImage(ctx, cfg); err != nil {
 		return nil, nil, err
 	}
-	leave, err := p.places.enter(ctx, test, limit)
+	leave, err := p.limiter.enter(ctx, test, limit)
 	if err != nil {
 		return nil, nil, err
 	}
 	if c, err = p.reuse(ctx, e, cfg); c == nil && err == nil {
-		if err = p.trim(limit - p.places.taken()); err == nil {
+		if err = p.trim(limit - p.limiter.taken()); err == nil {
 			c, err = lab.Start(ctx, cfg)
 		}
 	}
@@ -84,7 +84,7 @@ func (p *pool) take(ctx context.Context, test string, cfg lab.Config) (c *lab.Cl
 }
 
 // reuse returns nil if no idle lab can take cfg.
-func (p *pool) reuse(ctx context.Context, e *engine.Engine, cfg lab.Config) (*lab.Cluster, error) {
+func (p *idleLabs) reuse(ctx context.Context, e *engine.Engine, cfg lab.Config) (*lab.Cluster, error) {
 	var unfit []*lab.Cluster
 	for {
 		candidate, found := p.remove(func(each idleLab) bool { return each.engine == e && !slices.Contains(unfit, each.Cluster) })
@@ -103,13 +103,13 @@ func (p *pool) reuse(ctx context.Context, e *engine.Engine, cfg lab.Config) (*la
 	}
 }
 
-func (p *pool) put(idle idleLab) {
+func (p *idleLabs) put(idle idleLab) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, idle)
 }
 
-func (p *pool) remove(wanted func(idleLab) bool) (idleLab, bool) {
+func (p *idleLabs) remove(wanted func(idleLab) bool) (idleLab, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.IndexFunc(p.idle, wanted)
@@ -122,7 +122,7 @@ func (p *pool) remove(wanted func(idleLab) bool) (idleLab, bool) {
 }
 
 // trim removes the longest idle labs until at most keep are left.
-func (p *pool) trim(keep int) error {
+func (p *idleLabs) trim(keep int) error {
 	p.mu.Lock()
 	extra := max(0, len(p.idle)-max(0, keep))
 	doomed := slices.Clone(p.idle[:extra])

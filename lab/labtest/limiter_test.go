@@ -15,9 +15,9 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 )
 
-func TestPlacesBoundTheLabs(t *testing.T) {
+func TestLimiterBoundTheLabs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := places{patience: time.Minute}
+		p := limiter{patience: time.Minute}
 		var peak atomic.Int64
 		var all sync.WaitGroup
 		for i := range 50 {
@@ -40,7 +40,7 @@ func TestPlacesBoundTheLabs(t *testing.T) {
 
 func TestWaitingForAPlaceCannotDeadlock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := places{patience: time.Minute}
+		p := limiter{patience: time.Minute}
 		waited := func(test string) time.Duration {
 			began := time.Now()
 			_, err := p.enter(t.Context(), test, 1)

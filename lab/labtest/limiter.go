@@ -28,11 +28,11 @@ func mostLabs(machine engine.Info) (int, error) {
 	return limit, nil
 }
 
-// places bound how many tests hold a lab. The bound gives way rather than deadlock:
+// A limiter bounds how many tests hold a lab. The bound gives way rather than deadlock:
 //   - a test that holds a place, or whose parent does, gets another at once;
 //   - when no place has changed hands for a while, one more test is let in, since the holders may be
 //     waiting for it. (A test that calls t.Parallel after New waits for every serial test.)
-type places struct {
+type limiter struct {
 	// patience is how long that while is. Zero means the default.
 	patience time.Duration
 
@@ -42,7 +42,7 @@ type places struct {
 	changed chan struct{}
 }
 
-func (p *places) enter(ctx context.Context, test string, limit int) (leave func(), err error) {
+func (p *limiter) enter(ctx context.Context, test string, limit int) (leave func(), err error) {
 	patience := p.patience
 	if patience == 0 {
 		patience = local.Stretch(20 * time.Second)
@@ -64,7 +64,7 @@ func (p *places) enter(ctx context.Context, test string, limit int) (leave func(
 }
 
 // try takes a place, or else returns the channel to wait on. stalled is one that was waited on in vain.
-func (p *places) try(test string, limit int, stalled chan struct{}) (changed chan struct{}, entered bool) {
+func (p *limiter) try(test string, limit int, stalled chan struct{}) (changed chan struct{}, entered bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	holds := slices.ContainsFunc(p.holders, func(holder string) bool { return strings.HasPrefix(test+"/", holder+"/") })
@@ -76,7 +76,7 @@ func (p *places) try(test string, limit int, stalled chan struct{}) (changed cha
 	return nil, true
 }
 
-func (p *places) leave(test string) {
+func (p *limiter) leave(test string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.Index(p.holders, test)
@@ -84,14 +84,14 @@ func (p *places) leave(test string) {
 	p.announce()
 }
 
-func (p *places) announce() {
+func (p *limiter) announce() {
 	if p.changed != nil {
 		close(p.changed)
 	}
 	p.changed = make(chan struct{})
 }
 
-func (p *places) taken() int {
+func (p *limiter) taken() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.holders)
