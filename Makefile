@@ -37,7 +37,7 @@ test-compat:
 	scripts/test-compat.sh
 
 bench:
-	go test ./tests -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h
+	go test -p 1 ./tests ./lab/internal/plan -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h
 
 test-cgroup2:
 	scripts/cgroup2-test.sh

@@ -90,6 +90,9 @@ func (c *core) whenSettled(ctx context.Context, given Config, attempt func(confi
 	if err != nil {
 		return err
 	}
+	wanted := *c.plan()
+	wanted.Config = next
+	warnOfSettings(given.Progress, &wanted)
 	for err = attempt(next); errors.Is(err, observed.ErrUnsettled); err = attempt(next) {
 		if poll.Pause(ctx, 4*poll.Interval); ctx.Err() != nil {
 			return c.explainWait(ctx, "the lab's nodes to settle", err, logSearch{})

@@ -36,6 +36,7 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err != nil {
 		return err
 	}
+	warnOfSettings(cfg.Progress, newPlan("compose", "compose", resolved, img))
 	project, err := composeProject(resolved, img.SlurmVersion, dir)
 	if err != nil {
 		return err

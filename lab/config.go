@@ -51,8 +51,8 @@ type Config struct {
 	// HostFolders are folders of this machine that every container sees at the same paths. The first user
 	// then has the caller's user and group IDs, unless that is root. They need a local engine, and are not part of lab.yaml.
 	HostFolders []string `json:"host_folders,omitempty"`
-	// Progress receives a line for each step of starting. When it is nil only an image build
-	// is reported, on standard error. It is not part of lab.yaml.
+	// Progress receives a line for each step of starting. When it is nil only warnings and an image build
+	// are reported, on standard error. It is not part of lab.yaml.
 	Progress io.Writer `json:"-"`
 }
 
@@ -101,7 +101,7 @@ type NodeGroup struct {
 	ReadWrite []string `json:"read_write,omitempty"`
 }
 
-// GPUs counts fake GPUs by type; the empty type means untyped.
+// GPUs counts fake GPUs by type; the empty type, or "gpu", means untyped.
 // Behind them are /dev/tty0, /dev/tty1 and so on, in the alphabetical order of the types.
 type GPUs map[string]int
 
@@ -127,9 +127,9 @@ type Conf struct {
 // Settings changes the keys of one configuration file. Keys match in any letter case.
 //
 //	Settings{
-//		"EnforcePartLimits":    {"ALL"},    // sets a key; several values repeat it
+//		"EnforcePartLimits":    {"ALL"},    // sets a key; several values are joined by commas, or repeat a key such as Prolog
 //		"SchedulerParameters+": {"defer"},  // extends the lab's comma-separated value
-//		"MinJobAge":            nil,        // removes the lab's value
+//		"KillWait":             nil,        // removes the lab's value
 //	}
 type Settings map[string][]string
 

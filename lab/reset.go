@@ -42,6 +42,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	if obstacle := next.Unlike(c.plan()); obstacle != "" {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}
+	warnOfSettings(cfg.Progress, next)
 	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts())))
 	defer cancel()
 	// Not by changing: whatever was left unfinished is about to be wiped.

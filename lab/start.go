@@ -49,6 +49,7 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 	}
 
 	p := newPlan(name, randomID(), cfg, img)
+	warnOfSettings(given.Progress, p)
 	c := newCluster(e, p)
 	if c.owner.disown, err = janitor.Claim(e, plan.Selector(p.ID)); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ func composeCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	source, dir := configFlags(cmd), "compose"
-	cmd.Flags().Var(nonEmpty{&dir}, "out", "the `folder` to write")
+	cmd.Flags().Var(pathFlag(&dir), "out", "the `folder` to write")
 	_ = cmd.MarkFlagDirname("out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := source.load()

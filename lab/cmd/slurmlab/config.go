@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 )
 
@@ -20,7 +21,7 @@ type configSource struct {
 // fileFlag adds -f to a command.
 func fileFlag(cmd *cobra.Command) *configSource {
 	source := new(configSource)
-	cmd.Flags().VarP(nonEmpty{&source.file}, "file", "f", "the `lab.yaml` that describes the lab")
+	cmd.Flags().VarP(pathFlag(&source.file), "file", "f", "the `lab.yaml` that describes the lab")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml")
 	return source
 }
@@ -67,4 +68,17 @@ func (n nonEmpty) Set(text string) error {
 	}
 	*n.text = text
 	return nil
+}
+
+// A hostPath is a flag for a path of this machine. A shell leaves the ~ of --flag=~/path as it is.
+type hostPath struct{ nonEmpty }
+
+func pathFlag(path *string) hostPath { return hostPath{nonEmpty{path}} }
+
+func (h hostPath) Set(text string) error {
+	path, err := homepath.Expand(text)
+	if err != nil {
+		return err
+	}
+	return h.nonEmpty.Set(path)
 }

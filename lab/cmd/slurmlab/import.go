@@ -30,7 +30,7 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 	}
 	var out string
 	var options site.Options
-	cmd.Flags().Var(nonEmpty{&out}, "out", "a new or empty `folder` for lab.yaml and its files")
+	cmd.Flags().Var(pathFlag(&out), "out", "a new or empty `folder` for lab.yaml and its files")
 	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(image.Versions(), ", "))
 	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay")
 	cmd.Flags().BoolVar(&options.KeepSecrets, "keep-secrets", false, "copy scripts as they are, passwords included, and the text files that they mention")

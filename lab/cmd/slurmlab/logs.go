@@ -21,7 +21,8 @@ It also works on a lab that is dead, paused or stopped.`,
 		Example: "  slurmlab logs --out evidence",
 		Args:    cobra.NoArgs,
 	}
-	out := cmd.Flags().String("out", "", "the folder to write to; it is made if it is missing")
+	out := new(string)
+	cmd.Flags().Var(pathFlag(out), "out", "the folder to write to; it is made if it is missing")
 	_ = cmd.MarkFlagDirname("out")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *out == "" {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 )
 
@@ -35,6 +36,9 @@ These are bind mounts, so the engine must be local.`,
 	_ = cmd.MarkFlagDirname("share")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := source.load()
+		for i := 0; i < len(*shared) && err == nil; i++ {
+			(*shared)[i], err = homepath.Expand((*shared)[i])
+		}
 		if err != nil {
 			say("slurmlab: %v", err)
 			return exitCode(hostrun.LabFailed)

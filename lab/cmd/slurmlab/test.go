@@ -61,7 +61,7 @@ End:     skip, stop`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&run.versions, "slurm", nil, "run each script on these `versions`: "+strings.Join(image.Versions(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
-	flags.Var(nonEmpty{&run.junit}, "junit", "write the results to this `file`, as JUnit XML")
+	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
 	flags.IntVar(&run.parallel, "parallel", min(4, max(1, runtime.NumCPU()/2)), "how many labs run at once")
 	flags.DurationVar(&run.Timeout, "timeout", 2*time.Minute, "how long each script may run, once its lab is up")
 	flags.BoolVarP(&run.Verbose, "verbose", "v", false, "print every command and its output")

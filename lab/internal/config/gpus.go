@@ -12,30 +12,51 @@ import (
 )
 
 // ParseGPUs reads counts by type, such as "a100:2,t4:1". A bare count is of untyped GPUs.
+// Each may start with "gpu:", as in Slurm.
 func ParseGPUs(text string) (GPUs, error) {
 	gpus := GPUs{}
 	for entry := range strings.SplitSeq(text, ",") {
 		entry = strings.TrimSpace(entry)
-		gpuType, number, typed := strings.Cut(entry, ":")
-		if !typed {
-			gpuType, number = "", entry
-		}
-		count, err := strconv.Atoi(number)
-		if err != nil || typed && gpuType == "" {
+		colon := strings.LastIndex(entry, ":")
+		count, err := strconv.Atoi(entry[colon+1:])
+		if err != nil || colon == 0 {
 			return nil, fmt.Errorf("%q is not a GPU count: write it as 2, a100:2 or a100:2,t4:1", entry)
 		}
+		gpuType := plainType(entry[:max(0, colon)])
 		if _, twice := gpus[gpuType]; twice {
 			return nil, fmt.Errorf("%q gives a GPU type twice", text)
 		}
 		gpus[gpuType] = count
 	}
-	if text == "0" {
+	if maps.Equal(gpus, GPUs{"": 0}) {
 		return nil, nil
 	}
 	if err := gpus.check(); err != nil {
 		return nil, err
 	}
 	return gpus, nil
+}
+
+// plainType drops "gpu", which is Slurm's name for the resource and not a type.
+func plainType(gpuType string) string {
+	for {
+		name, rest, _ := strings.Cut(gpuType, ":")
+		if !strings.EqualFold(name, "gpu") {
+			return gpuType
+		}
+		gpuType = rest
+	}
+}
+
+func (g GPUs) withPlainTypes() GPUs {
+	if g == nil {
+		return nil
+	}
+	plain := GPUs{}
+	for gpuType, count := range g {
+		plain[plainType(gpuType)] = count
+	}
+	return plain
 }
 
 // String writes the counts as ParseGPUs reads them.
@@ -48,6 +69,10 @@ func (g GPUs) String() string {
 }
 
 func (g GPUs) check() error {
+	given := len(g)
+	if g = g.withPlainTypes(); len(g) < given {
+		return errors.New("a GPU type is given twice, with and without \"gpu\"")
+	}
 	total := 0
 	for _, gpuType := range slices.Sorted(maps.Keys(g)) {
 		if gpuType == "" && len(g) > 1 {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 	"github.com/slurmlab/slurmlab/lab/internal/yamlfile"
 )
@@ -92,6 +94,8 @@ func (d *configDecoder) expect(node yamlfile.Node, kind yamlfile.Kind, at yamlPl
 		return nil
 	case node.Kind == yamlfile.Text && kind == yamlfile.Map:
 		return d.fault(at, fmt.Errorf("expected lines of the form \"key: value\", found %.60q", node.Text))
+	case node.Kind == yamlfile.Map && kind == yamlfile.Text:
+		return d.fault(at, fmt.Errorf("expected %s, found %s: quote a value that holds a colon", kind, node.Kind))
 	}
 	return d.fault(at, fmt.Errorf("expected %s, found %s", kind, node.Kind))
 }
@@ -193,6 +197,13 @@ func (d *configDecoder) decodeMap(node yamlfile.Node, entries reflect.Value, at 
 			shown = strconv.Quote(shown)
 		}
 		entryAt := at.child(keyField(entry.Key), shown, entry.Line)
+		err := checkUncutItems(entry.Key, entry.Value.Items)
+		if entries.Type() != reflect.TypeFor[GPUs]() { // whose counts hold no comma
+			err = cmp.Or(err, checkUncutEntry(entry))
+		}
+		if err != nil {
+			return d.fault(yamlPlace{key: at.key, line: entry.Line}, err)
+		}
 		value := reflect.New(entries.Type().Elem())
 		if _, isFile := value.Interface().(*File); isFile && entry.Value.Kind == yamlfile.Null {
 			return d.fault(entryAt, errors.New("give the path of the file to copy"))
@@ -228,8 +239,12 @@ func (d *configDecoder) decodeStruct(node yamlfile.Node, structure reflect.Value
 	given := map[string]yamlfile.Kind{}
 	for _, entry := range node.Entries {
 		name, known := fields[entry.Key]
+		err := checkUncutItems(entry.Key, entry.Value.Items)
 		if !known {
-			return d.fault(yamlPlace{key: at.key, line: entry.Line}, unknownKey(entry.Key, slices.Sorted(maps.Keys(fields))))
+			err = cmp.Or(checkUncutEntry(entry), unknownKey(entry.Key, slices.Sorted(maps.Keys(fields))))
+		}
+		if err != nil {
+			return d.fault(yamlPlace{key: at.key, line: entry.Line}, err)
 		}
 		given[name] = entry.Value.Kind
 		if err := d.decode(entry.Value, structure.FieldByName(name).Addr().Interface(), at.child(name, entry.Key, entry.Line)); err != nil {
@@ -301,18 +316,22 @@ func checkWrittenGroup(g NodeGroup, given map[string]yamlfile.Kind) error {
 }
 
 // beside resolves a path that lab.yaml gives.
-func (d *configDecoder) beside(name string) string {
-	if filepath.IsAbs(name) {
-		return name
+func (d *configDecoder) beside(name string) (string, error) {
+	if filepath.IsAbs(name) || homepath.Is(name) {
+		return homepath.Expand(name)
 	}
-	return filepath.Join(filepath.Dir(d.path), name)
+	return filepath.Join(filepath.Dir(d.path), name), nil
 }
 
 func (d *configDecoder) readFile(name string) (File, error) {
 	if err := checkOneLine(name); err != nil {
 		return File{}, fmt.Errorf("expected a file's path, not its text: %w", err)
 	}
-	content, executable, err := textfile.ReadRegular(d.beside(name), maxFilesMiB)
+	path, err := d.beside(name)
+	if err != nil {
+		return File{}, err
+	}
+	content, executable, err := textfile.ReadRegular(path, maxFilesMiB)
 	if d.fileBytes += len(content); d.fileBytes > maxFilesMiB<<20 {
 		return File{}, fmt.Errorf("the files are larger than %d MiB together", maxFilesMiB)
 	}
@@ -320,7 +339,10 @@ func (d *configDecoder) readFile(name string) (File, error) {
 }
 
 func (d *configDecoder) findFolder(name string) (string, error) {
-	folder := d.beside(name)
+	folder, err := d.beside(name)
+	if err != nil {
+		return "", err
+	}
 	info, err := os.Stat(folder)
 	if err != nil {
 		return "", textfile.ReadError(folder, err)

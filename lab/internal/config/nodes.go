@@ -131,6 +131,7 @@ func (g NodeGroup) withDefaults() NodeGroup {
 	}
 	g.Max = max(g.Max, g.Count)
 	g.Idle = cmp.Or(g.Idle, 5*time.Second)
+	g.GPUs = g.GPUs.withPlainTypes()
 	g.CPUs = cmp.Or(g.CPUs, 4)
 	g.Memory = cmp.Or(g.Memory, 4*GiB)
 	return g

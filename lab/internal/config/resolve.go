@@ -17,6 +17,7 @@ const (
 	defaultPartitionName = "main"
 	defaultSlurm         = "testing"
 	slurmVariable        = "SLURMLAB_SLURM"
+	maxUsers             = 10_000
 )
 
 // Resolve validates c and returns a deep copy with every default filled in. Resolving the result again,
@@ -105,6 +106,7 @@ func (c Config) checkLabWide() error {
 		inField("Debs", checkOneLine(c.Debs)),
 		inField("Packages", checkDistinct(c.Packages, image.CheckPackage)),
 		inField("Accounts", checkText(c.Accounts)),
+		inField("Users", checkCount(len(c.Users), maxUsers, "users that a lab can have")),
 		inField("Users", checkDistinct(c.Users, naming.User.Check)),
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),

@@ -41,9 +41,10 @@ func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
 	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
 		gres = append(gres, fmt.Sprintf("%s:%d", strings.TrimSuffix("gpu:"+kind, ":"), group.GPUs[kind]))
 	}
+	seen := map[string]bool{}
 	for _, feature := range slices.Concat(group.Features, []string{group.Type}, moreFeatures) {
-		if !slices.Contains(features, feature) {
-			features = append(features, feature)
+		if !seen[feature] {
+			features, seen[feature] = append(features, feature), true
 		}
 	}
 	line.Extend("Gres", gres...)

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,12 +16,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 )
 
@@ -155,16 +155,12 @@ func (s *Script) readConfig(line int) (err error) {
 
 // pathOutside returns a relative path of a lab.yaml that would lead out of the embedded files, or "".
 func pathOutside(config []byte) string {
-	var named struct {
-		Debs, Accounts string
-		Files          map[string]string
+	root, _ := yamlfile.Parse(config) // LoadConfig explains what is wrong with it.
+	if debs := root.Get("debs").Text; debs != "" && !filepath.IsAbs(debs) && !homepath.Is(debs) {
+		return debs
 	}
-	_ = yaml.Unmarshal(config, &named) // LoadConfig explains what is wrong with it.
-	if named.Debs != "" && !filepath.IsAbs(named.Debs) {
-		return named.Debs
-	}
-	for _, name := range append(slices.Sorted(maps.Values(named.Files)), named.Accounts) {
-		if name != "" && !filepath.IsAbs(name) && !filepath.IsLocal(name) {
+	for _, file := range append(root.Get("files").Entries, yamlfile.Entry{Value: root.Get("accounts")}) {
+		if name := file.Value.Text; name != "" && !filepath.IsAbs(name) && !filepath.IsLocal(name) {
 			return name
 		}
 	}

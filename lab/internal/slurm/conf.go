@@ -8,7 +8,8 @@ import (
 
 // A Conf is one of Slurm's configuration files, or the keys of one line, in order.
 type Conf struct {
-	entries []entry
+	entries []entry        // a removed key stays, with no values
+	places  map[string]int // in entries, by the key in lower case
 }
 
 type entry struct {
@@ -16,25 +17,27 @@ type entry struct {
 	values []string
 }
 
-func (c *Conf) index(key string) int {
-	return slices.IndexFunc(c.entries, func(e entry) bool { return strings.EqualFold(e.key, key) })
-}
-
 // Set gives a key its values, a line for each. With none, it removes the key.
 func (c *Conf) Set(key string, values ...string) {
-	switch i := c.index(key); {
-	case i < 0 && len(values) > 0:
-		c.entries = append(c.entries, entry{key, values})
-	case i >= 0 && len(values) > 0:
+	folded := strings.ToLower(key)
+	switch i, found := c.places[folded]; {
+	case found && len(values) > 0:
 		c.entries[i].values = values
-	case i >= 0:
-		c.entries = slices.Delete(c.entries, i, i+1)
+	case found:
+		c.entries[i].values = nil
+		delete(c.places, folded)
+	case len(values) > 0:
+		if c.places == nil {
+			c.places = map[string]int{}
+		}
+		c.places[folded] = len(c.entries)
+		c.entries = append(c.entries, entry{key, values})
 	}
 }
 
 // Values returns a key's values.
 func (c *Conf) Values(key string) []string {
-	if i := c.index(key); i >= 0 {
+	if i, found := c.places[strings.ToLower(key)]; found {
 		return c.entries[i].values
 	}
 	return nil
@@ -48,18 +51,20 @@ func (c *Conf) Get(key string) string {
 	return ""
 }
 
-// Extend adds options to a key's comma-separated value, or lines to a key that starts a line.
+// Extend adds options to a key's comma-separated value, or lines to a key that repeats.
 // An option replaces one of the same name, because Slurm would read only the first.
 func (c *Conf) Extend(key string, values ...string) {
-	if startsLine(key) {
+	if repeats(key) {
 		c.Set(key, slices.Concat(c.Values(key), values)...)
 		return
 	}
 	isComma := func(r rune) bool { return r == ',' }
 	added := strings.FieldsFunc(strings.Join(values, ","), isComma)
-	options := slices.DeleteFunc(strings.FieldsFunc(c.Get(key), isComma), func(old string) bool {
-		return slices.ContainsFunc(added, func(option string) bool { return strings.EqualFold(optionName(option), optionName(old)) })
-	})
+	replaced := map[string]bool{}
+	for _, option := range added {
+		replaced[optionName(option)] = true
+	}
+	options := slices.DeleteFunc(strings.FieldsFunc(c.Get(key), isComma), func(old string) bool { return replaced[optionName(old)] })
 	if options = append(options, added...); len(options) > 0 {
 		c.Set(key, strings.Join(options, ","))
 	}
@@ -67,15 +72,20 @@ func (c *Conf) Extend(key string, values ...string) {
 
 func optionName(option string) string {
 	name, _, _ := strings.Cut(option, "=")
-	return name
+	return strings.ToLower(name)
 }
 
 // Overlay sets, removes (no values) or extends ("Key+") each key of settings.
+// It joins several values with commas, unless the key repeats: of any other, Slurm would keep only the last.
 func (c *Conf) Overlay(settings map[string][]string) {
 	keys := slices.Sorted(maps.Keys(settings))
 	for _, key := range keys {
-		if !strings.HasSuffix(key, "+") {
-			c.Set(key, settings[key]...)
+		switch values := settings[key]; {
+		case strings.HasSuffix(key, "+"):
+		case len(values) > 1 && !repeats(key):
+			c.Set(key, strings.Join(values, ","))
+		default:
+			c.Set(key, values...)
 		}
 	}
 	for _, key := range keys {
@@ -85,14 +95,19 @@ func (c *Conf) Overlay(settings map[string][]string) {
 	}
 }
 
-// startsLine reports whether a key's value goes on with further keys, as in "NodeName=a CPUs=2".
-func startsLine(key string) bool {
-	return slices.Contains([]string{"nodename", "nodeset", "partitionname", "downnodes", "name", "include"}, strings.ToLower(key))
+// StartsLine reports whether a key's value goes on with further keys, as in "NodeName=a CPUs=2".
+func StartsLine(key string) bool {
+	return slices.Contains([]string{"nodename", "nodeset", "partitionname", "downnodes", "frontendname", "name", "include"}, strings.ToLower(key))
+}
+
+// repeats reports whether Slurm reads every line that has the key.
+func repeats(key string) bool {
+	return StartsLine(key) || slices.Contains([]string{"slurmctldhost", "prolog", "epilog", "prologslurmctld", "epilogslurmctld"}, strings.ToLower(key))
 }
 
 // Lines renders a file: a line for each value.
 func (c *Conf) Lines() string {
-	if len(c.entries) == 0 {
+	if len(c.places) == 0 {
 		return ""
 	}
 	return strings.Join(c.pairs(), "\n") + "\n"
@@ -112,7 +127,7 @@ func (c *Conf) pairs() []string {
 			switch {
 			case strings.EqualFold(e.key, "Include"):
 				pairs = append(pairs, e.key+" "+value)
-			case !startsLine(e.key) && needsQuotes(value):
+			case !StartsLine(e.key) && needsQuotes(value):
 				pairs = append(pairs, e.key+`="`+value+`"`)
 			default:
 				pairs = append(pairs, e.key+"="+value)

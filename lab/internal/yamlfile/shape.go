@@ -10,7 +10,7 @@ import (
 // so that far less than MaxMiB could hold it for minutes.
 const (
 	maxDepth     = 32
-	maxKeys      = 2000   // in one indented map
+	maxKeys      = 2000   // in one map
 	maxKeyLength = 1024   // YAML's own limit
 	maxEmpty     = 10_000 // values left out, as in "key:" or "{key}"
 )
@@ -18,14 +18,20 @@ const (
 // A block is an indented map or list that is still open.
 type block struct{ column, keys int }
 
+// A bracket is a {...} or [...] that is still open.
+type bracket struct {
+	opener token.Type
+	keys   int
+}
+
 // A shape is what is open at one token.
 type shape struct {
 	blocks   []block
-	brackets []token.Type
+	brackets []bracket
 	empty    int
 }
 
-// checkShape refuses such documents from their tokens, before the parser sees them.
+// checkShape refuses such documents from their tokens, before the parser sees them, and values that a comma has cut.
 func checkShape(tokens token.Tokens) error {
 	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type == token.CommentType })
 	var s shape
@@ -34,13 +40,18 @@ func checkShape(tokens token.Tokens) error {
 		if s.followsEmptyValue(tokens[max(0, i-2)], previous, current) {
 			s.empty++
 		}
+		if len(s.brackets) > 0 {
+			if err := checkCommas(tokens, i, s.lastBracket().opener); err != nil {
+				return err
+			}
+		}
 		s.advance(previous, current)
 		switch {
 		case current.Type == token.DocumentHeaderType && previous.Type == token.DocumentHeaderType && i > 0:
 			return errorAt(line, secondDocument) // the parser would drop the rest in silence
 		case current.Type == token.MappingValueType && len(previous.Value) > maxKeyLength:
 			return errorAt(line, "a key is longer than %d bytes", maxKeyLength)
-		case len(s.blocks) > 0 && s.innermost().keys > maxKeys:
+		case len(s.blocks) > 0 && s.innermost().keys > maxKeys, len(s.brackets) > 0 && s.lastBracket().keys > maxKeys:
 			return errorAt(line, "a map has more than %d keys", maxKeys)
 		case len(s.blocks)+len(s.brackets) > maxDepth:
 			return errorAt(line, "values are nested more than %d deep", maxDepth)
@@ -53,11 +64,13 @@ func checkShape(tokens token.Tokens) error {
 
 func (s *shape) innermost() *block { return &s.blocks[len(s.blocks)-1] }
 
+func (s *shape) lastBracket() *bracket { return &s.brackets[len(s.brackets)-1] }
+
 func (s *shape) followsEmptyValue(beforeThat, previous, current *token.Token) bool {
 	if len(s.brackets) > 0 {
 		endsEntry := current.Type == token.CollectEntryType || current.Type == token.MappingEndType
 		bareKey := beforeThat.Type == token.CollectEntryType || beforeThat.Type == token.MappingStartType
-		inMap := s.brackets[len(s.brackets)-1] == token.MappingStartType
+		inMap := s.lastBracket().opener == token.MappingStartType
 		return endsEntry && (previous.Type == token.MappingValueType || inMap && bareKey)
 	}
 	if len(s.blocks) == 0 || current.Position.Column > s.innermost().column {
@@ -71,7 +84,7 @@ func (s *shape) followsEmptyValue(beforeThat, previous, current *token.Token) bo
 func (s *shape) advance(previous, current *token.Token) {
 	switch current.Type {
 	case token.SequenceStartType, token.MappingStartType:
-		s.brackets = append(s.brackets, current.Type)
+		s.brackets = append(s.brackets, bracket{opener: current.Type})
 	case token.SequenceEndType, token.MappingEndType:
 		s.brackets = s.brackets[:max(0, len(s.brackets)-1)]
 	case token.SequenceEntryType:
@@ -81,6 +94,8 @@ func (s *shape) advance(previous, current *token.Token) {
 	case token.MappingValueType:
 		if len(s.brackets) == 0 {
 			s.enter(previous.Position.Column).keys++
+		} else if s.lastBracket().opener == token.MappingStartType {
+			s.lastBracket().keys++
 		}
 	}
 }

@@ -43,6 +43,8 @@ type Node struct {
 	Text    string
 	Items   []Node
 	Entries []Entry
+	// CutFrom is the item before this one, if both are unquoted and only a comma parts them, as in [a,b].
+	CutFrom string
 
 	size int // bytes with aliases expanded, at the least
 }
@@ -62,6 +64,8 @@ type Entry struct {
 	Key   string
 	Line  int
 	Value Node
+	// CutFrom is the value before this entry, if the entry looks like more of it, as in {gpus: a100:2,t4:1}.
+	CutFrom string
 }
 
 // An Error is a fault on one line.
@@ -201,6 +205,9 @@ func (a anchors) convertList(node Node, items []ast.Node) (Node, error) {
 		if err := grow(&node, item.size, node.Line); err != nil {
 			return Node{}, err
 		}
+		if item.Kind == Text {
+			item.CutFrom = itemCutFrom(source.GetToken())
+		}
 		node.Items = append(node.Items, item)
 	}
 	return node, nil
@@ -231,7 +238,7 @@ func (a anchors) convertMap(node Node, pairs []*ast.MappingValueNode) (Node, err
 		firstLine[key.Text] = key.Line
 		switch {
 		case !pair.Key.IsMergeKey():
-			node.Entries = append(node.Entries, Entry{key.Text, key.Line, value})
+			node.Entries = append(node.Entries, Entry{key.Text, key.Line, value, keyCutFrom(pair.Key.GetToken())})
 		case value.Kind == List:
 			merged = value.Items
 		default:

@@ -7,18 +7,42 @@ MADE_FOLDERS=/etc/slurmlab/folders # those that the image lacked on the way to t
 
 # Fixed addresses in /etc/hosts: asking DNS for a stopped container stalls for 20 s.
 install_names() {
-	local name uid gid passwd group
+	local name uid gid rest homes=()
+	local -A is_user=() is_group=()
 	[[ -z ${ROOT_SCRIPTS-} ]] || : >>"$VOLUME/root.log" # See sudoers.
 	printf '%s\n' "$(<"$PLAN/common/hosts")" >/etc/hosts
-	passwd=$'\n'$(</etc/passwd) group=$'\n'$(</etc/group)
+	while IFS=: read -r name rest; do is_user[:$name]=1; done </etc/passwd
+	while IFS=: read -r name rest; do is_group[:$name]=1; done </etc/group
 	while IFS=: read -r name uid gid; do
-		[[ $passwd == *$'\n'"$name:"* ]] || echo "$name:*:$uid:$gid::/home/$name:/bin/bash" >>/etc/passwd
-		[[ $group == *$'\n'"$name:"* ]] || echo "$name:*:$gid:" >>/etc/group
-		[[ $HOSTNAME != controller ]] || is_home "/home/$name" || install -d -o "$uid" -g "$gid" "/home/$name"
+		[[ -n ${is_user[:$name]-} ]] || echo "$name:*:$uid:$gid::/home/$name:/bin/bash" >>/etc/passwd
+		[[ -n ${is_group[:$name]-} ]] || echo "$name:*:$gid:" >>/etc/group
+		[[ $HOSTNAME != controller ]] || is_home "/home/$name" || homes+=("/home/$name:$uid:$gid")
 	done <"$PLAN/common/users"
+	((${#homes[@]} == 0)) || printf '%s\n' "${homes[@]}" | make_homes
 	for name in "${FORMER_USERS[@]}"; do
-		[[ $passwd != *$'\n'"$name:"* ]] || sed -i "/^${name//./\\.}:\*:/d" /etc/passwd /etc/group
+		[[ -n ${is_user[:$name]-} ]] || continue
+		remove_former_users /etc/passwd
+		remove_former_users /etc/group
+		break
 	done
+}
+
+# Reads lines of "FOLDER:UID:GID". Debian always has perl, and chown would cost a process for each owner.
+make_homes() {
+	LC_ALL=C perl -F: -lane 'mkdir $F[0]; -d $F[0] && chmod(0755, $F[0]) && chown($F[1], $F[2], $F[0]) or die "cannot make $F[0]: $!\n"'
+}
+
+# remove_former_users FILE: only the lab's own entries, which have * for a password.
+remove_former_users() {
+	local name line
+	local -A is_former=()
+	for name in "${FORMER_USERS[@]}"; do is_former[:$name]=1; done
+	cp -p "$1" "$1.$$"
+	while IFS= read -r line || [[ -n $line ]]; do
+		name=${line%%:*}
+		[[ -n ${is_former[:$name]-} && $line == "$name:*:"* ]] || printf '%s\n' "$line"
+	done <"$1" >"$1.$$"
+	mv -f "$1.$$" "$1"
 }
 
 # Not the folder that the engine makes, as root, on its way to a folder of the host further down.
