@@ -13,7 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -22,8 +21,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
-	"github.com/slurmlab/slurmlab/lab/internal/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+	"github.com/slurmlab/slurmlab/lab/internal/yamlfile"
 )
 
 const (

@@ -63,3 +63,14 @@ func TestLoadReadsWhatWindowsSaves(t *testing.T) {
 	assert.Equal(t, "#!/bin/sh\n", string(script.Config.Files["prolog"].Content))
 	assert.True(t, script.Config.Files["prolog"].Executable)
 }
+
+func TestLoadReadsLabYAMLAsTyped(t *testing.T) {
+	_, err := load(t, "exec true\n-- lab.yaml --\nconf: {slurm: {PrivateData: jobs,usage}}\n")
+	require.ErrorContains(t, err, ":3: within {...} or [...] a comma ends the value")
+
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	script, err := load(t, "exec true\n-- lab.yaml --\ndebs: ~/\n")
+	require.NoError(t, err)
+	require.Equal(t, home, script.Config.Debs)
+}
