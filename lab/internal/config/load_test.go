@@ -132,6 +132,7 @@ var badYAML = []struct{ text, want string }{
 	{"mpi: true\n---\nrest: true", "3: a second YAML document"},
 	{"---\n---\nrest: true", "2: a second YAML document"},
 	{"nodes:\n\t- name: a", "2: not valid YAML: indent with spaces"},
+	{"slurm:\u00a0\"24.11\"\nmpi: true", "1: not valid YAML: a no-break space"},
 	{"\nusers: [a", "2: not valid YAML"},
 	{"users: *all", "1: the alias *all has no anchor"},
 	{"users: &a [*a]", "1: the alias *a has no anchor"},

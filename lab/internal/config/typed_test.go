@@ -27,6 +27,8 @@ func TestAValueCutByACommaIsRefused(t *testing.T) {
 		"nodes:\n- {names: n[1,3]}",
 		"nodes: [{names: n[1,3]}]",
 		"nodes:\n- {features: a,b}",
+		"conf: {slurm: {PrivateData: &hidden jobs,usage}}",
+		"conf: {slurm: {PrivateData: !!str jobs,usage}}",
 		"nodes:\n- data: {motd: hello, world}",
 		"nodes:\n- pre_start: [mount, -o, ro,bind]",
 		"nodes:\n- gres: [Name=gpu File=/dev/tty0,/dev/tty1]",

@@ -24,8 +24,9 @@ func checkCommas(tokens token.Tokens, i int, open token.Type) error {
 	if open != token.MappingStartType || i < 4 || current.Type != token.CollectEntryType && current.Type != token.MappingEndType {
 		return nil
 	}
-	colon, value, comma, key := tokens[i-4], tokens[i-3], tokens[i-2], tokens[i-1]
-	if colon.Type == token.MappingValueType && isPlain(value) && value.Type != token.NullType && comma.Type == token.CollectEntryType && isPlain(key) {
+	before, value, comma, key := tokens[i-4], tokens[i-3], tokens[i-2], tokens[i-1]
+	isValue := before.Type == token.MappingValueType || before.Type == token.TagType || tokens[max(0, i-5)].Type == token.AnchorType && isPlain(before)
+	if isValue && isPlain(value) && value.Type != token.NullType && comma.Type == token.CollectEntryType && isPlain(key) {
 		return errorAt(key.Position.Line, "%s; a key with no value needs \": null\"", QuoteAdvice(value.Value, key.Value))
 	}
 	return nil

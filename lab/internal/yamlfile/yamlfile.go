@@ -135,6 +135,9 @@ func syntaxError(err error, text string) error {
 	if strings.HasPrefix(strings.TrimLeft(source, " "), "\t") {
 		return errorAt(line, "not valid YAML: indent with spaces, not tabs")
 	}
+	if strings.Contains(source, ":\u00a0") {
+		return errorAt(line, "not valid YAML: a no-break space follows the colon: type a plain space")
+	}
 	return errorAt(line, "not valid YAML: %s, in %.80q", fault.GetMessage(), strings.TrimSpace(source))
 }
 
