@@ -68,7 +68,9 @@ func TestSoakInterrupts(t *testing.T) {
 		{name: "up", before: []string{"down"}, args: []string{"up", "-f", small}},
 		{name: "down", before: []string{"up", "-f", small}, args: []string{"down"}},
 	} {
-		t.Run(command.name, func(t *testing.T) { interruptAtMoments(t, command, small, seed, rand.New(rand.NewPCG(seed, uint64(i)))) })
+		t.Run(command.name, func(t *testing.T) {
+			interruptAtMoments(t, command, small, seed, rand.New(rand.NewPCG(seed, uint64(i))))
+		})
 	}
 }
 

@@ -36,9 +36,9 @@ type Node struct {
 	AlwaysUp  bool
 	Container Container
 	Power     Power
-	// Down and Invalid are Slurm's DOWN and INVALID_REG, and Reason is its reason for either.
-	Down, Invalid bool
-	Reason        string
+	// Down, Drained and Invalid are Slurm's DOWN, DRAIN and INVALID_REG, and Reason is its reason for any.
+	Down, Drained, Invalid bool
+	Reason                 string
 	// Registered is when the slurmd that Slurm is in touch with started, or zero.
 	Registered time.Time
 }
@@ -185,8 +185,8 @@ func (d *decider) steps(s *subject) []Step {
 		// Slurm powered it down and up again while no autoscaler looked.
 		return []Step{{Verb: Remove}}
 	case s.Container == Running:
-		if s.Down && strings.HasPrefix(s.Reason, ReasonPrefix) && s.AlwaysUp && !s.launch.Ready.IsZero() {
-			return []Step{{Verb: MarkUp}} // ReturnToService may be off.
+		if (s.Down || s.Drained && !s.Invalid) && strings.HasPrefix(s.Reason, ReasonPrefix) && s.AlwaysUp && !s.launch.Ready.IsZero() {
+			return []Step{{Verb: MarkUp}} // ReturnToService may be off, and ends no drain.
 		}
 		return nil
 	case s.Container == Exited && s.launch.Halted:
@@ -291,7 +291,11 @@ func (s *subject) failure(cause string) string {
 // takeOut makes Slurm requeue the node's jobs now, and not when a timer runs out.
 func (s *subject) takeOut(reason string) []Step {
 	var steps []Step
-	if bySomebody := s.Down && !s.Invalid && !mayUndo(s.Reason); !bySomebody {
+	switch bySomebody := !s.Invalid && !mayUndo(s.Reason); {
+	case bySomebody && s.Down:
+	case bySomebody && s.Drained && s.AlwaysUp:
+		steps = append(steps, Step{MarkDown, s.Reason}) // So that the drain stays theirs.
+	default:
 		steps = append(steps, Step{MarkDown, ReasonPrefix + reason})
 	}
 	if !s.AlwaysUp || s.Power == PoweringUp {

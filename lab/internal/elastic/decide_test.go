@@ -149,3 +149,17 @@ func TestCountAgreesWithAWalkThroughTheJournal(t *testing.T) {
 		require.Equal(t, []int{peak, len(up)}, []int{gotPeak, gotFinal})
 	})
 }
+
+func TestOnlyTheAutoscalersOwnDrainEndsWithAReplacement(t *testing.T) {
+	replaced := entriesOf("requested n1 n1.2", "launched n1 n1.2", "ready n1 n1.2")
+	steps := func(node Node) (all []Step) {
+		node.Name, node.AlwaysUp, node.Power, node.Drained = "n1", true, On, true
+		for _, task := range Decide(World{Pools: []Pool{{Nodes: []Node{node}}}, Launches: Replay(replaced)}).Tasks {
+			all = append(all, task.Steps...)
+		}
+		return all
+	}
+	assert.Equal(t, []Step{{Verb: MarkUp}}, steps(Node{Container: Running, Reason: ReasonPrefix + "its container was lost"}))
+	assert.Empty(t, steps(Node{Container: Running, Reason: "bad fan"}))
+	assert.Equal(t, Step{MarkDown, "bad fan"}, steps(Node{Reason: "bad fan"})[0])
+}

@@ -39,7 +39,7 @@ func (l Lab) World() elastic.World {
 
 func (l Lab) poolNode(name string, alwaysUp bool) elastic.Node {
 	info := l.Nodes[name]
-	node := elastic.Node{Name: name, AlwaysUp: alwaysUp, Down: info.Is(slurm.Down), Invalid: info.Is(slurm.Invalid), Reason: info.Reason}
+	node := elastic.Node{Name: name, AlwaysUp: alwaysUp, Down: info.Is(slurm.Down), Drained: info.Is(slurm.Drain), Invalid: info.Is(slurm.Invalid), Reason: info.Reason}
 	if info.Registered() || node.Invalid {
 		node.Registered = info.SlurmdStart
 	}
