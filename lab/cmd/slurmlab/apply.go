@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 )
 
 func applyCommand() *cobra.Command {
@@ -34,7 +35,7 @@ If a daemon does not survive the change, the old configuration is brought back.`
 		if *dryRun {
 			apply = c.Preview
 		}
-		changes, err := apply(ctx, cfg)
+		changes, err := apply(ctx, hostrun.SharingAs(c.Config(), cfg))
 		if err != nil {
 			return err
 		}

@@ -29,22 +29,23 @@ func nameFlag(cmd *cobra.Command) *string {
 // onLab makes cmd act on the running lab that --name names, once any interrupted change to it has been settled.
 func onLab(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, args []string) error) *cobra.Command {
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, args []string) error {
-		// The command goes on, since it may be the one that clears the way.
-		if err := c.Recover(ctx); err != nil && ctx.Err() == nil {
-			say("slurmlab: warning: %v", err)
-		}
+		settle(ctx, c)
 		return act(ctx, c, args)
 	})
+}
+
+// settle only warns of a failure, since the command may be the one that clears the way.
+func settle(ctx context.Context, c *lab.Cluster) {
+	if err := c.Recover(ctx); err != nil && ctx.Err() == nil {
+		say("slurmlab: warning: %v", err)
+	}
 }
 
 // onLabAsItIs is onLab for a command that only looks, or that settles such a change in its own way.
 func onLabAsItIs(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluster, args []string) error) *cobra.Command {
 	name := nameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := lab.Attach(cmd.Context(), *name)
-		if errors.Is(err, lab.ErrNoLab) {
-			return fmt.Errorf("%w; start it with `slurmlab up%s`, or see `slurmlab list`", err, nameOption(*name))
-		}
+		c, err := attach(cmd.Context(), *name)
 		if err != nil {
 			return err
 		}
@@ -52,6 +53,14 @@ func onLabAsItIs(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluste
 		return act(cmd.Context(), c, args)
 	}
 	return cmd
+}
+
+func attach(ctx context.Context, name string) (*lab.Cluster, error) {
+	c, err := lab.Attach(ctx, name)
+	if errors.Is(err, lab.ErrNoLab) {
+		return nil, fmt.Errorf("%w; start it with `slurmlab up%s`, or see `slurmlab list`", err, nameOption(name))
+	}
+	return c, err
 }
 
 // nameOption is what a suggested command needs in order to act on the same lab.

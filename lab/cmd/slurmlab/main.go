@@ -81,6 +81,7 @@ func rootCommand() *cobra.Command {
 		testCommand(),
 		runCommand(),
 		shimCommand(),
+		envCommand(),
 		restCommand(),
 		doctorCommand(),
 		importCommand(),

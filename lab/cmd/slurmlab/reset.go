@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 )
 
 func resetCommand() *cobra.Command {
@@ -18,6 +19,7 @@ func resetCommand() *cobra.Command {
 		Long: `Make a lab like new, and keep its containers.
 
 Jobs, history, added users, accounts and nodes, faults, and the contents of /shared and /home are lost.
+Folders from "up --share" stay shared, and nothing in them is touched.
 Without -f the lab keeps its configuration. With a file that names no slurm, image or debs, it keeps those.`,
 		Example: `  slurmlab reset
   slurmlab reset -f other.yaml`,
@@ -34,7 +36,7 @@ Without -f the lab keeps its configuration. With a file that names no slurm, ima
 			if given.Slurm == "" && given.Image == "" && given.Debs == "" {
 				given.Slurm, given.Image, given.Debs = cfg.Slurm, cfg.Image, cfg.Debs
 			}
-			cfg = given
+			cfg = hostrun.SharingAs(cfg, given)
 		}
 		cfg.Progress = os.Stderr
 		err := c.Reset(ctx, cfg)

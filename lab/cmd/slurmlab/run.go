@@ -34,7 +34,11 @@ These are bind mounts, so the engine must be local.`,
 	source := configFlags(cmd)
 	shared := cmd.Flags().StringArray("share", nil, "a further `folder` of this machine that jobs may read and write")
 	_ = cmd.MarkFlagDirname("share")
+	name := runNameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("name") {
+			return runInLab(cmd, *name, args)
+		}
 		cfg, err := source.load()
 		for i := 0; i < len(*shared) && err == nil; i++ {
 			(*shared)[i], err = homepath.Expand((*shared)[i])

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
@@ -25,25 +26,31 @@ containers that are stopped, as after a reboot, are started again; those that we
 removed are made again; and a command that was interrupted is finished or undone.`,
 		Example: `  slurmlab up
   slurmlab up -f lab.yaml
+  slurmlab up --share .
   slurmlab up --name old --slurm 22.05`,
 		Args: cobra.NoArgs,
 	}
 	name, source := nameFlag(cmd), configFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return up(cmd.Context(), *name, source) }
+	shared := cmd.Flags().StringArray("share", nil, "a `folder` of this machine that the lab may read and write, at the same path")
+	_ = cmd.MarkFlagDirname("share")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return up(cmd.Context(), *name, source, *shared) }
 	return cmd
 }
 
-func up(ctx context.Context, name string, source *configSource) error {
+func up(ctx context.Context, name string, source *configSource, shared []string) error {
 	cfg, err := source.load()
 	if err != nil {
 		return err
 	}
-	c, err := lab.Up(ctx, name, cfg)
+	if cfg.HostFolders, err = hostrun.FoldersToShare(ctx, shared, os.Stderr); err != nil {
+		return err
+	}
+	c, err := lab.Up(ctx, name, hostrun.WithCaller(cfg))
 	if errors.Is(err, lab.ErrExists) {
 		return upAgain(ctx, name, source, cfg)
 	}
 	if err != nil {
-		return err
+		return hostrun.ExplainSharing(err)
 	}
 	defer func() { _ = c.Close() }()
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {
@@ -75,8 +82,11 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 	if err := c.Health(ctx); err != nil {
 		return fmt.Errorf("a part of it is down; `slurmlab node start NAME%s` starts it again: %w", nameOption(name), err)
 	}
+	if missing := hostrun.NotShared(c.Config(), cfg.HostFolders); len(missing) > 0 {
+		return fmt.Errorf("the lab does not share %s, and only a new one can: run `slurmlab down%s`, then this command again", shell.Join(missing...), nameOption(name))
+	}
 	if source.given() {
-		changes, err := c.Preview(ctx, cfg)
+		changes, err := c.Preview(ctx, hostrun.SharingAs(c.Config(), cfg))
 		if len(changes.Settings) > 0 || errors.Is(err, lab.ErrNotLive) {
 			return differs(name, source)
 		}

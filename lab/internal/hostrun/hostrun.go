@@ -39,11 +39,8 @@ const needsLocalEngine = "run shares folders by bind mounts, so it needs an engi
 // Run starts a lab, runs argv on this machine and removes the lab. It returns the exit code to end with, also beside an error.
 // The lab sees the working folder, a temporary folder and cfg.HostFolders. ctx bounds only the start.
 func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err error) {
-	if _, err := exec.LookPath(argv[0]); err != nil && !errors.Is(err, exec.ErrDot) && !slices.Contains(slurm.Clients(), argv[0]) {
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return notFound, fmt.Errorf("%s: command not found", argv[0])
-		}
-		return cannotStart, err
+	if code, err := findCommand(argv[0]); err != nil {
+		return code, err
 	}
 	e, err := engine.Connect(ctx)
 	if err != nil {
@@ -82,6 +79,17 @@ func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err erro
 		return LabFailed, fmt.Errorf("%s, and the lab does not see this machine's %s: %w", needsLocalEngine, p.own(), err)
 	}
 	return p.runHostCommand(ctx, argv)
+}
+
+func findCommand(name string) (code int, err error) {
+	switch _, err := exec.LookPath(name); {
+	case err == nil || errors.Is(err, exec.ErrDot) || slices.Contains(slurm.Clients(), name):
+		return 0, nil
+	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
+		return notFound, fmt.Errorf("%s: command not found", name)
+	default:
+		return cannotStart, err
+	}
 }
 
 func explainStart(err error) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
@@ -24,6 +25,9 @@ type place struct {
 	Engine, Lab, User string
 	// Folders are shared: the working folder, this run's own, and any others.
 	Folders []string
+	// Stays is set for a lab that was up already. Its first two Folders are not shared: see [place.shared].
+	Stays bool       `json:",omitempty"`
+	TLS   engine.TLS `json:",omitzero"`
 }
 
 func (p place) work() string { return p.Folders[0] }
@@ -38,9 +42,13 @@ exec %[4]s %[3]s "$@"
 `
 
 func (p place) install() error {
+	return errors.Join(os.Mkdir(p.bin(), 0o700), os.Mkdir(p.tmp(), 0o700), p.writeShims(p.bin()))
+}
+
+func (p place) writeShims(folder string) error {
 	program, programErr := os.Executable()
 	encoded, encodeErr := json.Marshal(p)
-	if err := errors.Join(programErr, encodeErr, os.Mkdir(p.bin(), 0o700), os.Mkdir(p.tmp(), 0o700)); err != nil {
+	if err := errors.Join(programErr, encodeErr); err != nil {
 		return err
 	}
 	// Other shells drop exported functions from the environment. -p keeps bash from reading $BASH_ENV.
@@ -50,7 +58,7 @@ func (p place) install() error {
 	}
 	for _, name := range slurm.Clients() {
 		text := fmt.Appendf(nil, shim, interpreter, labPath, name, shell.Join(program, ShimCommand, string(encoded)))
-		if err := os.WriteFile(filepath.Join(p.bin(), name), text, 0o700); err != nil {
+		if err := os.WriteFile(filepath.Join(folder, name), text, 0o700); err != nil {
 			return err
 		}
 	}
@@ -59,13 +67,12 @@ func (p place) install() error {
 
 // hostEnvironment is the host command's. Of two entries with one name, the later holds.
 func (p place) hostEnvironment(own []string) []string {
-	// Inside a job of a real cluster, srun would look for that job in the lab.
-	if slices.ContainsFunc(own, func(entry string) bool { return strings.HasPrefix(entry, "SLURM_JOB_ID=") }) {
-		own = slices.DeleteFunc(own, func(entry string) bool { return strings.HasPrefix(entry, "SLURM_") })
+	own = append(withoutOuterJob(own),
+		"PATH="+strings.TrimSuffix(p.bin()+":"+os.Getenv("PATH"), ":"), "USER="+p.User, "LOGNAME="+p.User, "SLURMLAB_LAB="+p.Lab)
+	if p.Stays {
+		return own
 	}
-	return append(own,
-		"PATH="+strings.TrimSuffix(p.bin()+":"+os.Getenv("PATH"), ":"), "PWD="+p.work(), "TMPDIR="+p.tmp(),
-		"USER="+p.User, "LOGNAME="+p.User, "SLURMLAB_LAB="+p.Lab)
+	return append(own, "PWD="+p.work(), "TMPDIR="+p.tmp())
 }
 
 // hostOnly are variables whose values hold only on this machine, or for its own cluster.
@@ -81,7 +88,7 @@ func (p place) labEnvironment(own []string) []string {
 		name, value, isEntry := strings.Cut(entry, "=")
 		switch {
 		case !isEntry || name == "" || slices.Contains(hostOnly, name):
-		case name == "HOME" && !within(value, p.Folders):
+		case (name == "HOME" || name == "TMPDIR" && p.Stays) && !within(value, p.shared()):
 		case (name == "LANG" || strings.HasPrefix(name, "LC_")) && !slices.Contains([]string{"C", "POSIX", "C.UTF-8", "C.utf8"}, value):
 			// The lab has no other locale, and bash and perl would complain in every job's output.
 		case name == "PATH":

@@ -2,8 +2,8 @@ package hostrun
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,8 +12,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 )
 
@@ -29,7 +32,8 @@ type Call struct {
 	WantsTerminal bool
 
 	cluster *lab.Cluster
-	copies  string
+	// copies is a folder on login.
+	copies string
 }
 
 // Prepare turns the command line of a shim into a Call, which must be closed.
@@ -38,7 +42,19 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	if err := json.Unmarshal([]byte(encodedPlace), &p); err != nil || len(p.Folders) < 2 {
 		return nil, fmt.Errorf("%s is only for `slurmlab run` to call", ShimCommand)
 	}
-	call := &Call{Argv: argv, Env: p.labEnvironment(os.Environ()), WantsTerminal: wantsTerminal(argv)}
+	// Before the engine's variables change.
+	environment := os.Environ()
+	if err := engine.Choose(p.Engine, p.TLS); err != nil {
+		return nil, err
+	}
+	c, err := lab.Attach(ctx, p.Lab)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", argv[0], err)
+	}
+	if p.Stays {
+		p = p.asNow(c.Config())
+	}
+	call := &Call{Login: c.As(p.User).Login(), Argv: argv, Env: p.labEnvironment(environment), WantsTerminal: wantsTerminal(argv), cluster: c}
 	script := -1
 	if argv[0] == "sbatch" {
 		if script = slices.IndexFunc(argv[1:], isBatchScript); script >= 0 && hasOption(argv[:script+1], "--wrap") {
@@ -47,23 +63,15 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	}
 	call.ReadsInput = script < 0 && readsInput(argv)
 
-	var err error
-	if call.Dir, err = realPath("."); err != nil || !within(call.Dir, p.Folders) {
+	if call.Dir, err = realPath("."); err != nil || !within(call.Dir, p.shared()) {
 		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
-			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see --share), so %s runs in %s\n", call.Dir, argv[0], p.work())
+			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see %s), so %s runs in %s\n", call.Dir, p.shareOption(), argv[0], p.work())
 		}
 		call.Dir = p.work()
 	}
 
-	if err := errors.Join(os.Setenv("DOCKER_HOST", p.Engine), os.Unsetenv("DOCKER_TLS_VERIFY"), os.Unsetenv("DOCKER_CERT_PATH")); err != nil {
-		return nil, err
-	}
-	if call.cluster, err = lab.Attach(ctx, p.Lab); err != nil {
-		return nil, fmt.Errorf("%s: %w", argv[0], err)
-	}
-	call.Login = call.cluster.As(p.User).Login()
 	if script >= 0 {
-		if err := call.bringScript(p, &argv[script+1]); err != nil {
+		if err := call.bringScript(ctx, p, &argv[script+1]); err != nil {
 			call.Close()
 			return nil, err
 		}
@@ -77,8 +85,12 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 
 // Close lets go of the lab, and removes the copy of a batch script.
 func (c *Call) Close() {
+	if c.copies != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Second))
+		defer cancel()
+		_, _ = c.Login.Run(ctx, "rm", "-rf", c.copies) // A reset removes it too.
+	}
 	_ = c.cluster.Close()
-	_ = os.RemoveAll(c.copies) // The end of the run removes it too.
 }
 
 // A shell's <(...) gives such a name.
@@ -103,12 +115,12 @@ func isBatchScript(name string) bool {
 }
 
 // bringScript points name to a copy, if the lab cannot see the script by it. The copy has the same base name, as the job will.
-func (c *Call) bringScript(p place, name *string) error {
+func (c *Call) bringScript(ctx context.Context, p place, name *string) error {
 	asWritten := *name
 	if !filepath.IsAbs(asWritten) {
 		asWritten = filepath.Join(c.Dir, asWritten)
 	}
-	if found, err := realPath(*name); err == nil && found == asWritten && within(found, p.Folders) {
+	if found, err := realPath(*name); err == nil && found == asWritten && within(found, p.shared()) {
 		return nil
 	}
 	const mostMiB = 512 // the most that Slurm can be set to take
@@ -116,11 +128,9 @@ func (c *Call) bringScript(p place, name *string) error {
 	if err != nil {
 		return err
 	}
-	if c.copies, err = os.MkdirTemp(p.own(), "script-"); err != nil {
-		return err
-	}
+	c.copies = "/tmp/slurmlab-script-" + rand.Text()
 	*name = filepath.Join(c.copies, filepath.Base(*name))
-	return os.WriteFile(*name, text, 0o600)
+	return c.Login.WriteFile(ctx, *name, text, 0o600)
 }
 
 func hasOption(argv []string, names ...string) bool {
