@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
@@ -15,6 +16,9 @@ import (
 
 // AddAccount adds a Slurm account, with further words for sacctmgr such as "parent=lab" or "MaxJobs=2".
 // It returns when the controller knows the account.
+//
+// A limit or a QOS holds at once: unless the Config sets or removes AccountingStorageEnforce, the first one turns that on,
+// and restarts Slurm's daemons as [Cluster.Apply] does. From then on a job needs an account that its user is in.
 func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string) error {
 	if c.plan().Config.NoAccounting {
 		return errNoAccounting
@@ -22,10 +26,21 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 	if err := naming.Account.Check(name); err != nil {
 		return err
 	}
-	if err := c.sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...); err != nil {
-		return err
+	add := func() error {
+		return c.sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...)
+	}
+	if err := c.enforcing(ctx, accounts.NeededFor(options), add); err != nil {
+		return fmt.Errorf("add the account %s: %w", name, err)
 	}
 	return c.awaitAssociation(ctx, name, "")
+}
+
+// enforcing runs work, and has Slurm enforce what that needs.
+func (c *core) enforcing(ctx context.Context, needed accounts.Enforcement, work func() error) error {
+	if needed == (accounts.Enforcement{}) {
+		return work()
+	}
+	return c.changeAccounted(ctx, func(p *plan.Lab) { p.Accounted.Enforced = p.Accounted.Enforced.With(needed) }, work)
 }
 
 // AddUser adds a user to every container, and to the accounts; the first of them is the user's default.
@@ -87,10 +102,18 @@ func (c *core) enrol(ctx, writing context.Context, account string, users []strin
 	if len(users) == 0 {
 		return nil
 	}
-	if err := c.sacctmgr(writing, "add", "user", "name="+strings.Join(users, ","), "account="+account); err != nil {
-		return err
+	for list := range plan.UserLists(users) {
+		if err := c.sacctmgr(writing, "add", "user", "name="+list, "account="+account); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
 	}
 	return c.awaitAssociation(ctx, account, users[len(users)-1])
+}
+
+// membersOf are the users who have an association with an account.
+func (c *core) membersOf(ctx context.Context, account string) ([]string, error) {
+	out, err := c.query(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "association", "account="+account, "format=user")
+	return strings.Fields(string(out)), err
 }
 
 func (c *core) sacctmgr(ctx context.Context, words ...string) error {
@@ -110,7 +133,11 @@ func (c *core) awaitAssociation(ctx context.Context, account, user string) error
 
 func (c *core) hasAssociation(ctx context.Context, account, user string) error {
 	account = strings.ToLower(account) // as Slurm stores it
-	out, err := c.query(ctx, "scontrol", "show", "assoc_mgr", "flags=assoc", "accounts="+account)
+	argv := []string{"scontrol", "show", "assoc_mgr", "flags=assoc", "accounts=" + account}
+	if user != "" {
+		argv = append(argv, "users="+user)
+	}
+	out, err := c.query(ctx, argv...)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
@@ -125,8 +124,12 @@ func (c *core) decideUpdate(ctx context.Context, next *plan.Lab) (*update.Update
 	if err := found.Settled(plan.Names(u.Launch)); err != nil && c.autoscaler().Running {
 		return nil, err
 	}
-	if u.ManagesAssociations() {
-		u.Enrol = slices.DeleteFunc(slices.Clone(u.NewUsers), func(user string) bool { return c.hasAssociation(ctx, plan.DefaultAccount, user) == nil })
+	if u.ManagesAssociations() && len(u.NewUsers) > 0 {
+		members, err := c.membersOf(ctx, plan.DefaultAccount)
+		if err != nil {
+			return nil, err
+		}
+		u.Enrol = plan.Without(u.NewUsers, members)
 	}
 	return u, nil
 }

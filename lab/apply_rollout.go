@@ -32,7 +32,7 @@ type rollout struct {
 
 // rollOut leaves the lab at u.Next, or else at u.Old. The caller holds the lock.
 func (c *core) rollOut(ctx context.Context, u *update.Update, report progress) error {
-	limit := startLimit(len(u.Old.Hosts()) + len(u.Restart[plan.Slurmd]) + len(u.Launch))
+	limit := startLimit(len(u.Old.Hosts())+len(u.Restart[plan.Slurmd])+len(u.Launch)) + accountsLimit(len(u.Enrol)+len(u.GoneUsers))
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*limit)
@@ -240,14 +240,15 @@ func (r *rollout) removeNodes(names []string) error {
 
 // expel deletes users from accounting. Their jobs' records stay.
 func (r *rollout) expel(users []string) error {
-	if len(users) == 0 || !r.ManagesAssociations() {
+	if !r.ManagesAssociations() {
 		return nil
 	}
-	err := r.sacctmgr(r.writing, "delete", "user", "name="+strings.Join(users, ","))
-	if err != nil && strings.Contains(err.Error(), "Nothing deleted") {
-		return nil
+	for list := range plan.UserLists(users) {
+		if err := r.sacctmgr(r.writing, "delete", "user", "name="+list); err != nil && !strings.Contains(err.Error(), "Nothing deleted") {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 const drainReason = "the lab's configuration is changing"

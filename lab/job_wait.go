@@ -54,7 +54,7 @@ func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) 
 	})
 	switch {
 	case ended != "":
-		return fmt.Errorf("%w%s", err, j.cluster.Job(ended).endingClues(ctx))
+		return fmt.Errorf("%w%s%s", err, j.cluster.Job(ended).endingClues(ctx), j.cluster.limitClues(ctx))
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%w%s", err, j.cluster.queueClues(ctx))
 	}

@@ -24,6 +24,9 @@ func (c *core) awaitReady(ctx context.Context, report progress) error {
 		if err := c.awaitFirstStarts(ctx, report); err != nil {
 			return err
 		}
+		if err := c.checkDump(ctx); err != nil {
+			return err
+		}
 		var nodes []string
 		for _, h := range p.Hosts() {
 			daemons := p.DaemonsOf(h.Role)

@@ -43,7 +43,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}
 	warnOfSettings(cfg.Progress, next)
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts())))
+	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts()))+accountsLimit(next.Associations()))
 	defer cancel()
 	// Not by changing: whatever was left unfinished is about to be wiped.
 	err = c.locked(ctx, func(stored observed.Stored) error {

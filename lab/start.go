@@ -70,9 +70,14 @@ func startLimit(hosts int) time.Duration {
 	return local.Stretch(2*time.Minute + time.Duration(hosts)*2*time.Second)
 }
 
+// accountsLimit is the further time for making or deleting associations.
+func accountsLimit(associations int) time.Duration {
+	return local.Stretch(time.Duration(associations) * 100 * time.Millisecond)
+}
+
 func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 	hosts := p.Hosts()
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(hosts)))
+	ctx, cancel := context.WithTimeout(ctx, startLimit(len(hosts))+accountsLimit(p.Associations()))
 	defer cancel()
 
 	if err := c.hosts.Prepare(ctx, p); err != nil {

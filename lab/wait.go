@@ -53,15 +53,16 @@ func (c *core) wait(ctx context.Context, what string, logs logSearch, condition 
 }
 
 func (c *core) explainWait(ctx context.Context, what string, last error, logs logSearch) error {
-	var clues, outages string
+	var clues, outages, limits string
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		var both sync.WaitGroup
 		both.Go(func() { clues = c.clues(ctx, logs) })
 		both.Go(func() { outages = c.outageClues(ctx) })
+		both.Go(func() { limits = c.limitClues(ctx) })
 		both.Wait()
 	}
 	seen := strings.ReplaceAll(strings.TrimSpace(last.Error()), "\n", "\n    ")
-	return fmt.Errorf("gave up waiting for %s: %w\n  last seen: %s%s%s", what, ending{ctx.Err(), context.Cause(ctx)}, seen, outages, clues)
+	return fmt.Errorf("gave up waiting for %s: %w\n  last seen: %s%s%s", what, ending{ctx.Err(), context.Cause(ctx)}, seen, outages+limits, clues)
 }
 
 // An ending is why a context ended, in the words of its cause. It matches the context's own error too.

@@ -23,6 +23,8 @@ type status struct {
 	Autoscaler lab.AutoscalerInfo  `json:"autoscaler"`
 	// Problems are what died unasked, and why Nodes is empty if it is.
 	Problems []string `json:"problems"`
+	// Warnings are where a lab that works may mislead, as with limits that nothing enforces.
+	Warnings []string `json:"warnings"`
 }
 
 type nodeStatus struct {
@@ -72,6 +74,7 @@ func readStatus(ctx context.Context, c *lab.Cluster) (status, error) {
 	if err := c.Health(ctx); err != nil {
 		s.Problems = append(s.Problems, err.Error())
 	}
+	s.Warnings = warningsOf(ctx, c)
 	if !slices.ContainsFunc(containers, func(each lab.ContainerInfo) bool {
 		return each.Role == lab.RoleController && each.State == lab.ContainerRunning && !each.Isolated
 	}) {
@@ -89,6 +92,17 @@ func readStatus(ctx context.Context, c *lab.Cluster) (status, error) {
 		s.Nodes = append(s.Nodes, nodeStatus{n.Name, n.States, n.Reason, n.CPUs, n.AllocatedCPUs, int64(n.Memory / lab.MiB), n.GPUs, n.Partitions})
 	}
 	return s, ctx.Err()
+}
+
+// warningsOf has a failure to find them as one more.
+func warningsOf(ctx context.Context, c *lab.Cluster) []string {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(15*time.Second))
+	defer cancel()
+	warnings, err := c.Warnings(ctx)
+	if err != nil {
+		warnings = append(warnings, "whether limits are enforced is not known: "+err.Error())
+	}
+	return append([]string{}, warnings...)
 }
 
 func (s status) print() error {
@@ -113,6 +127,9 @@ func (s status) print() error {
 	}
 	for _, problem := range s.Problems {
 		rows = append(rows, nil, []string{"Problem: " + problem})
+	}
+	for _, warning := range s.Warnings {
+		rows = append(rows, nil, []string{"Warning: " + warning})
 	}
 	return printTable(rows)
 }

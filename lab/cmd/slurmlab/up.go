@@ -56,6 +56,10 @@ func up(ctx context.Context, name string, source *configSource, shared []string)
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {
 		say("The lab.yaml in this folder was not read: that takes -f lab.yaml.")
 	}
+	// Nothing else gives a new lab a limit, and the look takes time.
+	if cfg.Accounts != "" || len(cfg.Partitions) > 0 {
+		sayWarnings(ctx, c)
+	}
 	say("The lab %s is ready, with Slurm %s.", name, c.Version())
 	sayWhatNext(name)
 	return nil
@@ -85,6 +89,7 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 	if missing := hostrun.NotShared(c.Config(), cfg.HostFolders); len(missing) > 0 {
 		return fmt.Errorf("the lab does not share %s, and only a new one can: run `slurmlab down%s`, then this command again", shell.Join(missing...), nameOption(name))
 	}
+	sayWarnings(ctx, c)
 	if source.given() {
 		changes, err := c.Preview(ctx, hostrun.SharingAs(c.Config(), cfg))
 		if len(changes.Settings) > 0 || errors.Is(err, lab.ErrNotLive) {
@@ -105,6 +110,12 @@ func differs(name string, source *configSource) error {
 		advice += fmt.Sprintf("To change the running lab:  slurmlab apply%s -f %s\n", nameOption(name), shell.Join(source.file))
 	}
 	return fmt.Errorf("%sTo start afresh:            slurmlab down%s, then this command again", advice, nameOption(name))
+}
+
+func sayWarnings(ctx context.Context, c *lab.Cluster) {
+	for _, warning := range warningsOf(ctx, c) {
+		say("Warning: %s.", warning)
+	}
 }
 
 func sayWhatNext(name string) {

@@ -1,14 +1,35 @@
 package plan
 
 import (
+	_ "embed"
+	"iter"
+	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 )
 
 // imageUsers have their associations in the schema that the image's prepare script makes.
 var imageUsers = []string{"alice", "bob"}
+
+//go:embed accounts.sh
+var accountsScript string
+
+// UserLists joins users for sacctmgr, a list for each command.
+func UserLists(users []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for some := range slices.Chunk(users, accounts.UsersPerCommand) {
+			if !yield(strings.Join(some, ",")) {
+				return
+			}
+		}
+	}
+}
+
+// Associations is roughly how many the lab makes when it starts.
+func (p *Lab) Associations() int { return len(p.Config.Users) + strings.Count(p.Config.Accounts, "\n") }
 
 // accountsFiles is the script that turns the image's accounts into this lab's before the controller starts.
 // The default lab needs none.
@@ -34,17 +55,16 @@ func (p *Lab) accountsFiles() filetree.Tree {
 	if unwanted := Without(present, wanted); len(unwanted) > 0 {
 		sacctmgr("delete", "user", strings.Join(unwanted, ","))
 	}
-	if missing := Without(wanted, present); len(missing) > 0 {
-		sacctmgr("add", "user", strings.Join(missing, ","), "account="+DefaultAccount)
+	for list := range UserLists(Without(wanted, present)) {
+		sacctmgr("add", "user", "name="+list, "account="+DefaultAccount)
 	}
 	if p.Config.Accounts != "" {
-		first, loadable := splitDump(p.Config.Accounts)
-		commands = append(commands, first...)
-		tree.Text("accounts.dump", loadable)
-		sacctmgr("load", "file="+PlanDir+"/hosts/accounting/accounts.dump", "cluster="+cluster)
+		load := accounts.PlanLoad(p.Config.Accounts, cluster, DefaultAccount)
+		commands = append(commands, loadCommands(load, cluster)...)
+		tree.Text("accounts.dump", load.File)
 	}
 	if len(commands) > 0 {
-		tree["accounts"] = filetree.File{Content: []byte("#!/bin/bash\nset -e\n" + strings.Join(commands, "\n") + "\n"), Executable: true}
+		tree["accounts"] = filetree.File{Content: []byte(accountsScript + strings.Join(commands, "\n") + "\n"), Executable: true}
 	}
 	return tree
 }

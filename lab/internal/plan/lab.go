@@ -45,6 +45,7 @@ type Lab struct {
 	LaunchFaults map[string]LaunchFault `json:"launch_faults,omitempty"`
 	// TakenGPUs are the indexes of each node's GPUs between Take and Return.
 	TakenGPUs map[string][]int `json:"taken_gpus,omitempty"`
+	Accounted Accounted        `json:"accounted,omitzero"`
 }
 
 // An Image is what a container runs.
@@ -89,6 +90,7 @@ func New(cfg config.Config, c Choices) *Lab {
 		p.Users = []User{{cfg.Users[0], c.UID, c.GID}}
 	}
 	p.AddUsers(cfg.Users...)
+	p.TrackGPUs(p.GPUResources())
 	return p
 }
 

@@ -53,6 +53,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 		conf.Set("AccountingStorageType", "accounting_storage/slurmdbd")
 		conf.Set("AccountingStorageHost", Accounting)
 		conf.Set("AccountingStoreFlags", "job_comment")
+		p.setAccounted(conf)
 	}
 	if !p.slurmAtLeast(23, 2) {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes

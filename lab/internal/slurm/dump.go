@@ -15,9 +15,11 @@ type DumpLine struct {
 }
 
 var (
-	dumpLinePattern  = regexp.MustCompile(`(?i)^\s*(qos|cluster|machine|parent|account|project|user)\s+-\s+(\S.*)$`)
-	dumpFieldPattern = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^:#])+|#.*`)
-	quotedPattern    = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+	dumpLinePattern = regexp.MustCompile(`(?i)^\s*(qos|cluster|machine|parent|account|project|user)\s+-\s+(\S.*)$`)
+	// sacctmgr writes a quote inside a description as it is, so only a quote at a field's end closes it.
+	quotedField = regexp.MustCompile(`^\s*([\w+-]+=)?(?:'(.*?)'|"(.*?)")\s*(?::|#.*|$)`)
+	// The colons of gres/gpu:a100=2 and of 1:30:00 end no field.
+	bareField = regexp.MustCompile(`^((?:[=,]\w+/[\w.@+-]+:|:\d+\b|\\#|[^:#])*)(?::|#.*|$)`)
 )
 
 // ParseDumpLine reads one line, and reports false for a comment or anything else.
@@ -27,9 +29,14 @@ func ParseDumpLine(text string) (DumpLine, bool) {
 		return DumpLine{}, false
 	}
 	var fields []string
-	for _, field := range dumpFieldPattern.FindAllString(match[2], -1) {
-		if field = strings.TrimSpace(field); field != "" && field[0] != '#' {
-			fields = append(fields, quotedPattern.ReplaceAllString(field, "$1$2"))
+	for rest := match[2]; rest != ""; {
+		parts := quotedField.FindStringSubmatch(rest)
+		if parts == nil {
+			parts = bareField.FindStringSubmatch(rest)
+		}
+		rest = rest[len(parts[0]):]
+		if field := strings.TrimSpace(strings.Join(parts[1:], "")); field != "" {
+			fields = append(fields, strings.ReplaceAll(field, `\#`, "#"))
 		}
 	}
 	if len(fields) == 0 {

@@ -76,6 +76,10 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	if err := u.decideNodes(found); err != nil {
 		return nil, Refuse(err.Error())
 	}
+	// GPUs that are not yet tracked, as in a lab from an earlier slurmlab, are no reason for a restart of their own.
+	if old.Fingerprint(plan.SlurmFiles) != next.Fingerprint(plan.SlurmFiles) {
+		next.TrackGPUs(next.GPUResources())
+	}
 	maps.DeleteFunc(next.LaunchFaults, func(name string, _ plan.LaunchFault) bool {
 		return !slices.ContainsFunc(next.Pools(), func(g config.NodeGroup) bool { return g.Name == name })
 	})
@@ -197,6 +201,11 @@ func (u *Update) decideDrain(found Found) {
 			u.WasInvalid = append(u.WasInvalid, name)
 		}
 	}
+}
+
+// AccountedKeys are the changes to slurm.conf that come from the plans' Accounted.
+func AccountedKeys(old, next *plan.Lab) []Change {
+	return changedKeys("slurm", old.SlurmSettings(), next.SlurmSettings(), []string{"AccountingStorageEnforce", "AccountingStorageTRES"})
 }
 
 // Back is the plan that undoes the update. The hosts may have met the new users, and must forget them.

@@ -1,0 +1,106 @@
+package accounts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Enforcement is the part of AccountingStorageEnforce that makes restrictions hold.
+type Enforcement struct {
+	Associations bool `json:"associations,omitempty"`
+	Limits       bool `json:"limits,omitempty"`
+	QOS          bool `json:"qos,omitempty"`
+}
+
+// ParseEnforcement reads a value of AccountingStorageEnforce.
+func ParseEnforcement(value string) Enforcement {
+	words := setting{value: strings.Trim(value, `"`)}.words()
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return word == "all" || slices.Contains(wanted, word) })
+	}
+	e := Enforcement{Limits: has("limits", "safe", "2"), QOS: has("qos")}
+	e.Associations = e.Limits || e.QOS || has("associations", "wckeys", "1")
+	return e
+}
+
+// String is the value of AccountingStorageEnforce.
+func (e Enforcement) String() string {
+	var words []string
+	if e.Associations {
+		words = append(words, "associations")
+	}
+	if e.Limits {
+		words = append(words, "limits")
+	}
+	if e.QOS {
+		words = append(words, "qos")
+	}
+	return strings.Join(words, ",")
+}
+
+// With enforces what either does.
+func (e Enforcement) With(other Enforcement) Enforcement {
+	return Enforcement{e.Associations || other.Associations, e.Limits || other.Limits, e.QOS || other.QOS}
+}
+
+// NeededFor is what makes these options of "sacctmgr add account" hold. Shares and priorities need nothing.
+func NeededFor(options []string) Enforcement {
+	var e Enforcement
+	for _, option := range options {
+		switch s := parseSetting("account", option); {
+		case s.setsNothing():
+		case s.name == "QOS":
+			e = Enforcement{true, true, true} // The limits of those QOS too.
+		case s.isLimit(), s.name == "DefaultQOS":
+			e.Associations, e.Limits = true, true
+		}
+	}
+	return e
+}
+
+// Unenforced names the restrictions that do not hold under e, and returns what would make them.
+func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enforcement) {
+	var everyQOS []string
+	for _, each := range db.entries {
+		if each.Kind == "qos" {
+			everyQOS = append(everyQOS, strings.ToLower(each.Name))
+		}
+	}
+	slices.Sort(everyQOS)
+	for _, each := range db.entries {
+		var idle []string
+		for _, s := range each.settings {
+			switch {
+			case s.setsNothing():
+			case s.isLimit() && !e.Limits:
+				idle, needed.Limits = append(idle, s.String()), true
+			// Every cluster begins with QOS=normal, which nobody chose.
+			case s.name == "QOS" && !e.QOS && (each.Kind != "cluster" || s.value != "normal"):
+				if s.value[0] == '+' || !slices.Equal(db.usableQOS(each), everyQOS) {
+					idle, needed.QOS = append(idle, s.String()), true
+				}
+			}
+		}
+		if idle != nil {
+			restrictions, needed.Associations = append(restrictions, fmt.Sprintf("%s has %s", each.identity(), firstFew(idle, " "))), true
+		}
+	}
+	return restrictions, needed
+}
+
+// Warning is one line about restrictions that do not hold, or "" if there are none.
+func Warning(restrictions []string, needed Enforcement) string {
+	if len(restrictions) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("limits are not enforced: %s. They hold only with AccountingStorageEnforce=%s under conf.slurm", firstFew(restrictions, "; "), needed)
+}
+
+func firstFew(items []string, separator string) string {
+	const most = 3
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(items, separator)
+}

@@ -1,0 +1,132 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/update"
+)
+
+// Warnings say where a lab that works may still mislead, a line for each: limits that nothing enforces,
+// as after sacctmgr by hand, and GPUs that accounting does not track.
+func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
+	stored, err := c.store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var warnings []string
+	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
+		warnings = append(warnings, fmt.Sprintf("accounting does not track %s: add that to AccountingStorageTRES under conf.slurm", strings.Join(untracked, ",")))
+	}
+	limits, err := c.limitsWarning(ctx)
+	if limits != "" {
+		warnings = append(warnings, limits)
+	}
+	return warnings, err
+}
+
+var enforceLine = regexp.MustCompile(`(?m)^AccountingStorageEnforce\s*= (.*)$`)
+
+// limitsWarning is "" if every limit holds.
+func (c *core) limitsWarning(ctx context.Context) (string, error) {
+	p := c.plan()
+	enforced := accounts.ParseEnforcement(p.SlurmSettings().Get("AccountingStorageEnforce"))
+	if p.Config.NoAccounting || enforced.Limits && enforced.QOS {
+		return "", nil
+	}
+	if err := c.whyNotAsk(ctx, plan.Slurmdbd); err != nil {
+		return "", err
+	}
+	db, err := c.store.Accounts(ctx)
+	if err != nil {
+		return "", err
+	}
+	warning := func() string {
+		restrictions, needed := db.Unenforced(enforced)
+		if !enforced.Associations {
+			restrictions, needed.Associations = append(restrictions, p.AccountRules()...), true
+		}
+		return accounts.Warning(restrictions, needed.With(enforced))
+	}
+	// The key may also come from an included file, or from another process's change.
+	if warning() != "" && c.controllerAnswers(ctx) {
+		out, _ := c.query(ctx, "scontrol", "show", "config")
+		if line := enforceLine.FindSubmatch(out); line != nil {
+			enforced = accounts.ParseEnforcement(string(line[1]))
+		}
+	}
+	return warning(), nil
+}
+
+// limitClues is limitsWarning, ready to follow the message of a wait that failed.
+func (c *core) limitClues(ctx context.Context) string {
+	ctx, cancel := clueContext(ctx)
+	defer cancel()
+	if warning, _ := c.limitsWarning(ctx); warning != "" {
+		return "\n  " + warning
+	}
+	return ""
+}
+
+// checkDump fails unless the database has all that the lab's dump says. sacctmgr skips some things in silence.
+func (c *core) checkDump(ctx context.Context) error {
+	const most = 10
+	dump := c.plan().Config.Accounts
+	if dump == "" {
+		return nil
+	}
+	db, err := c.store.Accounts(ctx)
+	if err != nil {
+		return err
+	}
+	lacks := db.Lacks(dump)
+	if len(lacks) > most {
+		lacks = append(lacks[:most], fmt.Sprintf("and %d more", len(lacks)-most))
+	}
+	if len(lacks) > 0 {
+		return fmt.Errorf("the accounts dump was not loaded whole:%s", message.Indented(strings.Join(lacks, "\n")))
+	}
+	return nil
+}
+
+// changeAccounted changes what the lab has turned on in accounting, and restarts Slurm's daemons if slurm.conf differs for it.
+// first runs once the change is known to be possible, and if it fails nothing changes.
+func (c *core) changeAccounted(ctx context.Context, change func(*plan.Lab), first func() error) error {
+	attempt := func(next *plan.Lab) error {
+		old := c.plan()
+		change(next)
+		if next.Fingerprint(plan.SlurmFiles) == old.Fingerprint(plan.SlurmFiles) {
+			if err := first(); err != nil || next.Accounted.Enforced == old.Accounted.Enforced {
+				return err
+			}
+			return c.store.Write(ctx, next) // It counts once the user's own setting is gone.
+		}
+		u, err := c.decideUpdate(ctx, next)
+		if err != nil {
+			return err
+		}
+		if err := first(); err != nil {
+			return err
+		}
+		u.Launch = nil // A node that is missing stays so.
+		u.Settings = update.AccountedKeys(old, next)
+		return c.rollOut(ctx, u, progress{})
+	}
+	for {
+		err := c.changing(ctx, attempt)
+		if !errors.Is(err, observed.ErrUnsettled) {
+			return err
+		}
+		if poll.Pause(ctx, 4*poll.Interval); ctx.Err() != nil {
+			return c.explainWait(ctx, "the lab's nodes to settle", err, logSearch{})
+		}
+	}
+}
