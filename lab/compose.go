@@ -56,8 +56,8 @@ func checkComposable(c config.Config) error {
 			errs = append(errs, fmt.Errorf("the group %s is elastic (max: %d), and Compose cannot start nodes on demand: leave out max, or use `slurmlab up`", group.Name, group.Max))
 		}
 	}
-	if len(c.HostFolders) > 0 {
-		errs = append(errs, errors.New("a Compose project cannot have HostFolders, which tie a lab to one machine and user"))
+	if len(c.HostFolders)+len(c.HostMounts) > 0 {
+		errs = append(errs, errors.New("a Compose project cannot have HostFolders or HostMounts, which tie a lab to one machine and user"))
 	}
 	return errors.Join(errs...)
 }

@@ -21,6 +21,11 @@ type Config struct {
 	Packages []string `json:"packages,omitempty"`
 	// MPI adds MPICH and the NetPIPE ping-pong benchmark to the image.
 	MPI bool `json:"mpi,omitempty"`
+	// Build are shell commands that root runs, after Packages are installed, in a cached image layer.
+	Build []string `json:"build,omitempty"`
+	// BuildFiles are put in the folder in which those commands run, /opt/build. A key is a path inside it.
+	// In lab.yaml they are a list of paths, and the files that a command names need not be listed.
+	BuildFiles map[string]File `json:"build_files,omitempty"`
 
 	// NoAccounting leaves out slurmdbd and its container. In lab.yaml it is "accounting: false".
 	NoAccounting bool `json:"no_accounting,omitempty"`
@@ -51,9 +56,20 @@ type Config struct {
 	// HostFolders are folders of this machine that every container sees at the same paths. The first user
 	// then has the caller's user and group IDs, unless that is root. They need a local engine, and are not part of lab.yaml.
 	HostFolders []string `json:"host_folders,omitempty"`
+	// HostMounts are files and folders of this machine that every container may only read.
+	// They too need a local engine, and are not part of lab.yaml.
+	HostMounts []HostMount `json:"host_mounts,omitempty"`
 	// Progress receives a line for each step of starting. When it is nil only warnings and an image build
 	// are reported, on standard error. It is not part of lab.yaml.
 	Progress io.Writer `json:"-"`
+}
+
+// A HostMount shows a file or folder of this machine in the lab, read-only.
+type HostMount struct {
+	// Source is its absolute path on this machine.
+	Source string `json:"source"`
+	// Target is its absolute path in the lab.
+	Target string `json:"target"`
 }
 
 // A NodeGroup is a set of nodes of one shape. Declared sizes may exceed the host's.
@@ -133,7 +149,7 @@ type Conf struct {
 //	}
 type Settings map[string][]string
 
-// A File is the content of one entry of Config.Files.
+// A File is the content of one entry of Config.Files or Config.BuildFiles.
 type File struct {
 	// Content is what the file holds.
 	Content []byte `json:"content"`

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab/internal/doctor"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 )
 
@@ -29,6 +30,10 @@ for each fault. If the image is there, a small lab is started and removed again.
 			return err
 		}
 		spec := image.Spec{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI}
+		spec.Layer = image.Layer{Commands: cfg.Build, Files: filetree.Tree{}}
+		for name, file := range cfg.BuildFiles {
+			spec.Layer.Files[name] = filetree.File(file)
+		}
 		healthy := doctor.Examine(cmd.Context(), spec, func(f doctor.Finding) {
 			// A check that was interrupted has found nothing.
 			if cmd.Context().Err() == nil {

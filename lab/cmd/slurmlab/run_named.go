@@ -37,5 +37,5 @@ func attachAndRun(cmd *cobra.Command, name string, argv []string) (code int, err
 	}
 	defer func() { _ = c.Close() }()
 	settle(cmd.Context(), c)
-	return hostrun.RunIn(cmd.Context(), c, argv)
+	return hostrun.RunIn(cmd.Context(), c, pythonEnvironments(cmd, argv[0]), argv)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/venv"
 )
 
 func upCommand() *cobra.Command {
@@ -33,11 +34,19 @@ removed are made again; and a command that was interrupted is finished or undone
 	name, source := nameFlag(cmd), configFlags(cmd)
 	shared := cmd.Flags().StringArray("share", nil, "a `folder` of this machine that the lab may read and write, at the same path")
 	_ = cmd.MarkFlagDirname("share")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return up(cmd.Context(), *name, source, *shared) }
+	noVenvFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var envs []*venv.Env
+		// A lab that shares nothing needs no local engine, and must stay so.
+		if len(*shared) > 0 {
+			envs = pythonEnvironments(cmd)
+		}
+		return up(cmd.Context(), *name, source, *shared, envs)
+	}
 	return cmd
 }
 
-func up(ctx context.Context, name string, source *configSource, shared []string) error {
+func up(ctx context.Context, name string, source *configSource, shared []string, envs []*venv.Env) error {
 	cfg, err := source.load()
 	if err != nil {
 		return err
@@ -45,6 +54,7 @@ func up(ctx context.Context, name string, source *configSource, shared []string)
 	if cfg.HostFolders, err = hostrun.FoldersToShare(ctx, shared, os.Stderr); err != nil {
 		return err
 	}
+	venv.Mount(&cfg, envs)
 	c, err := lab.Up(ctx, name, hostrun.WithCaller(cfg))
 	if errors.Is(err, lab.ErrExists) {
 		return upAgain(ctx, name, source, cfg)
@@ -53,6 +63,9 @@ func up(ctx context.Context, name string, source *configSource, shared []string)
 		return hostrun.ExplainSharing(err)
 	}
 	defer func() { _ = c.Close() }()
+	for _, warning := range venv.Check(ctx, c.As(hostrun.CallerIn(c.Config())), envs, nil) {
+		say("slurmlab: %s", warning)
+	}
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {
 		say("The lab.yaml in this folder was not read: that takes -f lab.yaml.")
 	}

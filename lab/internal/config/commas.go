@@ -27,6 +27,7 @@ func checkUncutItems(key string, items []yamlfile.Node) error {
 		switch key {
 		case "pre_start", "post_start":
 			cut = cut && items[1].CutFrom == "" // unless the list is written as [sh,-c,true]
+		case "build": // A command can hold any comma.
 		case "gres":
 			cut = cut && !gresLineStart.MatchString(item.Text)
 		default:

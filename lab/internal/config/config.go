@@ -14,6 +14,9 @@ type Config struct {
 	Packages []string `json:"packages,omitempty"`
 	MPI      bool     `json:"mpi,omitempty"`
 
+	Build      []string        `json:"build,omitempty"`
+	BuildFiles map[string]File `json:"build_files,omitempty"`
+
 	NoAccounting     bool     `json:"no_accounting,omitempty"`
 	Accounts         string   `json:"accounts,omitempty"`
 	Users            []string `json:"users,omitempty"`
@@ -28,7 +31,14 @@ type Config struct {
 	Conf       Conf              `json:"conf,omitzero"`
 	Files      map[string]File   `json:"files,omitempty"`
 
-	HostFolders []string `json:"host_folders,omitempty"`
+	HostFolders []string    `json:"host_folders,omitempty"`
+	HostMounts  []HostMount `json:"host_mounts,omitempty"`
+}
+
+// HostMount is the twin of lab.HostMount.
+type HostMount struct {
+	Source string `json:"source"`
+	Target string `json:"target"`
 }
 
 // NodeGroup is the twin of lab.NodeGroup.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,13 @@ import (
 
 // programFolders hold what the lab's programs read, so no part of them may come from the host.
 var programFolders = []string{"/etc", "/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share"}
+
+// CheckHostPath says why a lab of this Config cannot have a folder of the host at that path.
+func (c Config) CheckHostPath(folder string) error { return c.checkHostFolder(folder) }
+
+func (c Config) checkHostMount(m HostMount) error {
+	return cmp.Or(inField("Source", checkCleanPath(m.Source)), inField("Target", c.checkHostFolder(m.Target)))
+}
 
 // checkHostFolder refuses a folder that would break the lab, and one in which the lab itself would write.
 func (c Config) checkHostFolder(folder string) error {

@@ -63,6 +63,8 @@ type configDecoder struct {
 	path      string
 	places    map[string]yamlPlace // by field
 	fileBytes int
+	// buildPaths is what lab.yaml lists under build_files.
+	buildPaths []string
 }
 
 func (d *configDecoder) fault(at yamlPlace, err error) error {
@@ -110,6 +112,8 @@ func (d *configDecoder) decode(node yamlfile.Node, target any, at yamlPlace) err
 	_, isGPUs := target.(*GPUs)
 	_, isFile := target.(*File)
 	switch {
+	case at.field == "BuildFiles":
+		return d.decodeList(node, reflect.ValueOf(&d.buildPaths).Elem(), at)
 	case value.Kind() == reflect.Struct && !isFile:
 		return d.decodeStruct(node, value, at)
 	case value.Kind() == reflect.Map && (!isGPUs || node.Kind != yamlfile.Text):
@@ -221,7 +225,7 @@ func yamlFields(structure reflect.Type) map[string]string {
 	fields := map[string]string{}
 	for field := range structure.Fields() {
 		switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key {
-		case "", "-", "host_folders":
+		case "", "-", "host_folders", "host_mounts":
 		case "no_accounting":
 			fields["accounting"] = field.Name
 		default:
@@ -281,6 +285,9 @@ func (d *configDecoder) finishConfig(c *Config, given map[string]yamlfile.Kind) 
 			return inField("Accounts", err)
 		}
 		c.Accounts = textfile.Decode(dump.Content)
+	}
+	if err := d.readBuildFiles(c); err != nil {
+		return err
 	}
 	if c.Debs == "" {
 		return nil

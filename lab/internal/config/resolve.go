@@ -51,12 +51,15 @@ func (c Config) Inheriting(old Config) Config {
 	if len(c.HostFolders) == 0 {
 		c.HostFolders = old.HostFolders
 	}
+	if len(c.HostMounts) == 0 {
+		c.HostMounts = old.HostMounts
+	}
 	return c
 }
 
 // ImageSpec is the part of c that chooses the image.
 func (c Config) ImageSpec() image.Spec {
-	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI}
+	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, Layer: c.layer()}
 }
 
 // withDefaults is the part of Resolve that does not depend on the environment. The result shares memory with c.
@@ -112,6 +115,8 @@ func (c Config) checkLabWide() error {
 		inField("Conf", c.Conf.check()),
 		inField("Files", checkFiles(c.Files, c.Shared)),
 		inField("HostFolders", checkDistinct(c.HostFolders, c.checkHostFolder)),
+		inField("HostMounts", checkEach(c.HostMounts, c.checkHostMount)),
+		c.checkBuild(),
 		c.checkPairs(),
 	)
 }
@@ -130,6 +135,8 @@ func (c Config) checkPairs() error {
 		return fieldErrorf("Packages", prebuilt, "packages")
 	case c.Image != "" && c.MPI:
 		return fieldErrorf("MPI", prebuilt, "mpi")
+	case c.Image != "" && len(c.Build) > 0:
+		return fieldErrorf("Build", prebuilt, "build")
 	case c.NoAccounting && c.Accounts != "":
 		return fieldErrorf("Accounts", "accounts cannot be loaded with accounting turned off")
 	case c.Isolated && c.REST:

@@ -53,6 +53,8 @@ type Privileges struct {
 // A Mount is a volume, or else a folder of the engine's host.
 type Mount struct {
 	Volume, HostFolder, Target string
+	// ReadOnly is for a HostFolder, which may then be a file.
+	ReadOnly bool
 	// Labels go on the volume, should the engine make it for this mount.
 	Labels Labels
 }
@@ -162,7 +164,7 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 	}
 	for _, m := range s.Mounts {
 		if m.HostFolder != "" {
-			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target})
+			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target, ReadOnly: m.ReadOnly})
 			continue
 		}
 		host.Mounts = append(host.Mounts, mount.Mount{

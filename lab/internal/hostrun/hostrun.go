@@ -25,6 +25,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/venv"
 )
 
 // Exit codes for a command that never ran, as env and timeout have them.
@@ -37,8 +38,8 @@ const (
 const needsLocalEngine = "run shares folders by bind mounts, so it needs an engine on this machine"
 
 // Run starts a lab, runs argv on this machine and removes the lab. It returns the exit code to end with, also beside an error.
-// The lab sees the working folder, a temporary folder and cfg.HostFolders. ctx bounds only the start.
-func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err error) {
+// The lab sees the working folder, a temporary folder, cfg.HostFolders and envs. ctx bounds only the start.
+func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (code int, err error) {
 	if code, err := findCommand(argv[0]); err != nil {
 		return code, err
 	}
@@ -53,7 +54,13 @@ func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err erro
 	if err != nil {
 		return LabFailed, err
 	}
-	defer func() { err = errors.Join(err, remove()) }()
+	// A lab that is kept still mounts the folder.
+	kept := false
+	defer func() {
+		if !kept {
+			err = errors.Join(err, remove())
+		}
+	}()
 	p := place{Engine: e.Info.Host}
 	if p.Folders, err = realFolders(append([]string{".", own}, cfg.HostFolders...)); err != nil {
 		return LabFailed, err
@@ -66,6 +73,7 @@ func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err erro
 
 	cfg.HostFolders = outermost(p.Folders)
 	cfg.Users, p.User = usersFor(cfg.Users, callerName())
+	venv.Mount(&cfg, envs)
 	c, err := lab.Start(ctx, cfg)
 	if err != nil {
 		return LabFailed, explainStart(err)
@@ -78,7 +86,8 @@ func Run(ctx context.Context, cfg lab.Config, argv []string) (code int, err erro
 	if _, err := c.As(p.User).Login().Run(ctx, "test", "-d", p.bin()); err != nil {
 		return LabFailed, fmt.Errorf("%s, and the lab does not see this machine's %s: %w", needsLocalEngine, p.own(), err)
 	}
-	return p.runHostCommand(ctx, argv)
+	code, kept, err = p.runWatched(ctx, c, envs, argv)
+	return code, err
 }
 
 func findCommand(name string) (code int, err error) {

@@ -68,7 +68,7 @@ func WithCaller(cfg lab.Config) lab.Config {
 
 // SharingAs completes a lab.yaml for a running lab with what --share gave that lab.
 func SharingAs(running, given lab.Config) lab.Config {
-	given.HostFolders = running.HostFolders
+	given.HostFolders, given.HostMounts = running.HostFolders, running.HostMounts
 	return WithCaller(given)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+	"github.com/slurmlab/slurmlab/lab/internal/unshared"
 )
 
 // A Call is one use of a shim, as it is to run in the lab.
@@ -63,14 +64,19 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	}
 	call.ReadsInput = script < 0 && readsInput(argv)
 
+	var unseen []string
 	if call.Dir, err = realPath("."); err != nil || !within(call.Dir, p.shared()) {
 		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
 			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see %s), so %s runs in %s\n", call.Dir, p.shareOption(), argv[0], p.work())
+			unseen = append(unseen, call.Dir)
 		}
 		call.Dir = p.work()
 	}
 
 	if script >= 0 {
+		if folder := unshared.UsedByScript(argv[script+1]); folder != "" && !within(folder, p.shared()) {
+			unseen = append(unseen, folder)
+		}
 		if err := call.bringScript(ctx, p, &argv[script+1]); err != nil {
 			call.Close()
 			return nil, err
@@ -80,6 +86,7 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	if mask := syscall.Umask(usual); mask != usual {
 		call.Argv = append([]string{"/bin/bash", "-pc", fmt.Sprintf(`umask %o; exec "$@"`, mask), "umask"}, argv...)
 	}
+	call.Argv = unshared.Noting(unseen, call.Argv)
 	return call, nil
 }
 

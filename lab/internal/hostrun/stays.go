@@ -17,6 +17,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/venv"
 )
 
 // stayingPlace is that of a lab which is up, with its shims in own. With no user, each call is the caller's.
@@ -88,7 +89,7 @@ func withoutOuterJob(environment []string) []string {
 }
 
 // RunIn is [Run] against a lab that is up, and leaves it so.
-func RunIn(ctx context.Context, c *lab.Cluster, argv []string) (code int, err error) {
+func RunIn(ctx context.Context, c *lab.Cluster, envs []*venv.Env, argv []string) (code int, err error) {
 	if code, err := findCommand(argv[0]); err != nil {
 		return code, err
 	}
@@ -104,8 +105,8 @@ func RunIn(ctx context.Context, c *lab.Cluster, argv []string) (code int, err er
 	if err := p.install(); err != nil {
 		return LabFailed, err
 	}
-	defer shutdown.Hold()()
-	return p.runHostCommand(ctx, argv)
+	code, _, err = p.runWatched(ctx, c, envs, argv)
+	return code, err
 }
 
 // Install writes shims that act as user, under the empty folder own. It returns their folder, and this process's

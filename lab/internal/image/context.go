@@ -74,6 +74,9 @@ func Context(spec Spec) (BuildContext, error) {
 	if spec.MPI {
 		name += "-mpi"
 	}
+	if len(spec.Layer.Commands) > 0 {
+		c.Files, name = spec.Layer.addedTo(c.Files), name+"-build"
+	}
 	c.Tag = fmt.Sprintf("slurmlab:%s-%s", name, c.digest())
 	return c, nil
 }

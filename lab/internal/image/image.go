@@ -71,6 +71,9 @@ func Build(ctx context.Context, e *engine.Engine, spec Spec, refresh bool, progr
 	if err != nil {
 		return Image{}, err
 	}
+	if len(spec.Layer.Commands) > 0 {
+		return b.ensureLayer(ctx, spec, c)
+	}
 	return b.ensure(ctx, c)
 }
 

@@ -22,6 +22,8 @@ type Spec struct {
 	Packages []string
 	// MPI adds MPICH and NetPIPE.
 	MPI bool
+	// Layer goes on top of all that.
+	Layer Layer
 }
 
 // anyVersion takes whatever Debian testing has.
@@ -73,13 +75,14 @@ func (s Spec) packages() []string {
 // It is false for a prebuilt image, whose name may have moved.
 func (s Spec) SatisfiedBy(built Spec, image Image) bool {
 	sameSlurm := s.version() == built.version() || s.Debs == "" && strings.HasPrefix(image.SlurmVersion, s.version()+".")
-	return sameSlurm && s.Prebuilt == "" && built.Prebuilt == "" && s.Debs == built.Debs && slices.Equal(s.packages(), built.packages())
+	return sameSlurm && s.Prebuilt == "" && built.Prebuilt == "" && s.Debs == built.Debs &&
+		s.Layer.equal(built.Layer) && slices.Equal(s.packages(), built.packages())
 }
 
 func (s Spec) check() error {
 	if s.Prebuilt != "" {
-		if s.Debs != "" || len(s.Packages) > 0 || s.MPI {
-			return errors.New("a prebuilt image is used as it is: leave out debs, packages and mpi, or leave out image")
+		if s.Debs != "" || len(s.Packages) > 0 || s.MPI || len(s.Layer.Commands) > 0 {
+			return errors.New("a prebuilt image is used as it is: leave out debs, packages, mpi and build, or leave out image")
 		}
 		return nil
 	}

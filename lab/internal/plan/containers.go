@@ -88,6 +88,9 @@ func (p *Lab) Mounts() []engine.Mount {
 	for _, folder := range p.Config.HostFolders {
 		mounts = append(mounts, engine.Mount{HostFolder: folder, Target: folder})
 	}
+	for _, m := range p.Config.HostMounts {
+		mounts = append(mounts, engine.Mount{HostFolder: m.Source, Target: m.Target, ReadOnly: true})
+	}
 	return mounts
 }
 

@@ -117,8 +117,10 @@ func (p *Lab) Unlike(old *Lab) string {
 	switch {
 	case len(p.Config.HostFolders) > 0 || len(old.Config.HostFolders) > 0:
 		return "a folder of the host is shared, and emptying the shared folders must never reach it"
+	case !slices.Equal(p.Config.HostMounts, old.Config.HostMounts):
+		return "the read-only mounts of the host differ"
 	case p.ImageID != old.ImageID:
-		return "the image differs (slurm, image, debs, packages or mpi, or it was rebuilt)"
+		return "the image differs (slurm, image, debs, packages, mpi or build, or it was rebuilt)"
 	case !slices.Equal(p.sharedFolders(), old.sharedFolders()):
 		return "the shared folders differ"
 	case p.Config.Isolated != old.Config.Isolated:

@@ -1,0 +1,119 @@
+package unshared
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/shell"
+)
+
+// The report keeps to one screen. Its last line is complete.
+const (
+	mostFolders = 10
+	mostJobs    = 8
+)
+
+// A mend is what would let jobs reach a folder.
+type mend struct {
+	// share is the folder to share, if that helps.
+	share string
+	// remark says what else is wrong.
+	remark string
+}
+
+func report(uses []use, cfg lab.Config, command string) string {
+	jobs := map[string][]string{}
+	for _, u := range uses {
+		jobs[u.folder] = append(jobs[u.folder], u.job)
+	}
+	var lines, shares []string
+	for _, folder := range slices.Sorted(maps.Keys(jobs)) {
+		m := mendFor(folder, cfg)
+		if m == (mend{}) {
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("    %s: %s%s", nameJobs(jobs[folder]), shell.Join(folder), m.remark))
+		if m.share != "" {
+			shares = append(shares, m.share)
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	if len(lines) > mostFolders {
+		lines = append(lines[:mostFolders], fmt.Sprintf("    and %d more folders", len(lines)-mostFolders))
+	}
+	text := "these jobs' output or working folder was not shared, so what they wrote there did not reach this machine:\n" + strings.Join(lines, "\n")
+	var kept []string
+	for _, folder := range slices.Sorted(slices.Values(shares)) {
+		if !inside(folder, kept...) {
+			kept, command = append(kept, folder), command+" --share "+shell.Join(folder)
+		}
+	}
+	if len(kept) > 0 {
+		text += "\nTo mend it: " + command
+	}
+	return text
+}
+
+func nameJobs(ids []string) string {
+	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	switch {
+	case len(ids) == 1:
+		return "job " + ids[0]
+	case len(ids) > mostJobs:
+		return fmt.Sprintf("jobs %s and %d more", strings.Join(ids[:mostJobs], ", "), len(ids)-mostJobs)
+	}
+	return "jobs " + strings.Join(ids, ", ")
+}
+
+// mendFor is zero for a folder that is shared, or that is meant to be the lab's.
+func mendFor(folder string, cfg lab.Config) mend {
+	if inside(folder, append([]string{"/dev", config.SharedFolder, "/export"}, cfg.Shared...)...) {
+		return mend{}
+	}
+	// A test may have removed its temporary folder since, or a tool may make it only as it runs.
+	present := folder
+	for !isFolder(present) {
+		present = filepath.Dir(present)
+	}
+	real, err := filepath.EvalSymlinks(present)
+	if err != nil {
+		real = present
+	}
+	switch seen := inside(folder, cfg.HostFolders...); {
+	case seen && inside(real, cfg.HostFolders...), seen && real == present:
+		return mend{}
+	case !seen && real != present:
+		m := mend{share: real, remark: fmt.Sprintf(" (it leads through a link: give jobs the real path, under %s)", shell.Join(real))}
+		if inside(real, cfg.HostFolders...) || !canShare(real, cfg) {
+			m.share = ""
+		}
+		return m
+	}
+	// No advice may open a whole home or /tmp to jobs for the sake of one folder in it.
+	home, _ := os.UserHomeDir()
+	if present != folder && (inside(home, present) || filepath.Dir(present) == "/" || !canShare(real, cfg)) && canShare(folder, cfg) {
+		return mend{share: folder, remark: " (make it first: it does not exist on this machine)"}
+	}
+	if !canShare(real, cfg) {
+		return mend{remark: " (the lab needs its own folder there: use another one)"}
+	}
+	return mend{share: real}
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return name == "/" || err == nil && info.IsDir()
+}
+
+func canShare(folder string, cfg lab.Config) bool {
+	return config.Config{Shared: cfg.Shared}.CheckHostPath(folder) == nil
+}
