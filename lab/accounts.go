@@ -35,14 +35,6 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 	return c.awaitAssociation(ctx, name, "")
 }
 
-// enforcing runs work, and has Slurm enforce what that needs.
-func (c *core) enforcing(ctx context.Context, needed accounts.Enforcement, work func() error) error {
-	if needed == (accounts.Enforcement{}) {
-		return work()
-	}
-	return c.changeAccounted(ctx, func(p *plan.Lab) { p.Accounted.Enforced = p.Accounted.Enforced.With(needed) }, work)
-}
-
 // AddUser adds a user to every container, and to the accounts; the first of them is the user's default.
 // With none, the account is "lab", which the configured users are in. An existing user only gains the accounts.
 // It returns when the controller will take the user's jobs.

@@ -20,7 +20,7 @@ import (
 // unless it names another. With no Memory it has 1 GiB for each CPU, and at least 4 GiB.
 // On an error the lab is as it was.
 //
-// For accounting to track a type of GPU that is new to the lab, Slurm's daemons first restart as in [Cluster.Apply].
+// No daemon restarts, so accounting does not track a type of GPU that is new to the lab. [Cluster.Warnings] says so.
 func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 	resolved, err := twin[config.NodeGroup](node).ResolveSingle()
 	if err != nil {
@@ -29,9 +29,6 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 	if node.Memory == 0 {
 		// A job that names no memory takes up to 1 GiB for each CPU.
 		resolved.Memory = max(resolved.Memory, config.Size(resolved.CPUs)*config.GiB)
-	}
-	if err := c.trackGPUsOf(ctx, resolved); err != nil {
-		return fmt.Errorf("add the node %s: %w", node.Name, err)
 	}
 	err = c.changing(ctx, func(p *plan.Lab) error {
 		if err := p.AddNode(resolved); err != nil {
@@ -59,23 +56,6 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 		return fmt.Errorf("add the node %s: %w", node.Name, err)
 	}
 	return nil
-}
-
-// trackGPUsOf leaves them untracked while a fault forbids a restart. Warnings then says so.
-func (c *core) trackGPUsOf(ctx context.Context, node config.NodeGroup) error {
-	if node.GPUs.Total() == 0 {
-		return nil
-	}
-	err := c.changeAccounted(ctx, func(p *plan.Lab) {
-		// A node that cannot be added changes nothing.
-		if with := p.Clone(); with.AddNode(node) == nil {
-			p.TrackGPUs(with.UntrackedGPUs())
-		}
-	}, func() error { return nil })
-	if errors.Is(err, ErrNotLive) {
-		return nil
-	}
-	return err
 }
 
 func (c *core) launchAdded(ctx context.Context, p *plan.Lab, h plan.Host) error {

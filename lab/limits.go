@@ -24,7 +24,7 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	}
 	var warnings []string
 	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
-		warnings = append(warnings, fmt.Sprintf("accounting does not track %s: add that to AccountingStorageTRES under conf.slurm", strings.Join(untracked, ",")))
+		warnings = append(warnings, fmt.Sprintf("accounting does not track %s until that is applied as AccountingStorageTRES+ under conf.slurm", strings.Join(untracked, ",")))
 	}
 	limits, err := c.limitsWarning(ctx)
 	if limits != "" {
@@ -97,12 +97,14 @@ func (c *core) checkDump(ctx context.Context) error {
 	return nil
 }
 
-// changeAccounted changes what the lab has turned on in accounting, and restarts Slurm's daemons if slurm.conf differs for it.
-// first runs once the change is known to be possible, and if it fails nothing changes.
-func (c *core) changeAccounted(ctx context.Context, change func(*plan.Lab), first func() error) error {
+// enforcing runs first, and has Slurm enforce what that needs. If the lab cannot take that just now, or first fails, nothing changes.
+func (c *core) enforcing(ctx context.Context, needed accounts.Enforcement, first func() error) error {
+	if needed == (accounts.Enforcement{}) {
+		return first()
+	}
 	attempt := func(next *plan.Lab) error {
 		old := c.plan()
-		change(next)
+		next.Accounted.Enforced = old.Accounted.Enforced.With(needed)
 		if next.Fingerprint(plan.SlurmFiles) == old.Fingerprint(plan.SlurmFiles) {
 			if err := first(); err != nil || next.Accounted.Enforced == old.Accounted.Enforced {
 				return err

@@ -90,6 +90,8 @@ func TestGPUsAreTrackedByType(t *testing.T) {
 	}))
 	assertTracked("h100")
 	require.NoError(t, c.AddNode(ctx, lab.NodeGroup{Name: "extra", GPUs: lab.GPUs{"t4": 1}}))
+	assert.Contains(t, warningsOf(t, ctx, c), "accounting does not track gres/gpu:t4 ")
+	apply(t, ctx, c, edited(c, func(cfg *lab.Config) { cfg.Conf.Slurm = lab.Settings{"AccountingStorageTRES+": {"gres/gpu:t4"}} }))
 	assertTracked("t4")
 	assert.Empty(t, warningsOf(t, ctx, c))
 }
@@ -108,7 +110,7 @@ func TestDumpIsLoadedWholeOrRefused(t *testing.T) {
 
 	cfg.Accounts = "Cluster - 'lab'\nParent - 'root'\nAccount - 'a':MaxJobs=1\nAccount - 'a':MaxJobs=2\n"
 	require.ErrorContains(t, c.Reset(ctx, cfg), "line 4: the account a should have MaxJobs=2, but has 1")
-	cfg.Accounts = "# Some QOS\nQOS - 'a':MaxJobs=many\n"
+	cfg.Accounts = "# Some QOS\nQOS - 'a':Colour=red\n"
 	require.ErrorContains(t, c.Reset(ctx, cfg), "line 2 of the accounts dump")
 }
 

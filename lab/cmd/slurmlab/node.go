@@ -86,7 +86,11 @@ func nodeAddCommand() *cobra.Command {
 				return fmt.Errorf("--gpus: %w", err)
 			}
 		}
-		return c.AddNode(ctx, node)
+		if err := c.AddNode(ctx, node); err != nil || len(node.GPUs) == 0 {
+			return err
+		}
+		sayWarnings(ctx, c)
+		return nil
 	})
 }
 
