@@ -57,14 +57,14 @@ func (p *Lab) UntrackedGPUs() []string {
 	return Without(p.GPUResources(), p.Accounted.GPUs)
 }
 
-// AccountRules names the partitions' lists of accounts, which Slurm 23.11 and later heed only where associations are enforced.
+// AccountRules names the partitions' lists of accounts, which Slurm 23.02 and later heed only where associations are enforced.
 func (p *Lab) AccountRules() []string {
 	var rules []string
 	for _, partition := range p.Config.Partitions {
 		var conf slurm.Conf
 		conf.Overlay(partition.Conf)
 		for _, key := range []string{"AllowAccounts", "DenyAccounts"} {
-			if list := strings.Join(conf.Values(key), ","); list != "" && !strings.EqualFold(list, "ALL") && p.slurmAtLeast(23, 11) {
+			if list := strings.Join(conf.Values(key), ","); list != "" && !strings.EqualFold(list, "ALL") && p.slurmAtLeast(23, 2) {
 				rules = append(rules, fmt.Sprintf("the partition %s has %s=%s", partition.Name, key, list))
 			}
 		}
