@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/passthrough"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 )
 
@@ -41,15 +41,12 @@ func untilSignal() context.Context {
 		caught := <-signals
 		signal.Stop(signals)
 		cancel()
-		shutdown.Exit(int(killedBy(caught.(syscall.Signal))), local.Stretch(time.Second))
+		shutdown.Exit(int(passthrough.KilledBy(caught.(syscall.Signal))), local.Stretch(time.Second))
 	}()
 	return ctx
 }
 
-// An exitCode ends the program with that code and no further message.
-type exitCode int
-
-func (e exitCode) Error() string { return "exit code " + strconv.Itoa(int(e)) }
+type exitCode = passthrough.ExitCode
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -82,6 +79,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		shimCommand(),
 		envCommand(),
+		cpCommand(),
 		restCommand(),
 		doctorCommand(),
 		importCommand(),

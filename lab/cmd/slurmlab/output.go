@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -28,29 +25,4 @@ func printTable(rows [][]string) error {
 		}
 	}
 	return table.Flush()
-}
-
-// A cancellableWriter gives up when its context ends, also on a pipe that nobody reads.
-type cancellableWriter struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w cancellableWriter) Write(data []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	var written int
-	finished := make(chan error, 1)
-	go func(data []byte) {
-		var err error
-		written, err = w.to.Write(data)
-		finished <- err
-	}(bytes.Clone(data))
-	select {
-	case err := <-finished:
-		return written, err
-	case <-w.ctx.Done():
-		return 0, w.ctx.Err()
-	}
 }

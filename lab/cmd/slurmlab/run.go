@@ -2,11 +2,9 @@ package main
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/venv"
@@ -83,21 +81,7 @@ func shimCommand() *cobra.Command {
 		DisableFlagParsing: true,
 		Args:               cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			call, err := hostrun.Prepare(cmd.Context(), args[0], args[1:], os.Stderr)
-			if err != nil {
-				return err
-			}
-			defer call.Close()
-			adjust := func(command *lab.Cmd) {
-				command.Dir, command.Env = call.Dir, append(call.Env, command.Env...)
-				if !call.ReadsInput {
-					command.Stdin = nil
-				}
-			}
-			if call.WantsTerminal {
-				return interactive(cmd.Context(), call.Login, call.Argv, adjust)
-			}
-			return passThrough(cmd.Context(), call.Login, call.Argv, nil, adjust)
+			return hostrun.Shim(cmd.Context(), args[0], args[1:])
 		},
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/passthrough"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 	"github.com/slurmlab/slurmlab/lab/internal/unshared"
 )
@@ -35,6 +36,25 @@ type Call struct {
 	cluster *lab.Cluster
 	// copies is a folder on login.
 	copies string
+}
+
+// Shim does the work of one shim. Its command's nonzero exit is a [passthrough.ExitCode].
+func Shim(ctx context.Context, encodedPlace string, argv []string) error {
+	call, err := Prepare(ctx, encodedPlace, argv, os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer call.Close()
+	run := passthrough.Run
+	if call.WantsTerminal {
+		run = passthrough.Interactive
+	}
+	return run(ctx, call.Login, call.Argv, func(command *lab.Cmd) {
+		command.Dir, command.Env = call.Dir, append(call.Env, command.Env...)
+		if !call.ReadsInput {
+			command.Stdin = nil
+		}
+	})
 }
 
 // Prepare turns the command line of a shim into a Call, which must be closed.

@@ -48,5 +48,11 @@ func named(err error) error {
 // WriteFileCommand writes its input to a file, as the user who runs it. mode is in octal.
 func WriteFileCommand(path, mode string) []string { return commandLine("write-file", path, mode) }
 
+// PackCommand writes a file or folder as a tar archive, as the user who runs it. Its members begin with "item".
+func PackCommand(path string) []string { return commandLine("pack", path) }
+
+// UnpackCommand takes such an archive, with a last member "whole", to target, or to name in it if that is a folder.
+func UnpackCommand(target, name string) []string { return commandLine("unpack", target, name) }
+
 // LoginReadyCommand succeeds on a host that can submit jobs.
 func LoginReadyCommand() []string { return commandLine("login-ready") }

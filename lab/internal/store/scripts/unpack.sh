@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# unpack TARGET NAME: puts "item" from a tar archive at TARGET, or at NAME in it if that is a folder.
+# It touches nothing there until it has the archive's last member, "whole".
+fail() { echo "$1" >&2 && exit 1; }
+discard() { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; } 2>/dev/null
+shopt -s dotglob nullglob
+target=$1
+[[ ! -d $target || $2 == . ]] || target=${target%/}/$2
+parent=$(dirname -- "$target")
+[[ -d $parent ]] || fail "there is no folder $parent"
+[[ -e $target || -w $parent ]] || fail "$parent: Permission denied"
+stage=$(mktemp -d) || exit
+trap 'discard "$stage"' EXIT
+tar --extract --same-permissions --no-same-owner --warning=no-timestamp --directory="$stage" || exit
+[[ -e $stage/whole ]] || fail "the copy was cut short"
+[[ $target != */ || -d $stage/item ]] || fail "there is no folder $target"
+copy=(cp -R --force "--preserve=mode,timestamps")
+if [[ -d $target && ! -d $stage/item ]]; then
+	fail "$target is a folder, and a file cannot replace it"
+elif [[ -e $target && ! -d $target && -d $stage/item ]]; then
+	fail "$target is a file, and a folder cannot replace it"
+elif [[ -d $target && $2 == . ]]; then
+	entries=("$stage"/item/*)
+	((${#entries[@]} == 0)) || printf '%s\0' "${entries[@]}" | xargs -0 "${copy[@]}" -t "$target"
+elif [[ -e $target || -L $target ]]; then
+	[[ -f $target || -d $target ]] || fail "$target is neither a file nor a folder"
+	"${copy[@]}" -T -- "$stage/item" "$(realpath -- "$target")"
+else
+	"${copy[@]}" -T -- "$stage/item" "$target" || { discard "$target"; exit 1; }
+fi
