@@ -37,6 +37,10 @@ func TestFakeGPUs(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "GPU 0: t4 (UUID: "+uuids[2]+")", out)
 
+		out, err = c.Srun(ctx, "--gres=gpu:t4:1", "nvidia-smi", "-i", "0", "--query-gpu=memory.total,compute_cap,pci.bus_id", "--format=csv,noheader")
+		require.NoError(t, err)
+		assert.Equal(t, "15360 MiB, 7.5, 00000000:03:00.0", out)
+
 		// The answer comes from the devices, not from the environment.
 		job := submit(t, ctx, c, "env -i /usr/local/bin/"+strings.Join(gpuUUIDs, " "), "--gres=gpu:a100:2")
 		assert.Equal(t, uuids[:2], strings.Fields(outputOf(t, ctx, job)))
@@ -50,15 +54,8 @@ func TestFakeGPUs(t *testing.T) {
 
 	t.Run("nvidia-smi owns up to what it is", func(t *testing.T) {
 		assert.Contains(t, run(t, ctx, node, "nvidia-smi", "--help"), "stand-in")
-		for complaint, args := range map[string][]string{
-			`the field "memory.total" is not supported`: {"--query-gpu=memory.total", "--format=csv"},
-			"the option -q is not supported":            {"-q"},
-			"go together":                               {"--query-gpu=name"},
-			"--format needs a value":                    {"--format"},
-		} {
-			_, err := node.Run(ctx, "nvidia-smi", args...)
-			assert.ErrorContains(t, err, complaint)
-		}
+		_, err := node.Run(ctx, "nvidia-smi", "--gpu-reset")
+		assert.ErrorContains(t, err, "(stand-in): the option --gpu-reset is not supported")
 	})
 
 	t.Run("the devices reach no device of the host", func(t *testing.T) {
