@@ -111,27 +111,33 @@ func (s status) print() error {
 		fmt.Printf("Its autoscaler is process %d\n", s.Autoscaler.PID)
 	}
 	fmt.Println()
-	rows := [][]string{{"CONTAINER", "ROLE", "STATE"}}
+	return printTable(s.rows())
+}
+
+func (s status) rows() [][]string {
+	var hosts, nodes [][]string
 	for _, each := range s.Containers {
 		state := string(each.State)
 		if each.Isolated {
 			state += ", isolated"
 		}
-		rows = append(rows, []string{each.Name, string(each.Role), state})
+		hosts = append(hosts, []string{each.Name, string(each.Role), state})
 	}
+	rows := append([][]string{{"CONTAINER", "ROLE", "STATE"}}, foldRows(hosts)...)
 	if len(s.Nodes) > 0 {
 		rows = append(rows, nil, []string{"NODE", "STATE", "CPUS BUSY", "MEMORY", "GPUS", "PARTITIONS", "REASON"})
 	}
 	for _, node := range s.Nodes {
-		rows = append(rows, node.row())
+		nodes = append(nodes, node.row())
 	}
+	rows = append(rows, foldRows(nodes)...)
 	for _, problem := range s.Problems {
 		rows = append(rows, nil, []string{"Problem: " + problem})
 	}
 	for _, warning := range s.Warnings {
 		rows = append(rows, nil, []string{"Warning: " + warning})
 	}
-	return printTable(rows)
+	return rows
 }
 
 func (n nodeStatus) row() []string {

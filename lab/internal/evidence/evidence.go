@@ -222,10 +222,10 @@ func (e *bundle) journal() []byte {
 
 func (e *bundle) summary() []byte {
 	text := fmt.Appendf(nil, "lab %s: Slurm %s, %s\nimage %s\n\n", e.plan.Name, e.plan.SlurmVersion, e.platform, e.plan.ImageID)
-	for _, each := range e.containers {
+	for _, each := range e.foldedHosts() {
 		text = fmt.Appendf(text, "%s is %s\n", each.Name, each.Condition())
 	}
-	for _, death := range e.deaths {
+	for _, death := range e.foldedDeaths() {
 		text = fmt.Appendf(text, "\n%s%s\n", death.Title(), message.Indented(death.Log))
 	}
 	if len(e.missing) > 0 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/report"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
@@ -17,13 +18,11 @@ func (e *bundle) report(files []string) report.Lab {
 		Name: e.plan.Name, Platform: "Slurm " + e.plan.SlurmVersion + ", " + e.platform,
 		Saved: time.Now(), Hosts: e.reportHosts(), Jobs: e.reportJobs(), Files: files,
 	}
-	for _, death := range e.deaths {
+	for _, death := range e.foldedDeaths() {
 		page.Problems = append(page.Problems, report.Problem{Title: death.Title(), Detail: clean(death.Log)})
 	}
-	for _, node := range e.nodes {
-		if node.Reason != "" {
-			page.Problems = append(page.Problems, report.Problem{Title: clean(node.String())})
-		}
+	for _, node := range e.foldedTroubles() {
+		page.Problems = append(page.Problems, report.Problem{Title: clean(node.String())})
 	}
 	for _, missing := range e.missing {
 		page.Missing = append(page.Missing, clean(missing))
@@ -43,7 +42,7 @@ func (e *bundle) reportHosts() []report.Host {
 		nodes[node.Name] = node
 	}
 	for _, each := range e.containers {
-		host := report.Host{Name: each.Name, State: each.Condition()}
+		host := report.Host{Name: each.Name, State: each.Condition(), Service: each.Role != plan.RoleNode}
 		if node, known := nodes[each.Name]; known && each.Reachable() {
 			host.State = strings.ToLower(node.States[0])
 			if node.Is(slurm.Drain) {

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/fold"
 )
 
 // A Lab is all that the page shows. Every string in it is shown as text.
@@ -25,8 +27,12 @@ type Lab struct {
 	Files []string
 }
 
-// A Host is a container, and a lane of the timeline.
-type Host struct{ Name, State string }
+// A Host has a lane of the timeline. In a large lab, nodes that are alike share one.
+type Host struct {
+	Name, State string
+	// Service is true for a host that is not a node.
+	Service bool
+}
 
 // A Problem is something that was wrong when the page was made.
 type Problem struct{ Title, Detail string }
@@ -71,11 +77,14 @@ const (
 	Launch   Kind = "launch"
 )
 
-// Beyond these a page is too slow to open, so it keeps the newest.
+// Beyond these a page is too slow to open, so it keeps the newest, and what went wrong.
 const (
 	mostJobs   = 2000
 	mostEvents = 2000
 )
+
+// mostNotes is how many problems, and how many things that are missing, are shown unasked.
+const mostNotes = 32
 
 //go:embed report.html
 var source string
@@ -92,18 +101,36 @@ func clock(t time.Time) string {
 	return t.UTC().Format(time.TimeOnly)
 }
 
+// A view is what the template reads. What is named More is closed until the reader opens it.
+type view struct {
+	Lab
+	Timeline               timeline
+	JobRows                []jobRow
+	EventRows              []eventRow
+	OlderJobs, OlderEvents int
+	MoreProblems           []Problem
+	MoreMissing, MoreFiles []string
+}
+
+func splitNotes[T any](notes []T) (shown, more []T) {
+	return notes[:min(mostNotes, len(notes))], notes[min(mostNotes, len(notes)):]
+}
+
 // Render returns the page.
 func Render(lab Lab) ([]byte, error) {
-	jobs := slices.SortedStableFunc(slices.Values(lab.Jobs), func(a, b Job) int { return a.Submit.Compare(b.Submit) })
-	events := slices.SortedStableFunc(slices.Values(lab.Events), func(a, b Event) int { return a.Time.Compare(b.Time) })
-	olderJobs, olderEvents := max(0, len(jobs)-mostJobs), max(0, len(events)-mostEvents)
-	lab.Jobs, lab.Events = jobs[olderJobs:], events[olderEvents:]
+	lab.Events = slices.SortedStableFunc(slices.Values(lab.Events), func(a, b Event) int { return a.Time.Compare(b.Time) })
+	jobs := jobRows(slices.SortedStableFunc(slices.Values(lab.Jobs), func(a, b Job) int { return a.Submit.Compare(b.Submit) }))
+	events := eventRows(lab.Events, len(histories(lab.Hosts, lab.Events, nil)) > fold.Few)
+
+	v := view{Lab: lab}
+	v.JobRows, v.OlderJobs = newest(jobs, mostJobs, func(row jobRow) bool { return row.Outcome == Failed })
+	v.EventRows, v.OlderEvents = newest(events, mostEvents, func(row eventRow) bool { return row.Kind == Fault })
+	v.Timeline = layOut(lab, v.JobRows)
+	v.Files, v.MoreFiles = splitFiles(lab, v.Timeline.Lanes)
+	v.Problems, v.MoreProblems = splitNotes(lab.Problems)
+	v.Missing, v.MoreMissing = splitNotes(lab.Missing)
 
 	var html bytes.Buffer
-	err := page.Execute(&html, struct {
-		Lab
-		Timeline               timeline
-		OlderJobs, OlderEvents int
-	}{lab, layOut(lab), olderJobs, olderEvents})
+	err := page.Execute(&html, v)
 	return html.Bytes(), err
 }

@@ -11,10 +11,12 @@ import (
 
 func second(n int) time.Time { return time.Unix(1_800_000_000+int64(n), 0) }
 
+func lanesOf(lab Lab) []*lane { return layOut(lab, jobRows(lab.Jobs)).Lanes }
+
 func TestEveryStringStaysText(t *testing.T) {
 	const odd = `"><img src=x onerror=alert(1)>`
 	page, err := Render(Lab{
-		Name: odd, Platform: odd, Hosts: []Host{{odd, odd}}, Problems: []Problem{{odd, odd}}, Missing: []string{odd},
+		Name: odd, Platform: odd, Hosts: []Host{{Name: odd, State: odd}}, Problems: []Problem{{odd, odd}}, Missing: []string{odd},
 		Jobs:   []Job{{ID: odd, Name: odd, User: odd, State: odd, Note: odd, Nodes: []string{odd}, NodeList: odd, Submit: second(0), Start: second(5), End: second(9)}},
 		Events: []Event{{Time: second(1), Host: odd, Text: odd}},
 		Files:  []string{odd, "javascript:alert(1)", "a#b"},
@@ -32,8 +34,8 @@ func TestLayOut(t *testing.T) {
 		return Job{Submit: second(submit), Start: second(start), End: second(end), Nodes: nodes}
 	}
 	// With a margin of one second, the scale runs from 0 to 20.
-	lanes := layOut(Lab{
-		Hosts: []Host{{"n1", "idle"}},
+	lanes := lanesOf(Lab{
+		Hosts: []Host{{Name: "n1", State: "idle"}},
 		Jobs:  []Job{job(1, 1, 10, "n1"), job(1, 2, 4, "n1", "gone"), job(2, 10, 19, "n1")},
 		Events: []Event{
 			{Time: second(4), Host: "n1", Kind: Fault, Outage: "slurmd down"},
@@ -41,7 +43,7 @@ func TestLayOut(t *testing.T) {
 			{Time: second(6), Host: "n1", Kind: Recovery, Outage: "slurmd down"},
 			{Time: second(18), Host: "n1", Kind: Fault, Outage: "paused"},
 		},
-	}).Lanes
+	})
 	places := func(rows [][]bar) (all [][]stretch) {
 		for _, row := range rows {
 			all = append(all, nil)
@@ -55,7 +57,7 @@ func TestLayOut(t *testing.T) {
 	assert.Equal(t, [][]stretch{{{10, 40}}}, places(lanes[0].Bars), "the queue")
 	assert.Equal(t, [][]stretch{{{5, 45}, {50, 45}}, {{10, 10}}}, places(lanes[1].Bars))
 	assert.Equal(t, []stretch{{20, 10}, {90, 10}}, lanes[1].Outages)
-	assert.Equal(t, Host{"gone", "removed"}, lanes[2].Host)
+	assert.Equal(t, Host{Name: "gone", State: "removed"}, lanes[2].Host)
 }
 
 func TestACrowdedLabStaysReadable(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 	"unicode/utf8"
+
+	"github.com/slurmlab/slurmlab/lab/internal/fold"
 )
 
 // Places on the timeline are percentages of its width.
@@ -21,6 +23,8 @@ type tick struct {
 
 type lane struct {
 	Host
+	// Hosts share the lane. Its name is their host list.
+	Hosts   []string
 	Outages []stretch
 	// Nothing overlaps within a row.
 	Marks [][]mark
@@ -34,6 +38,19 @@ type stretch struct{ Left, Width float64 }
 func (s stretch) overlaps(other stretch) bool {
 	const rounding = 0.011
 	return s.Left < other.Left+other.Width-rounding && other.Left < s.Left+s.Width-rounding
+}
+
+// joined makes one stretch of those that overlap.
+func joined(stretches []stretch) []stretch {
+	var all []stretch
+	for _, s := range slices.SortedFunc(slices.Values(stretches), func(a, b stretch) int { return cmp.Compare(a.Left, b.Left) }) {
+		if last := len(all) - 1; last >= 0 && all[last].overlaps(s) {
+			all[last].Width = max(all[last].Width, math.Round(100*(s.Left+s.Width-all[last].Left))/100)
+		} else {
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 type bar struct {
@@ -76,9 +93,9 @@ func (s scale) between(from, to time.Time) stretch {
 }
 
 // scaleOf covers all that happened. It runs on to the present only if something is still going on.
-func scaleOf(lab Lab) (s scale, anything bool) {
+func scaleOf(lab Lab, jobs []jobRow) (s scale, anything bool) {
 	var times []time.Time
-	for _, job := range lab.Jobs {
+	for _, job := range jobs {
 		times = append(times, job.Submit, job.Start, cmp.Or(job.End, lab.Saved))
 	}
 	for _, event := range lab.Events {
@@ -110,52 +127,41 @@ func (s scale) ticks() []tick {
 	return ticks
 }
 
-func layOut(lab Lab) timeline {
-	s, anything := scaleOf(lab)
+// layOut takes the jobs from their rows in the table, to which the bars lead.
+func layOut(lab Lab, jobs []jobRow) timeline {
+	s, anything := scaleOf(lab, jobs)
 	if !anything {
 		return timeline{}
 	}
-	queue := &lane{Host: Host{Name: "queue", State: "waiting jobs"}}
-	lanes, byName := []*lane{queue}, map[string]*lane{}
-	laneOf := func(host Host) *lane {
-		if byName[host.Name] == nil {
-			byName[host.Name] = &lane{Host: host}
-			lanes = append(lanes, byName[host.Name])
-		}
-		return byName[host.Name]
+	var lanes []*lane
+	if queue := queueLane(s, jobs); len(queue.Bars) > 0 {
+		lanes = append(lanes, queue)
 	}
-	for _, host := range lab.Hosts {
-		laneOf(host)
-	}
-	for i, event := range lab.Events {
-		if event.Minor {
-			continue
+	for _, hosts := range shareLanes(histories(lab.Hosts, lab.Events, jobs)) {
+		l := &lane{Host: hosts[0].Host, Hosts: fold.Names(hosts, func(h *history) string { return h.Name })}
+		if len(hosts) > 1 {
+			l.Name = fold.List(l.Hosts, 48)
 		}
-		host := Host{event.Host, "removed"}
-		if event.Host == "" {
-			host = Host{Name: "lab"}
-		}
-		l := laneOf(host)
-		l.Marks = place(l, l.Marks, markOf(s, event))
-		if event.Kind == Fault && event.Outage != "" {
-			l.Outages = append(l.Outages, s.between(event.Time, endOfOutage(event, lab.Events[i+1:])))
-		}
-	}
-	for i, job := range lab.Jobs {
-		// Times are whole seconds, so a wait of one may have been next to none.
-		if waited := cmp.Or(job.Start, job.End); waited.IsZero() || waited.Sub(job.Submit) > time.Second {
-			queue.Bars = place(queue, queue.Bars, bar{s.between(job.Submit, waited), job, i, true})
-		}
-		for _, node := range job.Nodes {
-			if l := laneOf(Host{node, "removed"}); !job.Start.IsZero() {
-				l.Bars = place(l, l.Bars, bar{s.between(job.Start, job.End), job, i, false})
-			}
-		}
-	}
-	if len(queue.Bars) == 0 {
-		lanes = lanes[1:]
+		l.drawEvents(s, hosts)
+		l.drawJobs(s, hosts, jobs)
+		lanes = append(lanes, l)
 	}
 	return timeline{s.ticks(), lanes}
+}
+
+func queueLane(s scale, jobs []jobRow) *lane {
+	queue := &lane{Host: Host{Name: "queue", State: "waiting jobs"}}
+	for i, row := range jobs {
+		waited := cmp.Or(row.Start, row.End)
+		for _, run := range row.Runs {
+			waited = later(waited, cmp.Or(run.Start, run.End))
+		}
+		// Times are whole seconds, so a wait of one may have been next to none.
+		if waited.IsZero() || waited.Sub(row.Submit) > time.Second {
+			queue.Bars = place(queue, queue.Bars, bar{s.between(row.Submit, waited), row.Job, i, true})
+		}
+	}
+	return queue
 }
 
 func markOf(s scale, event Event) mark {
@@ -168,8 +174,8 @@ func markOf(s scale, event Event) mark {
 }
 
 // endOfOutage is zero for one that lasts. A host that is started, launched or removed has left every outage behind.
-func endOfOutage(fault Event, later []Event) time.Time {
-	for _, event := range later {
+func endOfOutage(fault Event, after []Event) time.Time {
+	for _, event := range after {
 		if event.Host == fault.Host && (event.Kind == Launch || event.Kind != Fault && (event.Outage == fault.Outage || event.Outage == HostDown)) {
 			return event.Time
 		}
