@@ -19,3 +19,6 @@ done
 
 # openssh-server makes them as it is installed, and no image may hold a key.
 rm -f /etc/ssh/ssh_host_*
+
+# The commands may have installed Open MPI.
+/usr/lib/slurmlab/open-mpi/set-up
