@@ -1,0 +1,63 @@
+//go:build full
+
+package tests
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+func TestRunExplainsFailures(t *testing.T) {
+	t.Parallel()
+	ctx := limited(t)
+	tool, err := filepath.Abs("testdata/lost-output.sh")
+	require.NoError(t, err)
+	work, outside, evidence := realTempDir(t), realTempDir(t), t.TempDir()
+	for _, name := range []string{"out", "dir", "cwd", "tool"} {
+		require.NoError(t, os.Mkdir(filepath.Join(outside, name), 0o700))
+	}
+	temporary := t.TempDir()
+	slurmlabRun := func(args ...string) outcome {
+		cmd := slurmlabCommand(t, ctx, append([]string{"run", "--no-venv"}, args...)...)
+		cmd.Dir, cmd.Env = work, append(os.Environ(), "SLURMLAB_KEEP=1", "SLURMLAB_EVIDENCE="+evidence, "TMPDIR="+temporary)
+		return finish(t, cmd)
+	}
+	reports := func() []string {
+		found, _ := filepath.Glob(evidence + "/*/report.html")
+		return found
+	}
+
+	failed := slurmlabRun("-f", labYAML(t, "{accounting: false, nodes: [{count: 1}]}"), tool, outside)
+	name, tmp, _ := strings.Cut(strings.TrimSpace(failed.stdout), " ")
+	require.NotEmpty(t, name, failed.stderr)
+	t.Cleanup(func() { assert.NoError(t, lab.Down(context.Background(), name)) })
+	assert.Equal(t, 3, failed.code)
+	// The array's second task takes a number of its own, whenever it starts.
+	assert.Regexp(t, `:\n    job [45]: @/cwd\n    job [34]: @/dir\n    job 2: @/out\n    job [56]: @/tool\n`+
+		regexp.QuoteMeta("To mend it: slurmlab run --share @/cwd --share @/dir --share @/out --share @/tool\n"), strings.ReplaceAll(failed.stderr, outside, "@"))
+	assert.Contains(t, failed.stderr, "slurmlab down --name "+name)
+	assert.FileExists(t, tmp+"/left")
+	require.Len(t, reports(), 1)
+	assert.Contains(t, failed.stderr, filepath.Dir(reports()[0]))
+
+	// The lab was kept, and so serves run --name. Neither earlier jobs nor a fault that was asked for are complained of.
+	quiet := slurmlabRun("--name", name, slurmlabBinary(t), "daemon", "kill", "slurmd", "--node", "node1", "--name", name)
+	assert.Zero(t, quiet.code, quiet.stderr)
+	assert.NotContains(t, quiet.stderr, "slurmlab:")
+	assert.Len(t, reports(), 1)
+
+	const killAndWait = `pkill -KILL -x munged; until [ -e /var/lib/slurmlab/data/dead/node1.munged ]; do sleep 0.05; done`
+	died := slurmlabRun("--name", name, slurmlabBinary(t), "exec", "--name", name, "--node", "node1", "--user", "root", "--", "sh", "-c", killAndWait)
+	assert.Equal(t, 125, died.code)
+	assert.Regexp(t, `in the lab \S+, .*munged`, died.stderr)
+	assert.Len(t, reports(), 2)
+}

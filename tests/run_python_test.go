@@ -1,0 +1,56 @@
+//go:build full && linux
+
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// makeVenv makes one on the system's Python, with a module of its own and one that lies in source.
+func makeVenv(t *testing.T, folder, source string, options ...string) {
+	t.Helper()
+	succeed(t, exec.Command("/usr/bin/python3", append([]string{"-m", "venv", "--without-pip", folder}, options...)...))
+	packages := succeed(t, exec.Command(folder+"/bin/python", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"))
+	for name, text := range map[string]string{
+		packages + "/in_venv.py": "", packages + "/editable.pth": source, source + "/editable.py": "",
+		folder + "/bin/tool": "#!" + folder + "/bin/python\nimport in_venv; print('ran')",
+	} {
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o700))
+	}
+}
+
+func TestRunBringsPython(t *testing.T) {
+	t.Parallel()
+	testdata, err := filepath.Abs("testdata")
+	require.NoError(t, err)
+	work, active, source := realTempDir(t), realTempDir(t), realTempDir(t)
+	makeVenv(t, active, source)
+	makeVenv(t, work+"/.my venv", source, "--copies", "--system-site-packages")
+	// One whose interpreter is gone, and one that works here but not in a lab.
+	for name, target := range map[string]string{"stale": "/no/such/python", "foreign": "/usr/bin/python3"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(work, name, "conda-meta"), 0o700))
+		require.NoError(t, os.MkdirAll(filepath.Join(work, name, "bin"), 0o700))
+		require.NoError(t, os.Symlink(target, filepath.Join(work, name, "bin/python")))
+	}
+
+	cmd := slurmlabCommand(t, limited(t), "run", "-f", labYAML(t, "{accounting: false, nodes: [{count: 1}]}"), testdata+"/python-run.sh")
+	cmd.Dir = work
+	cmd.Env = append(os.Environ(), "VIRTUAL_ENV="+active, "PATH="+active+"/bin:"+os.Getenv("PATH"))
+	job, err := os.ReadFile(testdata + "/python-job.py")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(work+"/job.py", job, 0o600))
+	result := finish(t, cmd)
+
+	assert.Zero(t, result.code)
+	assert.Equal(t, "python: same\n.my venv/bin/python: same\nscript: ran\nclient: node1\nwritable: []\nthe lab's own: no python\n", result.stdout, result.stderr)
+	assert.Regexp(t, `/stale will not work in jobs on node1: its python fails on this machine too.*\nMake the environment anew`, result.stderr)
+	assert.Regexp(t, `(?s)/foreign will not work in jobs on node1: its python exited with code 12.*packages: \[python3-pip\]`, result.stderr)
+	assert.Equal(t, 2, strings.Count(result.stderr, "slurmlab: the Python"), result.stderr)
+}
