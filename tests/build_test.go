@@ -43,10 +43,29 @@ build:
 	require.NoError(t, err)
 	assert.Empty(t, progress.String(), "the layer is cached")
 
+	plain, err := lab.BuildImage(ctx, lab.Config{})
+	require.NoError(t, err)
+	before := untaggedImagesOn(t, plain.Name)
 	mark := rand.Text()
 	cfg.Build = []string{"true", "echo the cause >&2; (exit 7); true", "echo not reached"}
 	cfg.BuildFiles = map[string]lab.File{mark: {}}
 	_, err = lab.Start(ctx, cfg)
 	require.ErrorContains(t, err, "the build command `"+cfg.Build[1]+"` exited with code 7\n    the cause\nIts folder had "+mark)
 	assert.NotContains(t, progress.String(), "not reached")
+	assert.Subset(t, before, untaggedImagesOn(t, plain.Name), "the failed build left an image")
+}
+
+// untaggedImagesOn lists the images that are one step above another, and that nothing builds on.
+func untaggedImagesOn(t *testing.T, name string) (ids []string) {
+	t.Helper()
+	parent := succeed(t, exec.Command("docker", "image", "inspect", "--format", "{{.Id}}", name))
+	all := strings.Fields(succeed(t, exec.Command("docker", "image", "ls", "--quiet", "--filter", "dangling=true")))
+	// Other tests remove images meanwhile, so it may fail for some.
+	listing := finish(t, exec.Command("docker", append([]string{"image", "inspect", "--format", "{{.Parent}} {{.Id}}", parent}, all...)...))
+	for line := range strings.Lines(listing.stdout) {
+		if id, is := strings.CutPrefix(line, parent); is {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -61,3 +61,11 @@ func TestRunExplainsFailures(t *testing.T) {
 	assert.Regexp(t, `in the lab \S+, .*munged`, died.stderr)
 	assert.Len(t, reports(), 2)
 }
+
+// realTempDir is free of links, as the folders that run shares are.
+func realTempDir(t *testing.T) string {
+	t.Helper()
+	folder, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	return folder
+}
