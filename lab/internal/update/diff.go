@@ -86,6 +86,11 @@ func (f flatConfig) add(key string, value reflect.Value) {
 			f[key] += ", executable"
 		}
 		return
+	case []config.HostMount:
+		for _, m := range typed {
+			f[key+"."+m.Target] = shell.Join(m.Source)
+		}
+		return
 	case string:
 		f[key] = shell.Join(typed)
 		return

@@ -50,3 +50,16 @@ nodes.a.memory: 4G -> 8G
 nodes.a.pre_start: echo 'x y' -> echo x y
 partitions.main.groups: a b -> a`, changesBetween(t, old, next))
 }
+
+func TestDiffSeesEveryMountAndBuildFile(t *testing.T) {
+	with := func(text string) config.Config {
+		return config.Config{
+			HostMounts: []config.HostMount{{Source: "/" + text, Target: "/first"}, {Source: "/same", Target: "/last"}},
+			BuildFiles: map[string]config.File{"a.c": {Content: []byte(text)}},
+		}
+	}
+	reasons := FixedSettings(Diff(with("old"), with("new")))
+	require.Len(t, reasons, 2)
+	assert.Regexp(t, `^build_files.a.c: .* needs a new lab`, reasons[0])
+	assert.Equal(t, "host_mounts./first: /old -> /new: that needs a new lab", reasons[1])
+}

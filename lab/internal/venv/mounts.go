@@ -39,9 +39,9 @@ func (m *mounts) shows(name string) bool {
 }
 
 func (m *mounts) check(target string) error {
-	// nvidia-smi is there, and so is what the user's build installs.
-	if target == "/usr/local" || target == "/opt" {
-		return fmt.Errorf("%q would hide programs of the lab", target)
+	// The lab may share these, but cannot do without their programs, or without writing to them.
+	if slices.Contains([]string{"/usr/local", "/opt", "/tmp", "/var/tmp"}, target) || filepath.Dir(target) == "/home" {
+		return fmt.Errorf("%q would hide a folder that jobs need", target)
 	}
 	c := config.Config{Shared: m.cfg.Shared, Files: map[string]config.File{}}
 	for name := range m.cfg.Files {
