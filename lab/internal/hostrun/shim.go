@@ -94,9 +94,7 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	}
 
 	if script >= 0 {
-		if folder := unshared.UsedByScript(argv[script+1]); folder != "" && !within(folder, p.shared()) {
-			unseen = append(unseen, folder)
-		}
+		unseen = append(unseen, unshared.UsedByScript(argv[script+1], c.Config)...)
 		if err := call.bringScript(ctx, p, &argv[script+1]); err != nil {
 			call.Close()
 			return nil, err

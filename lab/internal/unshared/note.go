@@ -2,12 +2,14 @@
 package unshared
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
@@ -25,16 +27,40 @@ func Noting(folders, argv []string) []string {
 	return slices.Concat([]string{"/bin/bash", "-pc", noteScript, "slurmlab"}, folders, []string{"--"}, argv)
 }
 
-// UsedByScript returns a batch script's folder if the script names a path in it, and else "".
-// Tools that write their scripts to a folder of their own have jobs leave their results there, past Slurm's --output.
-func UsedByScript(script string) string {
-	const mostMiB = 4
+var (
+	absolutePath = regexp.MustCompile(`(?:^|[\s=<>])(/[^\s"'$;:&|<>()]+)|["'](/[^"'$\n]+)`)
+	// Comments do nothing, Slurm itself tells of #SBATCH, and a search path may hold folders that are never used.
+	idleLine = regexp.MustCompile(`(?m)^\s*(#|(export\s+)?\w*PATH=).*`)
+)
+
+// UsedByScript returns the folders that a batch script names, in the user's home or in its own folder, and that the lab
+// does not have. Some tools have their jobs write there, past Slurm's --output.
+func UsedByScript(script string, labConfig func() lab.Config) (folders []string) {
+	const mostMiB, mostFolders = 4, 20
 	script, _ = filepath.Abs(script)
 	text, _, err := textfile.ReadRegular(script, mostMiB)
-	if folder := filepath.Dir(script); err == nil && !inside(folder, "/dev", "/proc") && bytes.Contains(text, []byte(folder+"/")) {
-		return folder
+	if err != nil || inside(script, "/dev", "/proc") {
+		return nil
 	}
-	return ""
+	home, _ := os.UserHomeDir()
+	seen := sync.OnceValue(func() []string {
+		cfg := labConfig()
+		for _, m := range cfg.HostMounts {
+			cfg.HostFolders = append(cfg.HostFolders, m.Target)
+		}
+		return cfg.HostFolders
+	})
+	for _, match := range absolutePath.FindAllStringSubmatch(idleLine.ReplaceAllString(string(text), ""), -1) {
+		name := filepath.Clean(match[1] + match[2])
+		if !inside(name, filepath.Dir(script)) && (home == "" || !inside(name, home)) {
+			continue
+		}
+		folder := nearestFolder(name)
+		if !inside(home, folder) && !slices.Contains(folders, folder) && len(folders) < mostFolders && !inside(folder, seen()...) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // readNotes returns the noted folders by session.

@@ -50,7 +50,7 @@ func report(uses []use, cfg lab.Config, command string) string {
 	if len(lines) > mostFolders {
 		lines = append(lines[:mostFolders], fmt.Sprintf("    and %d more folders", len(lines)-mostFolders))
 	}
-	text := "these jobs' output or working folder was not shared, so what they wrote there did not reach this machine:\n" + strings.Join(lines, "\n")
+	text := "these jobs used folders that were not shared, so any output there did not reach this machine:\n" + strings.Join(lines, "\n")
 	var kept []string
 	for _, folder := range slices.Sorted(slices.Values(shares)) {
 		if !inside(folder, kept...) {
@@ -80,10 +80,7 @@ func mendFor(folder string, cfg lab.Config) mend {
 		return mend{}
 	}
 	// A test may have removed its temporary folder since, or a tool may make it only as it runs.
-	present := folder
-	for !isFolder(present) {
-		present = filepath.Dir(present)
-	}
+	present := nearestFolder(folder)
 	real, err := filepath.EvalSymlinks(present)
 	if err != nil {
 		real = present
@@ -109,9 +106,14 @@ func mendFor(folder string, cfg lab.Config) mend {
 	return mend{share: real}
 }
 
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return name == "/" || err == nil && info.IsDir()
+// nearestFolder is the longest start of an absolute path that is a folder on this machine.
+func nearestFolder(name string) string {
+	for ; name != "/"; name = filepath.Dir(name) {
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			break
+		}
+	}
+	return name
 }
 
 func canShare(folder string, cfg lab.Config) bool {

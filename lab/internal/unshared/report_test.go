@@ -48,11 +48,21 @@ func TestReport(t *testing.T) {
 }
 
 func TestUsedByScript(t *testing.T) {
-	folder := t.TempDir()
-	script := filepath.Join(folder, "job.sh")
-	for text, want := range map[string]string{"exec >" + folder + "/$SLURM_JOB_ID.out": folder, "hostname": ""} {
-		require.NoError(t, os.WriteFile(script, []byte(text), 0o600))
-		assert.Equal(t, want, UsedByScript(script))
+	own, home := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	for _, folder := range []string{"my runs", "work", "env"} {
+		require.NoError(t, os.Mkdir(filepath.Join(home, folder), 0o700))
+	}
+	cfg := lab.Config{HostFolders: []string{home + "/work"}, HostMounts: []lab.HostMount{{Target: home + "/env"}}}
+	script := filepath.Join(own, "job.sh")
+	for text, want := range map[string][]string{
+		"exec >" + own + "/$SLURM_JOB_ID.out":            {own},
+		`tool "~/my runs/new/out"`:                       {home + "/my runs"},
+		". ~/.bashrc; ~/env/python >~/work/out /usr/bin": nil,
+		"# " + own + "\nexport PATH=" + own:              nil,
+	} {
+		require.NoError(t, os.WriteFile(script, []byte(strings.ReplaceAll(text, "~", home)), 0o600))
+		assert.Equal(t, want, UsedByScript(script, func() lab.Config { return cfg }), text)
 	}
 }
 
