@@ -16,7 +16,8 @@ COPY debs/ /var/cache/slurmlab-debs/
 RUN /usr/lib/slurmlab-build/slurm.sh
 
 ARG PACKAGES=
-RUN /usr/lib/slurmlab-build/extras.sh
+# openssh-server makes host keys when it is installed, and no layer may hold one.
+RUN /usr/lib/slurmlab-build/extras.sh && rm -f /etc/ssh/ssh_host_*
 
 # The layout of the scripts: raise it, and image.Layout, when the library must tell them from those of the last release.
 LABEL slurmlab.image=2
