@@ -12,7 +12,9 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/sshconfig"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/tunnel"
 )
 
 // A Cluster is a running lab, as one of its users sees it. It is safe for concurrent use.
@@ -27,6 +29,8 @@ type core struct {
 	hosts *containers.Set
 	store *store.Store
 	owner ownership
+	// forwards are the lab's ports that this process serves.
+	forwards tunnel.Forwards
 
 	jobStates  poll.Shared[[]jobStatus]
 	nodeStates poll.Shared[[]slurm.Node]
@@ -87,6 +91,7 @@ func (c *Cluster) userName() string {
 // Close removes a lab made by [Start]. One from [Up] or [Attach] keeps running: Close only lets go of it.
 func (c *Cluster) Close() error {
 	c.closeOnce.Do(func() {
+		c.forwards.Close()
 		c.owner.mu.Lock()
 		defer c.owner.mu.Unlock()
 		c.owner.stopAutoscaler()
@@ -133,5 +138,6 @@ func (c *core) remove(ctx context.Context) error {
 	c.store.Autoscaler().AwaitFree(leaving)
 	c.store.Autoscaler().Remove()
 	c.store.Busy().Remove()
+	sshconfig.RemoveKeys(c.plan().Name)
 	return nil
 }

@@ -19,6 +19,8 @@ const (
 	Munged    DaemonName = "munged"
 	// Slurmrestd runs beside Slurmctld in a lab with Config.REST.
 	Slurmrestd DaemonName = "slurmrestd"
+	// Sshd runs on login and the nodes of a lab with Config.SSH.
+	Sshd DaemonName = "sshd"
 )
 
 // A Daemon is one daemon in one container. Once down, it stays down until it or its container is started.

@@ -50,5 +50,8 @@ func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, progr
 	if _, err := parseVersion(img.SlurmVersion); err != nil {
 		return plan.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
 	}
+	if cfg.SSH && img.Layout < 2 {
+		return plan.Image{}, fmt.Errorf("the image %s is from an earlier slurmlab, and cannot run sshd: build it again, with ssh: true", img.Ref)
+	}
 	return plan.Image{ImageID: img.ID, SlurmVersion: img.SlurmVersion, Layout: img.Layout}, nil
 }

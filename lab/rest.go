@@ -11,20 +11,18 @@ import (
 
 var errNoREST = errors.New(`this lab has no slurmrestd: start one with "rest: true"`)
 
-// RESTURL returns where slurmrestd listens on the engine's host, such as "http://127.0.0.1:24817".
-// It stays the same for the life of the lab. The lab needs Config.REST.
+// RESTURL returns where this machine reaches slurmrestd, such as "http://127.0.0.1:24817". The lab needs Config.REST.
+// It stays the same through restarts and [Cluster.Reset].
+// In an isolated lab and on a remote engine, this process serves it until [Cluster.Close].
 func (c *Cluster) RESTURL(ctx context.Context) (string, error) {
 	if !c.plan().Config.REST {
 		return "", errNoREST
 	}
-	controller, err := c.hosts.Find(ctx, plan.Controller)
+	address, err := c.Controller().loopbackAddress(ctx, plan.Slurmrestd, plan.RESTPort)
 	if err != nil {
 		return "", err
 	}
-	if controller.Published[plan.RESTPort] == 0 {
-		return "", fmt.Errorf("slurmrestd has no port while the controller is %s", controller.Condition())
-	}
-	return fmt.Sprintf("http://127.0.0.1:%d", controller.Published[plan.RESTPort]), nil
+	return "http://" + address, nil
 }
 
 // RESTToken returns a token of the cluster's user for the header X-SLURM-USER-TOKEN; [Cluster.As] chooses another user.
@@ -33,10 +31,7 @@ func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 	if !c.plan().Config.REST {
 		return "", errNoREST
 	}
-	if _, err := c.query(ctx, "getent", "passwd", "--", c.userName()); err != nil {
-		if _, unknown := errors.AsType[*ExitError](err); unknown {
-			return "", fmt.Errorf("the lab has no user %.80q", c.userName())
-		}
+	if err := c.checkUser(ctx); err != nil {
 		return "", err
 	}
 	out, err := c.query(ctx, "scontrol", "token", "username="+c.userName(), "lifespan=86400")
@@ -48,4 +43,13 @@ func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("scontrol printed no token, but %.200q", out)
 	}
 	return token, nil
+}
+
+// checkUser fails if the cluster's user does not exist.
+func (c *Cluster) checkUser(ctx context.Context) error {
+	_, err := c.query(ctx, "getent", "passwd", "--", c.userName())
+	if _, unknown := errors.AsType[*ExitError](err); unknown {
+		return fmt.Errorf("the lab has no user %.80q", c.userName())
+	}
+	return err
 }

@@ -56,6 +56,8 @@ jobs:
         if: matrix.target == 'test-versions'
         uses: ./
         with: {name: "", slurm: "22.05"}
+      - if: matrix.target == 'test'
+        run: sudo apt-get update && sudo apt-get install -y python3-paramiko
       - run: make ${{ matrix.target }}
         env:
           SLURMLAB_EVIDENCE: ${{ runner.temp }}/evidence

@@ -81,6 +81,8 @@ func rootCommand() *cobra.Command {
 		envCommand(),
 		cpCommand(),
 		restCommand(),
+		forwardCommand(),
+		sshConfigCommand(),
 		doctorCommand(),
 		importCommand(),
 		composeCommand(),

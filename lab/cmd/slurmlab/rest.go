@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
 )
 
 func restCommand() *cobra.Command {
@@ -24,7 +25,17 @@ func restCommand() *cobra.Command {
 		Short:   `Reach the REST API of a lab that has "rest: true"`,
 		Example: `  curl -H "X-SLURM-USER-TOKEN: $(slurmlab rest token)" "$(slurmlab rest url)/openapi/v3"`,
 	},
-		onLab(url, func(ctx context.Context, c *lab.Cluster, _ []string) error { return printLine(c.RESTURL(ctx)) }),
+		onLab(url, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+			forward := "`slurmlab forward" + nameOption(c.Name()) + " controller:6820`"
+			if cfg := c.Config(); cfg.REST && cfg.Isolated {
+				return fmt.Errorf("an isolated lab publishes no port: run %s, and use the address that it prints", forward)
+			}
+			url, err := c.RESTURL(ctx)
+			if e, _ := engine.Connect(ctx); err == nil && e.Info.Remote() {
+				say("slurmlab: that port is on the engine's machine; %s serves one on this machine", forward)
+			}
+			return printLine(url, err)
+		}),
 		onLab(token, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 			return printLine(c.As(*user).RESTToken(ctx))
 		}),

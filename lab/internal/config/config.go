@@ -23,6 +23,7 @@ type Config struct {
 	Shared           []string `json:"shared,omitempty"`
 	Isolated         bool     `json:"isolated,omitempty"`
 	REST             bool     `json:"rest,omitempty"`
+	SSH              bool     `json:"ssh,omitempty"`
 	BackupController bool     `json:"backup_controller,omitempty"`
 	StockTimers      bool     `json:"stock_timers,omitempty"`
 

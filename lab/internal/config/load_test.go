@@ -150,7 +150,6 @@ var badYAML = []struct{ text, want string }{
 	{"image: x\ndebs: .", "2: debs: image names a prebuilt image"},
 	{"image: x\npackages: vim", "2: packages: image names a prebuilt image"},
 	{"image: x\nmpi: yes", "2: mpi: image names a prebuilt image"},
-	{"isolated: true\nrest: true", "2: rest: rest and isolated cannot both be set"},
 	{"accounting: false\naccounts: size.go", "2: accounts: accounts cannot be loaded"},
 	{"accounts: absent", "1: accounts: cannot read absent: no such file"},
 	{"debs: size.go", "1: debs: size.go is not a folder"},

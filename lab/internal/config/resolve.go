@@ -59,7 +59,7 @@ func (c Config) Inheriting(old Config) Config {
 
 // ImageSpec is the part of c that chooses the image.
 func (c Config) ImageSpec() image.Spec {
-	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, Layer: c.layer()}
+	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Layer: c.layer()}
 }
 
 // withDefaults is the part of Resolve that does not depend on the environment. The result shares memory with c.
@@ -139,8 +139,6 @@ func (c Config) checkPairs() error {
 		return fieldErrorf("Build", prebuilt, "build")
 	case c.NoAccounting && c.Accounts != "":
 		return fieldErrorf("Accounts", "accounts cannot be loaded with accounting turned off")
-	case c.Isolated && c.REST:
-		return fieldErrorf("REST", "rest and isolated cannot both be set: an isolated lab publishes no port")
 	case hasScratch && sharedScratch >= 0:
 		return fieldErrorf("Shared"+indexField(sharedScratch), "/scratch cannot be shared when a group has a scratch volume of its own")
 	}

@@ -101,6 +101,7 @@ func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
 	if err := errors.Join(err, all.Wait()); err != nil {
 		return err
 	}
+	p.NamesGateway = !p.Config.Isolated && !s.engine.Info.InVM
 	p.Published = map[int]int{}
 	for port := range p.PublishedPorts() {
 		p.Published[port] = engine.FreeLoopbackPort()

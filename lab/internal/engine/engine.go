@@ -4,6 +4,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -33,7 +34,12 @@ type Info struct {
 	CPUs          int
 	Memory        int64
 	Rootless      bool
+	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
+	InVM bool
 }
+
+// Remote reports whether the engine is reached over a network, and so may be on another machine.
+func (i Info) Remote() bool { return !strings.HasPrefix(i.Host, "unix://") }
 
 var (
 	connectedMu sync.Mutex
@@ -89,6 +95,7 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 		Memory:        answer.Info.MemTotal,
 		Rootless:      strings.Contains(strings.Join(answer.Info.SecurityOptions, " "), "name=rootless"),
 	}
+	info.InVM = answer.Info.OperatingSystem == "Docker Desktop" || runtime.GOOS != "linux" && !info.Remote()
 	if info.Version == "" {
 		_ = api.Close()
 		return nil, fmt.Errorf("what answers there is not a Docker engine")

@@ -24,6 +24,8 @@ type Spec struct {
 	MPI bool
 	// Layer goes on top of all that.
 	Layer Layer
+	// SSH adds OpenSSH and rsync. A prebuilt image must have them already.
+	SSH bool
 }
 
 // anyVersion takes whatever Debian testing has.
@@ -66,6 +68,9 @@ func (s Spec) packages() []string {
 	names := slices.Clone(s.Packages)
 	if s.MPI {
 		names = append(names, "mpich", "netpipe-mpich2")
+	}
+	if s.SSH {
+		names = append(names, "openssh-client", "openssh-server", "rsync")
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -15,6 +15,7 @@ const (
 	Slurmctld  = "slurmctld"
 	Slurmd     = "slurmd"
 	Slurmrestd = "slurmrestd"
+	Sshd       = "sshd"
 )
 
 // A Probe is what shows that a daemon does its job, once it listens.
@@ -54,12 +55,20 @@ type Daemon struct {
 	publishedOn string
 }
 
-// RESTPort is slurmrestd's port inside the lab.
-const RESTPort = 6820
+// The ports of slurmrestd and sshd inside the lab.
+const (
+	RESTPort = 6820
+	SSHPort  = 22
+)
 
 // Daemons is the table, in the order in which they start.
 var Daemons = []Daemon{
 	{Name: Munged},
+	{
+		Name: Sshd, Roles: []Role{RoleLogin, RoleNode}, publishedOn: Login,
+		wanted: func(p *Lab) bool { return p.Config.SSH },
+		port:   func(*Lab) string { return strconv.Itoa(SSHPort) },
+	},
 	{Name: MariaDB, Roles: []Role{RoleAccounting}},
 	{
 		Name: Slurmdbd, Roles: []Role{RoleAccounting}, Needs: []string{Munged, MariaDB}, Probe: AnswersFromDatabase, Reads: SlurmdbdConf,
@@ -105,10 +114,11 @@ func (p *Lab) DaemonsOf(role Role) []string {
 }
 
 // PublishedPorts are the ports in the lab that a loopback port leads to, with the host of each.
+// The engine can publish none from an isolated network.
 func (p *Lab) PublishedPorts() map[int]string {
 	ports := map[int]string{}
 	for _, d := range Daemons {
-		if d.publishedOn != "" && p.wants(d) {
+		if d.publishedOn != "" && p.wants(d) && !p.Config.Isolated {
 			port, _ := strconv.Atoi(d.port(p)) // These are the lab's own numbers.
 			ports[port] = d.publishedOn
 		}

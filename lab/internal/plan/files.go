@@ -73,18 +73,28 @@ func (p *Lab) CommonFiles() filetree.Tree {
 		}
 	}
 
+	if p.Config.SSH {
+		variables.Set("SSH_ADDRESSES", p.sshAddresses())
+	}
+
 	description, _ := json.Marshal(p) // It has only plain data.
 	tree := filetree.Tree{"lab.json": {Content: description}}
 	tree.Graft("root", root)
 	tree.Text("settings", variables.String())
 	tree.Text("hosts", p.hostsFile())
 	tree.Text("users", p.usersFile())
+	if p.Config.SSH {
+		tree.Text("ssh-hosts", p.sshHostsFile())
+	}
 	return tree
 }
 
 func (p *Lab) hostsFile() string {
 	var text strings.Builder
 	text.WriteString("127.0.0.1 localhost\n::1 localhost ip6-localhost\n")
+	if p.NamesGateway {
+		fmt.Fprintf(&text, "%s %s\n", p.Subnet.Addr().Next(), UsersMachine)
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Addresses)) {
 		fmt.Fprintf(&text, "%s %s\n", p.Addresses[name], name)
 	}

@@ -34,7 +34,9 @@ type Lab struct {
 	Addresses map[string]netip.Addr `json:"addresses"`
 	// Published gives the loopback port that leads to a port in the lab, so that a container that is made again has the same.
 	Published map[int]int `json:"published,omitempty"`
-	Users     []User      `json:"users"`
+	// NamesGateway is set where the engine's DNS does not know the user's machine, which is then the network's gateway.
+	NamesGateway bool   `json:"names_gateway,omitempty"`
+	Users        []User `json:"users"`
 	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
 	Added []config.NodeGroup `json:"added,omitempty"`
 	// Kept are the nodes whose hardware is not their group's, by name.
@@ -127,6 +129,8 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "isolated differs"
 	case p.Config.REST != old.Config.REST:
 		return "rest differs"
+	case p.Config.SSH != old.Config.SSH:
+		return "ssh differs"
 	case len(p.DeclaredNodes()) > old.nodeCapacity():
 		return fmt.Sprintf("its network holds only %d nodes", old.nodeCapacity())
 	}
@@ -136,6 +140,7 @@ func (p *Lab) Unlike(old *Lab) string {
 // Follow makes p the plan that a Reset of old leads to, with the old addresses for the nodes that both have.
 func (p *Lab) Follow(old *Lab) error {
 	p.Format, p.Generation, p.Published = old.Format, old.Generation+1, old.Published
+	p.NamesGateway = old.NamesGateway
 	for _, name := range p.DeclaredNodes() {
 		if address := old.Addresses[name]; address.IsValid() {
 			p.Addresses[name] = address

@@ -68,6 +68,7 @@ var homes = map[lab.DaemonName]string{
 	lab.Slurmrestd: "controller",
 	lab.Slurmdbd:   "accounting",
 	lab.MariaDB:    "accounting",
+	lab.Sshd:       "login",
 	lab.Slurmd:     "",
 	lab.Munged:     "",
 }

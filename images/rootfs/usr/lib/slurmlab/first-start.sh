@@ -11,6 +11,7 @@ make_lab_data() {
 		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
 	)
 	chown munge: "$DATA/keys/munge.key"
+	make_ssh_keys
 	: >>"$DATA/events"
 	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"
 	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}
