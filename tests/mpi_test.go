@@ -24,6 +24,7 @@ func TestE9CancelledMPIJobLeavesNoProcess(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{MPI: true})
 	nodes := []*lab.Container{c.Container("node1"), c.Container("node2")}
+	assert.Equal(t, "/usr/bin/srun", run(t, ctx, c.Login(), "sh", "-c", "command -v srun"), "only Open MPI brings a wrapper")
 	// Each rank first starts a "tail" in a session of its own.
 	script := `srun --mpi=pmi2 bash -c 'setsid -f tail -f /dev/null >/dev/null 2>&1; exec nice ` + pingPong(1e9) + `'`
 	runAndCancel := func() {

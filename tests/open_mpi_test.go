@@ -20,7 +20,10 @@ func TestOpenMPI(t *testing.T) {
 		Nodes: []lab.NodeGroup{{Count: 2, CPUs: 32}},
 	})
 	const program = "NPopenmpi -l 1 -u 1 -p 0 -n 5 -o /dev/null"
-	srun := func(args string) (string, error) { return c.Srun(ctx, strings.Fields(args)...) }
+	onBothNodes := func(t *testing.T, script string) string {
+		t.Helper()
+		return outputOf(t, ctx, submit(t, ctx, c, script, "--nodes=2", "--ntasks-per-node=1"))
+	}
 	assertJoined := func(t *testing.T, output string) {
 		t.Helper()
 		assert.Contains(t, output, "0: node1")
@@ -31,7 +34,7 @@ func TestOpenMPI(t *testing.T) {
 	require.True(t, hasPMIx || c.Version().AtLeast(26, 5), "Debian builds the plugin for the older versions")
 
 	t.Run("mpirun joins two nodes", func(t *testing.T) {
-		assertJoined(t, outputOf(t, ctx, submit(t, ctx, c, "mpirun "+program, "--nodes=2", "--ntasks-per-node=1")))
+		assertJoined(t, onBothNodes(t, "mpirun "+program))
 	})
 
 	t.Run("mpirun starts a rank on each declared CPU, and warns of nothing", func(t *testing.T) {
@@ -42,9 +45,7 @@ func TestOpenMPI(t *testing.T) {
 	t.Run("srun joins them, or says why not", func(t *testing.T) {
 		advice := "this Slurm has no PMIx plugin"
 		if hasPMIx {
-			output, err := srun("--mpi=pmix -N2 " + program)
-			require.NoError(t, err)
-			assertJoined(t, output)
+			assertJoined(t, onBothNodes(t, "srun --mpi=pmix "+program))
 			advice = "Use srun --mpi=pmix"
 		}
 		for _, options := range []string{"-N2", "-N2 --mpi=pmi2"} {
@@ -57,14 +58,15 @@ func TestOpenMPI(t *testing.T) {
 		}
 	})
 
-	t.Run("tasks that are meant to be alone run", func(t *testing.T) {
-		for _, options := range []string{"-n1", "-N2 --mpi=none"} {
-			// NetPIPE itself then asks for a second rank.
-			output, _ := srun(options + " " + program)
-			assert.Contains(t, output, "0: node", options)
+	t.Run("the lab stops no task that is meant to be alone", func(t *testing.T) {
+		// NetPIPE then asks for a second rank. Debian's Open MPI 4 refuses any srun that has no PMIx.
+		want := "0: node"
+		if !c.Version().AtLeast(24, 11) {
+			want = "direct launched"
 		}
-		output, err := srun("-N2 hostname")
-		require.NoError(t, err)
-		assert.ElementsMatch(t, []string{"node1", "node2"}, strings.Fields(output))
+		for _, options := range []string{"-N1 -n1", "--mpi=none"} {
+			assert.Contains(t, onBothNodes(t, "! srun "+options+" "+program), want, options)
+		}
+		assert.Equal(t, "node1\nnode2\n", onBothNodes(t, "srun hostname | sort"))
 	})
 }
