@@ -81,29 +81,29 @@ func mendFor(folder string, cfg lab.Config) mend {
 	}
 	// A test may have removed its temporary folder since, or a tool may make it only as it runs.
 	present := nearestFolder(folder)
-	real, err := filepath.EvalSymlinks(present)
+	behind, err := filepath.EvalSymlinks(present)
 	if err != nil {
-		real = present
+		behind = present
 	}
 	switch seen := inside(folder, cfg.HostFolders...); {
-	case seen && inside(real, cfg.HostFolders...), seen && real == present:
+	case seen && inside(behind, cfg.HostFolders...), seen && behind == present:
 		return mend{}
-	case !seen && real != present:
-		m := mend{share: real, remark: fmt.Sprintf(" (it leads through a link: give jobs the real path, under %s)", shell.Join(real))}
-		if inside(real, cfg.HostFolders...) || !canShare(real, cfg) {
+	case !seen && behind != present:
+		m := mend{share: behind, remark: fmt.Sprintf(" (it leads through a link: give jobs the real path, under %s)", shell.Join(behind))}
+		if inside(behind, cfg.HostFolders...) || !canShare(behind, cfg) {
 			m.share = ""
 		}
 		return m
 	}
 	// No advice may open a whole home or /tmp to jobs for the sake of one folder in it.
 	home, _ := os.UserHomeDir()
-	if present != folder && (inside(home, present) || filepath.Dir(present) == "/" || !canShare(real, cfg)) && canShare(folder, cfg) {
+	if present != folder && (inside(home, present) || filepath.Dir(present) == "/" || !canShare(behind, cfg)) && canShare(folder, cfg) {
 		return mend{share: folder, remark: " (make it first: it does not exist on this machine)"}
 	}
-	if !canShare(real, cfg) {
+	if !canShare(behind, cfg) {
 		return mend{remark: " (the lab needs its own folder there: use another one)"}
 	}
-	return mend{share: real}
+	return mend{share: behind}
 }
 
 // nearestFolder is the longest start of an absolute path that is a folder on this machine.

@@ -34,8 +34,8 @@ func findLibraries(python interpreter) (libraries, error) {
 	// A system without ldconfig, such as NixOS, has paths in its programs instead.
 	listing, _ := exec.Command("/sbin/ldconfig", "-p").Output()
 	for _, entry := range sameKindAs(found.loaded["libc.so.6"], readCache(string(listing))) {
-		if real, err := filepath.EvalSymlinks(entry.path); err == nil && found.installed[entry.name] == "" {
-			found.installed[entry.name] = real
+		if behind, err := filepath.EvalSymlinks(entry.path); err == nil && found.installed[entry.name] == "" {
+			found.installed[entry.name] = behind
 		}
 	}
 	return found, nil
@@ -87,7 +87,7 @@ func readCache(listing string) (entries []cacheEntry) {
 // sameKindAs returns the entries for the architecture of one library.
 func sameKindAs(library string, entries []cacheEntry) []cacheEntry {
 	for _, entry := range entries {
-		if real, _ := filepath.EvalSymlinks(entry.path); real == library && real != "" {
+		if behind, _ := filepath.EvalSymlinks(entry.path); behind == library && behind != "" {
 			return slices.DeleteFunc(entries, func(other cacheEntry) bool { return other.kind != entry.kind })
 		}
 	}
@@ -108,11 +108,11 @@ func (l libraries) folders() (folders []string) {
 func (l libraries) links() tree {
 	// A process is named after the file that was run, and ps should show Python.
 	links := tree{"python": {link: hostRoot + l.loader}}
-	for name, real := range l.loaded {
-		links["first/"+name] = entry{link: hostRoot + real}
+	for name, behind := range l.loaded {
+		links["first/"+name] = entry{link: hostRoot + behind}
 	}
-	for name, real := range l.installed {
-		links["rest/"+name] = entry{link: hostRoot + real}
+	for name, behind := range l.installed {
+		links["rest/"+name] = entry{link: hostRoot + behind}
 	}
 	return links
 }
