@@ -32,5 +32,10 @@ func (c Config) checkHostFolder(folder string) error {
 			return fmt.Errorf("%q would hide %s, which is the lab's own", folder, own)
 		}
 	}
+	for name := range c.Files {
+		if pathWithin(folder, name) {
+			return fmt.Errorf("%q is in %s, which files makes a file", folder, name)
+		}
+	}
 	return nil
 }

@@ -56,6 +56,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	variables.Set("COMMON_REVISION", root.Hash())
 	variables.SetList("COMMON_FILES", root.Paths())
 	variables.SetList("SHARED_FOLDERS", p.sharedFolders())
+	if len(p.Config.HostFolders) > 0 {
+		variables.SetList("HOST_FOLDERS", p.Config.HostFolders)
+	}
 	if len(p.FormerUsers) > 0 {
 		variables.SetList("FORMER_USERS", p.formerUserNames())
 	}

@@ -117,10 +117,12 @@ func (p *Lab) Clone() *Lab {
 // Unlike names the first thing that is fixed when containers are made, and that p has otherwise than old.
 func (p *Lab) Unlike(old *Lab) string {
 	switch {
-	case len(p.Config.HostFolders) > 0 || len(old.Config.HostFolders) > 0:
-		return "a folder of the host is shared, and emptying the shared folders must never reach it"
 	case !slices.Equal(p.Config.HostMounts, old.Config.HostMounts):
 		return "the read-only mounts of the host differ"
+	case len(old.Config.HostFolders) > 0 && !old.sparesHostFolders():
+		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
+	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
+		return "the folders of the host differ"
 	case p.ImageID != old.ImageID:
 		return "the image differs (slurm, image, debs, packages, mpi or build, or it was rebuilt)"
 	case !slices.Equal(p.sharedFolders(), old.sharedFolders()):
@@ -135,6 +137,16 @@ func (p *Lab) Unlike(old *Lab) string {
 		return fmt.Sprintf("its network holds only %d nodes", old.nodeCapacity())
 	}
 	return ""
+}
+
+// sparesHostFolders reports whether every container's scripts keep out of them in a Reset.
+func (p *Lab) sparesHostFolders() bool {
+	for _, own := range p.Images {
+		if own.Layout < 2 {
+			return false
+		}
+	}
+	return p.Layout >= 2
 }
 
 // Follow makes p the plan that a Reset of old leads to, with the old addresses for the nodes that both have.

@@ -99,7 +99,7 @@ make_room() {
 
 # After a Reset: puts back what the image had.
 forget_earlier_generation() {
-	local installed path writable folders=(/etc/slurm)
+	local installed path writable folders=(/etc/slurm) kept=("${SHARED_FOLDERS[@]}")
 	[[ -e $INSTALLED ]] || return 0
 	mapfile -t installed <"$INSTALLED"
 	[[ ${installed[0]%% *} != "$GENERATION" ]] || return 0
@@ -107,11 +107,14 @@ forget_earlier_generation() {
 		[[ $path == /etc/slurm/* ]] || uninstall_file "$path"
 	done
 	mapfile -t writable </etc/slurmlab/writable
+	# The engine follows the image's links on its way to a mount point.
+	[[ -z ${HOST_FOLDERS-} ]] || mapfile -d '' -O "${#kept[@]}" kept < <(realpath -mz -- "${HOST_FOLDERS[@]}")
 	for path in /tmp /var/tmp "${writable[@]}"; do
-		is_among "$path" "${SHARED_FOLDERS[@]}" || folders+=("$path")
+		is_within "$path" "${kept[@]}" || folders+=("$path")
 	done
-	find "${folders[@]}" -xdev -mindepth 1 -delete 2>/dev/null || true
-	tar -x -P -f /etc/slurmlab/writable.tar --anchored "${SHARED_FOLDERS[@]/#/--exclude=}"
+	. "$LIB/wipe.sh"
+	wipe_contents "${folders[@]}"
+	tar -x -P -f /etc/slurmlab/writable.tar --anchored --no-wildcards "${kept[@]/#/--exclude=}"
 	for path in passwd group; do
 		printf '%s\n' "$(<"/etc/slurmlab/$path")" >"/etc/$path"
 	done
@@ -130,6 +133,13 @@ uninstall_file() {
 	if [[ -e $ORIGINALS$1 ]]; then mv -f "$ORIGINALS$1" "$1"; else rm -f "$1"; fi
 	[[ ! -e $MADE_FOLDERS ]] || mapfile -t made <"$MADE_FOLDERS"
 	while is_among "$folder" "${made[@]}" && rmdir "$folder" 2>/dev/null; do folder=${folder%/*}; done
+}
+
+is_within() {
+	local path=$1 folder
+	shift
+	for folder; do [[ $path/ != "$folder"/* ]] || return 0; done
+	return 1
 }
 
 is_among() {
