@@ -13,11 +13,14 @@ wipe() {
 # wipe_contents FOLDER...: wipes what is in these, which may be mounts themselves.
 wipe_contents() {
 	local -A is_mount=() leads_to_mount=()
-	local folder plain=()
+	local folder plain=() here=$PWD
 	read_mounts
 	for folder; do
-		if [[ -n ${leads_to_mount[$folder]-} ]]; then empty_around_mounts "$folder"; else plain+=("$folder"); fi
+		# The table has paths with no links in them.
+		if [[ -L $folder ]] || ! cd -P "$folder" 2>/dev/null; then continue; fi
+		if [[ -n ${leads_to_mount[$PWD]-} ]]; then empty_around_mounts "$PWD"; else plain+=("$PWD"); fi
 	done
+	cd "$here" || cd / || return
 	((${#plain[@]} == 0)) || find "${plain[@]}" -mindepth 1 -delete 2>/dev/null || true
 }
 
