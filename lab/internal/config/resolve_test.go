@@ -94,6 +94,7 @@ func TestResolveNamesTheField(t *testing.T) {
 		`HostFolders[0]: "/" would hide`:                           {HostFolders: []string{"/"}},
 		`"/usr/lib/perl" would hide a part of`:                     {HostFolders: []string{"/usr/lib/perl"}},
 		`"/home" would hide /home`:                                 {HostFolders: []string{"/home"}},
+		`"/src/a" is in /src, which files`:                         {HostFolders: []string{"/src/a"}, Files: map[string]File{"/src": {}}},
 		`"/src" would hide /src/made`:                              {HostFolders: []string{"/src"}, Files: map[string]File{"/src/made": {}}},
 		"Accounts: the text is not UTF-8":                          {Accounts: "\xff"},
 	} {

@@ -98,3 +98,17 @@ func TestFollow(t *testing.T) {
 	assert.Empty(t, next.Unlike(old))
 	assert.Equal(t, "rest differs", planOf(t, config.Config{REST: true}).Unlike(old))
 }
+
+func TestOnlyScriptsThatSpareHostFoldersMayReset(t *testing.T) {
+	sharing := func(folders ...string) *Lab { return planOf(t, config.Config{HostFolders: folders}) }
+	assert.Empty(t, sharing("/a", "/b").Unlike(sharing("/b", "/a")))
+	assert.Contains(t, sharing().Unlike(sharing("/a")), "folders of the host differ")
+	assert.Contains(t, sharing("/a").Unlike(sharing()), "folders of the host differ")
+
+	for _, layout := range []int{0, 1} {
+		released, mixed := sharing("/a"), sharing("/a")
+		released.Layout, mixed.Images = layout, map[string]Image{"node1": {Layout: layout}}
+		assert.Contains(t, sharing("/a").Unlike(released), "would empty it")
+		assert.Contains(t, sharing("/a").Unlike(mixed), "would empty it")
+	}
+}
