@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/containers"
@@ -53,6 +54,14 @@ func PackCommand(path string) []string { return commandLine("pack", path) }
 
 // UnpackCommand takes such an archive, with a last member "whole", to target, or to name in it if that is a folder.
 func UnpackCommand(target, name string) []string { return commandLine("unpack", target, name) }
+
+// ListLogsCommand names the logs, for root on any host.
+func ListLogsCommand() []string { return commandLine("list-logs") }
+
+// ReadLogCommand prints a part of a file that ListLogsCommand named, and then a dot.
+func ReadLogCommand(path string, offset, count int) []string {
+	return commandLine("read-log", path, strconv.Itoa(offset), strconv.Itoa(count))
+}
 
 // LoginReadyCommand succeeds on a host that can submit jobs.
 func LoginReadyCommand() []string { return commandLine("login-ready") }
