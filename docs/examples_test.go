@@ -34,6 +34,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,7 @@ var (
 	c   *lab.Cluster
 	ctx context.Context
 	job *lab.Job
+	_   exec.Cmd
 
 	_, _, _, _, _, _, _, _ = http.Get, os.Exit, strings.Cut, time.Now, assert.True, require.True, labtest.New, profile.Sample{}
 )

@@ -157,7 +157,7 @@ func TestALabThatStays(t *testing.T) {
 
 	// A mount moves with its parent, and is then where no plan says.
 	moved := filepath.Dir(filepath.Dir(work)) + "/moved"
-	succeed(t, command("exec", "--user", "root", "sh", "-ec", `touch "$1/../beside" /var/tmp/beside; ln -s "$1" /shared/link`, "sh", work))
+	succeed(t, command("exec", "--user", "root", "sh", "-ec", `touch "$1/../beside" /var/tmp/beside; ln -s "$1" /shared/work`, "sh", work))
 	succeed(t, command("exec", "--user", "root", "--node", "controller", "mv", filepath.Dir(work), moved))
 	succeed(t, command("exec", "--user", "root", "--node", "node1", "mount", "--bind", work, "/shared/sub"))
 	before, beforeDeep := contentsOf(t, work), contentsOf(t, deep)

@@ -57,7 +57,7 @@ jobs:
         uses: ./
         with: {name: "", slurm: "22.05"}
       - if: matrix.target == 'test'
-        run: sudo apt-get update && sudo apt-get install -y python3-paramiko
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends python3-pytest python3-paramiko
       - run: make ${{ matrix.target }}
         env:
           SLURMLAB_EVIDENCE: ${{ runner.temp }}/evidence
