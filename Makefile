@@ -14,8 +14,10 @@ lab-shell: build
 
 .PHONY: compose dist test-install
 
-# Writes compose/ again, after a change to the plan.
-compose: build
+# Writes compose/ and the image's default plan again, after a change to the plan.
+compose:
+	go test ./lab/internal/plan -run DefaultPlan -write
+	$(MAKE) build
 	SLURMLAB_SUBNETS= bin/slurmlab compose --slurm testing --out compose
 
 dist:

@@ -23,6 +23,7 @@ RUN /usr/lib/slurmlab-build/extras.sh && rm -f /etc/ssh/ssh_host_*
 LABEL slurmlab.image=2
 COPY rootfs/ /
 RUN /usr/lib/slurmlab/prepare
+HEALTHCHECK --interval=1s --timeout=20s --start-period=2m CMD ["/usr/lib/slurmlab/healthy"]
 
 # Last, so that "testing" and the version that it holds share every other layer.
 ARG SLURM=testing

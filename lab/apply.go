@@ -109,6 +109,9 @@ func (c *core) decideUpdate(ctx context.Context, next *plan.Lab) (*update.Update
 	if err := update.Refuse(update.FixedSettings(update.Diff(c.plan().Config, next.Config))...); err != nil {
 		return nil, err
 	}
+	if err := next.Fits(c.hosts.Engine()); err != nil {
+		return nil, update.Refuse(err.Error())
+	}
 	if err := c.checkPrograms(ctx, next.Config); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -145,6 +146,7 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 	}
 	for _, daemon := range slices.Backward(plan.Daemons) {
 		var all errgroup.Group
+		all.SetLimit(manyNodes)
 		for _, host := range r.Restart[daemon.Name] {
 			if daemon.Name != plan.Slurmctld {
 				all.Go(func() error { return r.store.Control(r.writing, store.Stop, host, daemon.Name) })
@@ -157,11 +159,26 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 	if err := r.store.Sync(r.writing, store.Files); err != nil {
 		return err
 	}
+	for _, h := range r.Replanned {
+		if h.Packed() {
+			// One that is down takes its files when it starts.
+			if found, err := r.hosts.Find(r.writing, h.Name); err != nil || found.State != observed.Running {
+				continue
+			}
+			if err := r.store.SyncOn(r.writing, h.Name, store.Files); err != nil {
+				return err
+			}
+		}
+	}
 	r.report.step("files in place")
 	return nil
 }
 
 func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab) error {
+	before, err := r.store.ReadAll(ctx) // for the time by the lab's clock
+	if err != nil {
+		return err
+	}
 	var nodes []string
 	for _, daemon := range plan.Daemons {
 		hosts := slices.DeleteFunc(slices.Clone(r.Restart[daemon.Name]), func(name string) bool { return !p.Addresses[name].IsValid() })
@@ -178,7 +195,7 @@ func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab) error {
 			}
 		}
 	}
-	return r.awaitRegistered(ctx, plan.Without(nodes, r.WasInvalid))
+	return r.awaitRegistered(ctx, plan.Without(nodes, r.WasInvalid), before.Now.Truncate(time.Second))
 }
 
 func (r *rollout) startDaemon(ctx context.Context, daemon string, hosts []string) error {
@@ -186,10 +203,17 @@ func (r *rollout) startDaemon(ctx context.Context, daemon string, hosts []string
 		return ctx.Err()
 	}
 	all, ctx := errgroup.WithContext(ctx)
-	for _, host := range hosts {
+	all.SetLimit(manyNodes)
+	for i, host := range hosts {
 		all.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
 			if err := r.store.Control(r.writing, store.Start, host, daemon); err != nil {
 				return err
+			}
+			if i >= manyNodes {
+				return r.store.Control(ctx, store.Await, host, daemon)
 			}
 			return r.awaitStarted(ctx, host, daemon)
 		})

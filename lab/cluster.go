@@ -127,7 +127,7 @@ func (c *core) remove(ctx context.Context) error {
 		if !errors.Is(err, context.DeadlineExceeded) {
 			break
 		}
-		_ = c.hosts.RemoveContainers(waiting) // What it misses, RemoveAll reports.
+		_ = c.hosts.RemoveContainers(waiting, func(string) bool { return true }) // What it misses, RemoveAll reports.
 	}
 	err := c.hosts.RemoveAll(ctx)
 	if unlock(); err != nil {

@@ -56,6 +56,9 @@ func checkComposable(c config.Config) error {
 			errs = append(errs, fmt.Errorf("the group %s is elastic (max: %d), and Compose cannot start nodes on demand: leave out max, or use `slurmlab up`", group.Name, group.Max))
 		}
 	}
+	if c.HasPacked() {
+		errs = append(errs, errors.New("a Compose project cannot have compact or per_container: leave them out, or start the image by itself, which is a compact lab"))
+	}
 	if len(c.HostFolders)+len(c.HostMounts) > 0 {
 		errs = append(errs, errors.New("a Compose project cannot have HostFolders or HostMounts, which tie a lab to one machine and user"))
 	}

@@ -27,6 +27,8 @@ type Config struct {
 	// In lab.yaml they are a list of paths, and the files that a command names need not be listed.
 	BuildFiles map[string]File `json:"build_files,omitempty"`
 
+	// Compact puts the whole lab in one container, which starts sooner. None of its hosts can be isolated.
+	Compact bool `json:"compact,omitempty"`
 	// NoAccounting leaves out slurmdbd and its container. In lab.yaml it is "accounting: false".
 	NoAccounting bool `json:"no_accounting,omitempty"`
 	// Accounts is the text of a "sacctmgr dump" file to load at start. In lab.yaml it is the file's path.
@@ -84,6 +86,8 @@ type NodeGroup struct {
 	Count int `json:"count,omitempty"`
 	// Max above Count makes the group elastic: further nodes start when jobs need them.
 	Max int `json:"max,omitempty"`
+	// PerContainer packs that many nodes in each container, so that a lab can have thousands. None of them can be isolated.
+	PerContainer int `json:"per_container,omitempty"`
 	// Idle is how long such a node stays without a job, in whole seconds. The default is 5 s.
 	Idle time.Duration `json:"idle,omitempty"`
 

@@ -8,7 +8,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/session"
 )
 
-// A Container is one container of a lab. Commands and files on it are those of its Cluster's user.
+// A Container is one host of a lab: a container, or a packed part of one. Commands and files on it are those of its Cluster's user.
 type Container struct {
 	cluster *Cluster
 	name    string
@@ -59,6 +59,8 @@ type ContainerInfo struct {
 	State ContainerState `json:"state"`
 	// Isolated is true between [Container.Isolate] and [Container.Rejoin].
 	Isolated bool `json:"isolated"`
+	// Packed is true for a host that shares its container with others, under Config.Compact or NodeGroup.PerContainer.
+	Packed bool `json:"packed,omitempty"`
 	// ID is the engine's ID, which the docker command accepts.
 	ID string `json:"id"`
 }
@@ -71,7 +73,7 @@ func (c *Cluster) Containers(ctx context.Context) ([]ContainerInfo, error) {
 	}
 	infos := make([]ContainerInfo, len(hosts))
 	for i, h := range hosts {
-		infos[i] = ContainerInfo{Name: h.Name, Role: Role(h.Role), State: ContainerState(h.State), Isolated: h.Isolated, ID: h.ID}
+		infos[i] = ContainerInfo{Name: h.Name, Role: Role(h.Role), State: ContainerState(h.State), Isolated: h.Isolated, Packed: h.Packed(), ID: h.ID}
 	}
 	return infos, nil
 }

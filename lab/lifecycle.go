@@ -145,6 +145,9 @@ func (c *Container) Isolate(ctx context.Context) error {
 		if h.Isolated {
 			return nil
 		}
+		if h.Packed() {
+			return errors.New("isolate needs a container of its own, and this host shares one, and its address: leave out compact or per_container")
+		}
 		c.cluster.journal(ctx, journal.Isolated, c.name, "")
 		return c.cluster.hosts.Isolate(ctx, c.cluster.plan(), h)
 	})
@@ -184,6 +187,9 @@ func (c *Container) act(ctx context.Context, goal string, action func(observed.H
 	h, err := c.cluster.hosts.Find(ctx, c.name)
 	if err != nil {
 		return err
+	}
+	if h.Role == plan.RolePack {
+		return fmt.Errorf("%s is not a host: name one of those in it", c.name)
 	}
 	if err := action(h); err != nil {
 		return fmt.Errorf("%s could not be %s: %w", c.name, goal, err)

@@ -30,7 +30,10 @@ func (c *core) observe(ctx context.Context) (found observed.Lab, err error) {
 		return found, err
 	}
 	if !slices.ContainsFunc(hosts, func(h observed.Host) bool { return h.Role != plan.RoleNode }) {
-		return found, c.hosts.Gone()
+		// A compact lab has no hosts while it is being reset.
+		if _, err := c.hosts.Find(ctx, plan.WholeLab); err != nil {
+			return found, cmp.Or(ctx.Err(), c.hosts.Gone())
+		}
 	}
 	if found.Stored, err = c.store.ReadAll(ctx); err != nil {
 		return found, err
@@ -77,7 +80,7 @@ func (c *core) observeForUpdate(ctx context.Context) (found update.Found, err er
 	found.Lab, err = c.observe(ctx)
 	// A node whose launch failed has no container to start, and this may be the change that mends it.
 	deaths = slices.DeleteFunc(deaths, func(death *DeathError) bool {
-		past := err == nil && !found.Has(death.Container)
+		past := err == nil && !found.Has(death.Container) && !plan.IsPack(death.Container)
 		if past {
 			found.PastDeaths = append(found.PastDeaths, death.Container)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -11,12 +12,16 @@ import (
 type progress struct {
 	to    io.Writer
 	began time.Time
+	// mu spares the caller's writer from being safe for concurrent use.
+	mu *sync.Mutex
 }
 
-func newProgress(to io.Writer) progress { return progress{to, time.Now()} }
+func newProgress(to io.Writer) progress { return progress{to, time.Now(), new(sync.Mutex)} }
 
 func (p progress) step(format string, args ...any) {
 	if p.to != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
 		_, _ = fmt.Fprintf(p.to, "[%5.2fs] %s\n", time.Since(p.began).Seconds(), fmt.Sprintf(format, args...))
 	}
 }

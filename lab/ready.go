@@ -7,9 +7,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
@@ -41,7 +44,7 @@ func (c *core) awaitReady(ctx context.Context, report progress) error {
 				return err
 			}
 		}
-		if err := c.awaitRegistered(ctx, nodes); err != nil {
+		if err := c.awaitRegistered(ctx, nodes, time.Time{}); err != nil {
 			return err
 		}
 		report.step("the nodes are ready")
@@ -65,18 +68,44 @@ func (c *core) awaitFirstStarts(ctx context.Context, report progress) error {
 	return nil
 }
 
+// manyNodes is the number above which nodes are watched through the controller, and no longer one by one.
+const manyNodes = 32
+
+// countJoins reports how many nodes of a large lab have registered, until stop is called.
+func (c *core) countJoins(ctx context.Context, report progress) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var counter sync.WaitGroup
+	total := len(slices.DeleteFunc(c.plan().Hosts(), func(h plan.Host) bool { return h.Role != plan.RoleNode }))
+	if report.to != nil && total > manyNodes {
+		counter.Go(func() {
+			for last := 0; ctx.Err() == nil; {
+				poll.Pause(ctx, 3*time.Second)
+				nodes, _ := c.nodeStates.Get(ctx)
+				if joined := len(slices.DeleteFunc(slices.Clone(nodes), func(n slurm.Node) bool { return !n.Registered() })); last < joined && joined < total {
+					last = joined
+					report.step("%d of %d nodes have joined", joined, total)
+				}
+			}
+		})
+	}
+	return func() {
+		cancel()
+		counter.Wait()
+	}
+}
+
 // awaitNodes waits until nodes that were just launched take jobs.
 func (c *core) awaitNodes(ctx context.Context, names ...string) error {
-	for _, name := range names {
+	for _, name := range names[:min(len(names), manyNodes)] {
 		if err := c.awaitServing(ctx, name, c.plan().DaemonsOf(plan.RoleNode)...); err != nil {
 			return err
 		}
 	}
-	return c.awaitRegistered(ctx, names)
+	return c.awaitRegistered(ctx, names, time.Time{})
 }
 
-// awaitRegistered waits until the controller has heard from these nodes.
-func (c *core) awaitRegistered(ctx context.Context, names []string) error {
+// awaitRegistered waits until the controller has heard from these nodes, from a slurmd that started no earlier than since.
+func (c *core) awaitRegistered(ctx context.Context, names []string, since time.Time) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -95,7 +124,7 @@ func (c *core) awaitRegistered(ctx context.Context, names []string) error {
 			case observed.GivenBack(c.plan(), node):
 			case node.Is(slurm.Invalid):
 				return stopWaiting(fmt.Errorf("the controller rejects %s: %s", name, node.Reason))
-			case !node.Registered():
+			case !node.Registered() || node.SlurmdStart.Before(since):
 				missing = append(missing, name)
 			}
 		}

@@ -44,6 +44,9 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}
 	warnOfSettings(cfg.Progress, next)
+	if err := next.Fits(c.hosts.Engine()); err != nil {
+		return fmt.Errorf("cannot reset the lab: %w", err)
+	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts()))+accountsLimit(next.Associations()))
 	defer cancel()
 	// Not by changing: whatever was left unfinished is about to be wiped.
@@ -83,16 +86,17 @@ func (c *core) reboot(ctx context.Context, next *plan.Lab, unfinished observed.C
 	if err := next.Follow(c.plan()); err != nil {
 		return err
 	}
-	found, err := c.hosts.List(ctx)
+	found, err := c.hosts.Containers(ctx)
 	if err != nil {
 		return err
 	}
 	var kept []observed.Host
 	var unwanted []string
-	wanted := plan.Names(next.Hosts())
+	wanted := next.Containers(next.Hosts()...)
 	for _, h := range found {
 		// A node that was being added or removed may have no plan to boot from.
-		if halfMade := h.Name == unfinished.Node && unfinished.Kind != observed.ChangeGPUs; slices.Contains(wanted, h.Name) && !halfMade {
+		halfMade := h.Name == unfinished.Node && unfinished.Kind != observed.ChangeGPUs
+		if slices.ContainsFunc(wanted, func(c plan.Container) bool { return c.Name == h.Name }) && !halfMade {
 			kept = append(kept, h)
 		} else {
 			unwanted = append(unwanted, h.Name)
@@ -104,7 +108,7 @@ func (c *core) reboot(ctx context.Context, next *plan.Lab, unfinished observed.C
 	if err := c.store.Begin(ctx, observed.Change{Kind: observed.Reset}, nil); err != nil {
 		return err
 	}
-	if err := c.hosts.Remove(ctx, unwanted...); err != nil {
+	if err := c.hosts.RemoveContainers(ctx, func(name string) bool { return slices.Contains(unwanted, name) }); err != nil {
 		return err
 	}
 	if err := c.store.WriteNext(ctx, next, kept); err != nil {
@@ -152,20 +156,24 @@ func (c *core) halt(ctx context.Context, hosts []observed.Host, next *plan.Lab) 
 	})
 }
 
-// awaitReset makes the containers that the plan now in place lacks, and waits for the lab.
+// awaitReset makes the hosts that the plan now in place lacks, as all packed ones are, and waits for the lab.
 func (c *core) awaitReset(ctx context.Context, report progress) error {
 	p := c.plan()
-	found, err := c.hosts.List(ctx)
+	found, err := c.hosts.Containers(ctx)
 	if err != nil {
 		return err
 	}
 	missing := slices.DeleteFunc(p.Hosts(), func(h plan.Host) bool {
 		return slices.ContainsFunc(found, func(each observed.Host) bool { return each.Name == h.Name })
 	})
-	if err := c.hosts.Make(ctx, p, p.Containers(missing...), nil); err != nil {
+	stopCounting := c.countJoins(ctx, report)
+	defer stopCounting()
+	if err = c.preferDeath(ctx, c.hosts.Make(ctx, p, p.Containers(missing...), nil)); err == nil {
+		err = c.awaitReady(ctx, report)
+	} else if !isDeath(err) {
 		return err
 	}
-	if err = c.awaitReady(ctx, report); ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
 	// A lab that cannot live with its configuration has been reset all the same.
@@ -177,7 +185,7 @@ func (c *core) awaitReset(ctx context.Context, report progress) error {
 
 // finishHalting leaves one plan on the volume: the next if any container has halted for it, or else the old.
 func (c *core) finishHalting(ctx context.Context) error {
-	hosts, err := c.hosts.List(ctx)
+	hosts, err := c.hosts.Containers(ctx)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,9 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 
 	p := newPlan(name, randomID(), cfg, img)
 	warnOfSettings(given.Progress, p)
+	if err := p.Fits(e.Info); err != nil {
+		return nil, err
+	}
 	c := newCluster(e, p)
 	if c.owner.disown, err = janitor.Claim(e, plan.Selector(p.ID)); err != nil {
 		return nil, err
@@ -84,6 +87,9 @@ func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 		return err
 	}
 	report.step("network and volumes made")
+
+	stopCounting := c.countJoins(ctx, report)
+	defer stopCounting()
 
 	// Containers wait for the plan, which goes in through the first of them to run.
 	var first sync.Once

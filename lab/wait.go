@@ -130,6 +130,6 @@ func (c *core) outageClues(ctx context.Context) string {
 
 // isGone tells this lab's removal from a user's condition that is about another lab.
 func (c *core) isGone(ctx context.Context) bool {
-	hosts, err := c.hosts.List(ctx)
+	hosts, err := c.hosts.Containers(ctx)
 	return err == nil && len(hosts) == 0
 }

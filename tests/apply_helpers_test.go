@@ -14,7 +14,7 @@ import (
 func apply(t *testing.T, ctx context.Context, c *lab.Cluster, cfg lab.Config) lab.Changes {
 	t.Helper()
 	cfg.Progress = t.Output()
-	changes, err := c.Apply(ctx, cfg)
+	changes, err := c.Apply(ctx, laidOut(cfg))
 	require.NoError(t, err)
 	return changes
 }

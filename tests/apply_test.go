@@ -44,7 +44,7 @@ func TestApplyChangesARunningLab(t *testing.T) {
 			function slurm_job_modify() return slurm.SUCCESS end`)}},
 	}
 	untouched := footprint(t, ctx, c)
-	preview, err := c.Preview(ctx, cfg)
+	preview, err := c.Preview(ctx, laidOut(cfg))
 	require.NoError(t, err)
 	require.Equal(t, untouched, footprint(t, ctx, c), "a preview changes nothing")
 

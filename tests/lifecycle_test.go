@@ -75,7 +75,7 @@ func processIDs(t *testing.T, ctx context.Context, on *lab.Container, program st
 // startOwnLab is for a test in which a daemon dies, which labtest would fail.
 func startOwnLab(t *testing.T, cfg lab.Config) (*lab.Cluster, context.Context) {
 	t.Helper()
-	c, err := lab.Start(labtest.Context(t), cfg)
+	c, err := lab.Start(labtest.Context(t), laidOut(cfg))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	return c, limited(t)

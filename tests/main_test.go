@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 // newLab gives a test its cluster, and a context that keeps one stuck wait from using up the whole run's time.
 func newLab(t *testing.T, cfg lab.Config, requirements ...labtest.Requirement) (*lab.Cluster, context.Context) {
 	t.Helper()
-	c := labtest.New(t, cfg, requirements...)
+	c := labtest.New(t, laidOut(cfg), requirements...)
 	return c, limited(t)
 }
 

@@ -114,7 +114,7 @@ func TestResetToAnotherConfig(t *testing.T) {
 	for name := range now {
 		require.NoError(t, c.Container(name).Kill(ctx))
 	}
-	require.NoError(t, c.Reset(ctx, lab.Config{}))
+	require.NoError(t, c.Reset(ctx, laidOut(lab.Config{})))
 	assert.Equal(t, fresh, visibleState(t, ctx, c))
 }
 

@@ -84,7 +84,7 @@ func interruptAtMoments(t *testing.T, command changingCommand, yaml string, seed
 	life, want := time.Since(began), stateOf(t, ctx, name)
 
 	killed, unequal := 0, 0
-	for range *soakMoments {
+	for killed < *soakMoments {
 		moment := time.Duration(random.Float64() * float64(life)).Round(time.Millisecond)
 		passed := t.Run(moment.String(), func(t *testing.T) {
 			ctx := limited(t)
@@ -92,10 +92,13 @@ func interruptAtMoments(t *testing.T, command changingCommand, yaml string, seed
 			victim := slurmlabCommand(t, ctx, on(command.args)...)
 			require.NoError(t, victim.Start())
 			killer := time.AfterFunc(moment, func() { _ = victim.Process.Kill() })
+			began := time.Now()
 			err := victim.Wait()
 			if killer.Stop(); err != nil {
 				require.EqualError(t, err, "signal: killed")
 				killed++
+			} else {
+				life = time.Since(began) // It was quicker this time.
 			}
 			if again := finish(t, slurmlabCommand(t, ctx, on(command.args)...)); again.code != 0 {
 				require.NotEmpty(t, command.done, again.stderr)
@@ -108,6 +111,6 @@ func interruptAtMoments(t *testing.T, command changingCommand, yaml string, seed
 			break // The next moment would start from a lab that is wrong already.
 		}
 	}
-	fmt.Printf("soak: %s, killed %d times at %d moments of its %.1f s (-seed %d) and run again: %d labs differed\n",
-		command.name, killed, *soakMoments, life.Seconds(), seed, unequal)
+	fmt.Printf("soak: %s, killed at %d moments of its %.1f s (-seed %d) and run again: %d labs differed\n",
+		command.name, killed, life.Seconds(), seed, unequal)
 }

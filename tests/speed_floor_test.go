@@ -68,7 +68,7 @@ func measureFloor(b *testing.B, docker *client.Client, image string, n int) (sta
 	}))
 	require.NoError(b, sideBySide(n, func(i int) error {
 		created, err := docker.ContainerCreate(ctx, client.ContainerCreateOptions{
-			Config: &container.Config{Image: image, Entrypoint: []string{"sleep", "infinity"}},
+			Config: &container.Config{Image: image, Entrypoint: []string{"sleep", "infinity"}, Healthcheck: &container.HealthConfig{Test: []string{"NONE"}}},
 			HostConfig: &container.HostConfig{
 				NetworkMode: container.NetworkMode(name),
 				Mounts:      []mount.Mount{{Type: mount.TypeVolume, Source: name, Target: "/shared"}},

@@ -63,6 +63,8 @@ type phases struct {
 
 func (p *phases) Write(line []byte) (int, error) {
 	_, step, _ := strings.Cut(strings.TrimSpace(string(line)), "] ")
-	p.into.addTime(p.what+": "+step, time.Since(p.began))
+	if !strings.HasSuffix(step, "have joined") {
+		p.into.addTime(p.what+": "+step, time.Since(p.began))
+	}
 	return len(line), nil
 }

@@ -3,11 +3,13 @@ package tests
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -15,67 +17,92 @@ import (
 	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
-// BenchmarkLab measures a lab's life against the floor, turn and turn about, so that both see the same machine.
+// BenchmarkLab measures labs' lives against the floor, turn and turn about, so that all see the same machine.
 func BenchmarkLab(b *testing.B) {
-	nodeMemory := map[int]float64{}
-	for _, nodes := range []int{2, 6, 64} {
-		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
-			f := measureLab(b, nodes)
-			nodeMemory[nodes] = f.median("memory, MiB")
-			start, reset := f.ratio("start to first srun", "floor"), f.ratio("reset to first srun", "floor")
-			switch nodes {
-			case 2:
-				checkTarget(b, "start / floor", start, 1.8)
-				checkTarget(b, "memory, MiB", nodeMemory[2], 150)
-			case 64:
-				checkTarget(b, "start / floor", start, 1.4)
-				if nodeMemory[6] > 0 {
-					checkTarget(b, "memory of each further node, MiB", (nodeMemory[64]-nodeMemory[6])/58, 10)
-				}
-			}
-			checkTarget(b, "reset / floor", reset, 1.0)
-			checkTarget(b, "close / removing the floor", f.ratio("close", "removing the floor"), 1.2)
-		})
+	ordinary := func(nodes int) lab.Config { return lab.Config{Nodes: []lab.NodeGroup{{Count: nodes}}} }
+	packed := func(nodes int) lab.Config {
+		return lab.Config{Nodes: []lab.NodeGroup{{Count: nodes, PerContainer: 250}}}
 	}
+	checkOrdinary := func(b *testing.B, f *figures) {
+		checkTarget(b, "start / floor", f.ratio("ordinary: start to first srun", "floor"), 1.4)
+		checkTarget(b, "reset / floor", f.ratio("ordinary: reset to first srun", "floor"), 1.0)
+		checkTarget(b, "close / removing the floor", f.ratio("ordinary: close", "removing the floor"), 1.2)
+	}
+	var twoNodes float64
+	b.Run("2 nodes", func(b *testing.B) {
+		compact := ordinary(2)
+		compact.Compact = true
+		f := measureLabs(b, 2, subject{"ordinary", ordinary(2)}, subject{"compact", compact})
+		twoNodes = f.median("ordinary: own memory, MiB")
+		checkOrdinary(b, f)
+		checkTarget(b, "memory, MiB", f.median("ordinary: memory, MiB"), 150)
+		checkTarget(b, "compact: start / floor", f.ratio("compact: start to first srun", "floor"), 0.7)
+		checkTarget(b, "compact: reset / floor", f.ratio("compact: reset to first srun", "floor"), 0.4)
+	})
+	b.Run("64 nodes", func(b *testing.B) {
+		f := measureLabs(b, 64, subject{"ordinary", ordinary(64)}, subject{"packed", packed(64)}, subject{"1,000 packed", packed(1000)})
+		checkOrdinary(b, f)
+		// Some storage drivers give each container its own copy of the image's files in the cache.
+		if twoNodes > 0 {
+			checkTarget(b, "own memory of each further node, MiB", (f.median("ordinary: own memory, MiB")-twoNodes)/62, 10)
+		}
+		checkTarget(b, "packed: start / floor", f.ratio("packed: start to first srun", "floor"), 0.25)
+		checkTarget(b, "1,000 packed: ready / floor", f.ratio("1,000 packed: start: the nodes are ready", "floor"), 2.2)
+		checkTarget(b, "memory of each packed node, MiB", (f.median("1,000 packed: memory, MiB")-f.median("packed: memory, MiB"))/936, 6)
+	})
 }
 
-func measureLab(b *testing.B, nodes int) *figures {
-	ctx, cancel := context.WithTimeout(b.Context(), 30*time.Minute)
-	defer cancel()
-	docker, cfg := dockerClient(b), lab.Config{Nodes: []lab.NodeGroup{{Count: nodes}}}
-	image, err := lab.BuildImage(ctx, cfg)
-	require.NoError(b, err)
+// A subject is a lab of one group. One with more nodes than the floor's lab is only started.
+type subject struct {
+	name string
+	cfg  lab.Config
+}
 
-	f := new(figures)
-	toFirstSrun := func(what string, ready func(lab.Config) (*lab.Cluster, error)) *lab.Cluster {
-		began := time.Now()
-		cfg.Progress = &phases{f, what, began}
-		c, err := ready(cfg)
-		require.NoError(b, err)
-		_, err = c.Srun(ctx, "-N", strconv.Itoa(nodes), "true")
-		require.NoError(b, err)
-		f.addTime(what+" to first srun", time.Since(began))
-		return c
-	}
+func measureLabs(b *testing.B, floorNodes int, subjects ...subject) *figures {
+	ctx, cancel := context.WithTimeout(b.Context(), 45*time.Minute)
+	defer cancel()
+	image, err := lab.BuildImage(ctx, lab.Config{})
+	require.NoError(b, err)
+	docker, f := dockerClient(b), new(figures)
 	for b.Loop() {
-		start, remove := measureFloor(b, docker, image.Name, nodes+3)
+		start, remove := measureFloor(b, docker, image.Name, floorNodes+3)
 		f.addTime("floor", start)
 		f.addTime("removing the floor", remove)
-
-		c := toFirstSrun("start", func(cfg lab.Config) (*lab.Cluster, error) { return lab.Start(ctx, cfg) })
-		containers, err := c.Containers(ctx)
-		require.NoError(b, err)
-		memory, cache := memoryOf(b, docker, containers)
-		f.add("memory, MiB", memory)
-		f.add("memory: file cache, MiB", cache)
-		toFirstSrun("reset", func(cfg lab.Config) (*lab.Cluster, error) { return c, c.Reset(ctx, cfg) })
-
-		began := time.Now()
-		require.NoError(b, c.Close())
-		f.addTime("close", time.Since(began))
+		for _, s := range subjects {
+			s.measure(b, ctx, docker, f, s.cfg.Nodes[0].Count == floorNodes)
+		}
 	}
 	f.print(b)
 	return f
+}
+
+func (s subject) measure(b *testing.B, ctx context.Context, docker *client.Client, f *figures, works bool) {
+	var c *lab.Cluster
+	timed := func(what string, ready func(lab.Config) error) {
+		what, cfg, began := s.name+": "+what, s.cfg, time.Now()
+		cfg.Progress = &phases{f, what, began}
+		require.NoError(b, ready(cfg))
+		if works {
+			_, err := c.Srun(ctx, "-N", strconv.Itoa(cfg.Nodes[0].Count), "true")
+			require.NoError(b, err)
+			f.addTime(what+" to first srun", time.Since(began))
+		}
+	}
+	timed("start", func(cfg lab.Config) (err error) {
+		c, err = lab.Start(ctx, cfg)
+		return err
+	})
+	hosts, err := c.Containers(ctx)
+	require.NoError(b, err)
+	memory, cache := memoryOf(b, docker, slices.CompactFunc(hosts, func(a, b lab.ContainerInfo) bool { return a.ID == b.ID }))
+	f.add(s.name+": memory, MiB", memory)
+	f.add(s.name+": own memory, MiB", memory-cache)
+	if works {
+		timed("reset", func(cfg lab.Config) error { return c.Reset(ctx, cfg) })
+	}
+	began := time.Now()
+	require.NoError(b, c.Close())
+	f.addTime(s.name+": close", time.Since(began))
 }
 
 func BenchmarkImageSize(b *testing.B) {

@@ -58,8 +58,8 @@ type dependency struct {
 
 type healthcheck struct {
 	Test        []string `yaml:"test"`
-	Interval    string   `yaml:"interval"`
-	StartPeriod string   `yaml:"start_period"`
+	Interval    string   `yaml:"interval,omitempty"`
+	StartPeriod string   `yaml:"start_period,omitempty"`
 }
 
 type attachment struct {
@@ -141,6 +141,7 @@ func (p Project) service(spec engine.ContainerSpec) service {
 	for _, port := range spec.Ports {
 		s.Ports = append(s.Ports, fmt.Sprintf("127.0.0.1::%d", port.Inside))
 	}
+	s.Healthcheck = &healthcheck{Test: []string{"NONE"}} // The image's own is for "docker run".
 	if spec.Hostname == p.Login {
 		s.Healthcheck = &healthcheck{Test: []string{"CMD"}, Interval: "2s", StartPeriod: "2m"}
 		for _, word := range p.Ready {

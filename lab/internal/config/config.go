@@ -17,6 +17,7 @@ type Config struct {
 	Build      []string        `json:"build,omitempty"`
 	BuildFiles map[string]File `json:"build_files,omitempty"`
 
+	Compact          bool     `json:"compact,omitempty"`
 	NoAccounting     bool     `json:"no_accounting,omitempty"`
 	Accounts         string   `json:"accounts,omitempty"`
 	Users            []string `json:"users,omitempty"`
@@ -44,11 +45,12 @@ type HostMount struct {
 
 // NodeGroup is the twin of lab.NodeGroup.
 type NodeGroup struct {
-	Name  string        `json:"name,omitempty"`
-	Names string        `json:"names,omitempty"`
-	Count int           `json:"count,omitempty"`
-	Max   int           `json:"max,omitempty"`
-	Idle  time.Duration `json:"idle,omitempty"`
+	Name         string        `json:"name,omitempty"`
+	Names        string        `json:"names,omitempty"`
+	Count        int           `json:"count,omitempty"`
+	Max          int           `json:"max,omitempty"`
+	PerContainer int           `json:"per_container,omitempty"`
+	Idle         time.Duration `json:"idle,omitempty"`
 
 	CPUs      int      `json:"cpus,omitempty"`
 	Memory    Size     `json:"memory,omitempty"`

@@ -13,8 +13,11 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-// MaxRunningNodes is the most node containers that a lab runs at once.
-const MaxRunningNodes = 256
+// The most nodes that a lab runs at once: with a container each, and packed.
+const (
+	MaxRunningNodes = 256
+	MaxPackedNodes  = 2000
+)
 
 const (
 	maxDeclaredNodes = 10_000
@@ -41,8 +44,8 @@ func (g NodeGroup) Elastic() bool { return g.Max > g.Count }
 // ResolveSingle validates one node that is added to a running lab, whose Name is its exact host name.
 // It returns the node as a resolved group of one. Partition stays as it was given.
 func (g NodeGroup) ResolveSingle() (NodeGroup, error) {
-	if g.Names != "" || g.Count > 1 || g.Max > 1 {
-		return NodeGroup{}, errors.New("a single node has a Name, and no Names, Count or Max")
+	if g.Names != "" || g.Count > 1 || g.Max > 1 || g.PerContainer != 0 {
+		return NodeGroup{}, errors.New("a single node has a Name, and no Names, Count, Max or PerContainer")
 	}
 	if err := naming.CheckHost(g.Name); err != nil {
 		return NodeGroup{}, inField("Name", err)
@@ -86,7 +89,8 @@ func (g NodeGroup) validate() error {
 
 func (g NodeGroup) checkCounts() error {
 	if err := cmp.Or(
-		inField("Count", checkCount(g.Count, MaxRunningNodes, "nodes that a lab can run")),
+		inField("Count", checkCount(g.Count, MaxPackedNodes, "nodes that a lab can run")),
+		inField("PerContainer", checkCount(g.PerContainer, MaxPackedNodes, "nodes that a lab can run")),
 		inField("Max", checkCount(g.Max, maxDeclaredNodes, "nodes that a lab can declare")),
 	); err != nil {
 		return err
@@ -162,17 +166,17 @@ func checkHook(command []string) error {
 }
 
 // resolveGroups fills in valid groups, in place, and checks them against each other.
-func resolveGroups(groups []NodeGroup) error {
-	running, declared := 0, 0
+func resolveGroups(groups []NodeGroup, compact bool) error {
+	var running runningNodes
+	declared := 0
 	for i, given := range groups {
 		if err := given.validate(); err != nil {
 			return inField(indexField(i), err)
 		}
 		groups[i] = given.withDefaults()
-		running += groups[i].Count
 		declared += groups[i].Max
-		if running > MaxRunningNodes {
-			return fieldErrorf(indexField(i)+".Count", "the groups so far run %d nodes, and a lab can run %d", running, MaxRunningNodes)
+		if err := running.add(groups[i], compact); err != nil {
+			return inField(indexField(i), err)
 		}
 		if declared > maxDeclaredNodes {
 			return fieldErrorf(indexField(i)+".Max", "the groups so far declare %d nodes, and a lab can declare %d", declared, maxDeclaredNodes)
@@ -183,6 +187,9 @@ func resolveGroups(groups []NodeGroup) error {
 	}
 	groupOf := map[string]string{}
 	return checkEach(groups, func(g NodeGroup) error {
+		if g.PerContainer > 0 && len(g.Name) > longestPackedName {
+			return fieldErrorf("Name", "the name of a packed group may have %d letters, since its containers are called after it", longestPackedName)
+		}
 		field := "Name"
 		if g.Names != "" {
 			field = "Names"

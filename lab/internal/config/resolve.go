@@ -74,7 +74,7 @@ func (c Config) withDefaults() (Config, error) {
 	if len(c.Nodes) == 0 {
 		c.Nodes = []NodeGroup{{Count: 2}}
 	}
-	if err := resolveGroups(c.Nodes); err != nil {
+	if err := resolveGroups(c.Nodes, c.Compact); err != nil {
 		return Config{}, inField("Nodes", err)
 	}
 	if err := checkPartitions(c.Partitions, c.Nodes); err != nil {
@@ -118,6 +118,7 @@ func (c Config) checkLabWide() error {
 		inField("HostMounts", checkEach(c.HostMounts, c.checkHostMount)),
 		c.checkBuild(),
 		c.checkPairs(),
+		c.checkPacked(),
 	)
 }
 

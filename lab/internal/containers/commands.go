@@ -34,15 +34,41 @@ func (s *Set) Run(ctx context.Context, host string, request session.Request) ([]
 	if err := checkArguments(request.Argv); err != nil {
 		return nil, err
 	}
-	open, err := s.session(ctx, host)
+	if open, _ := s.sessions.find(host); open != nil {
+		return run(ctx, open, host, request)
+	}
+	if pack := s.packs.holderOf(host); pack != "" {
+		if out, err := s.runPacked(ctx, pack, host, request); !errors.Is(err, errLeftPack) {
+			return out, err
+		}
+	}
+	switch h, err := s.Find(ctx, host); {
+	case err != nil:
+		return nil, err
+	case !h.Packed():
+		return s.runIn(ctx, host, request)
+	case h.State != observed.Running:
+		return nil, fmt.Errorf("%s is %s", host, h.State)
+	default:
+		return s.runPacked(ctx, h.Container, host, request)
+	}
+}
+
+// runIn runs a command in a container itself.
+func (s *Set) runIn(ctx context.Context, container string, request session.Request) ([]byte, error) {
+	open, err := s.session(ctx, container)
 	if err != nil {
 		return nil, err
 	}
-	return run(ctx, open, host, request)
+	return run(ctx, open, container, request)
 }
 
 func run(ctx context.Context, open *session.Session, host string, request session.Request) ([]byte, error) {
 	result, err := open.Run(ctx, request)
+	return outcome(host, request, result, err)
+}
+
+func outcome(host string, request session.Request, result session.Result, err error) ([]byte, error) {
 	if err != nil {
 		return result.Stdout, fmt.Errorf("%s on %s: %w%s", message.Command(request.Argv), host, err, message.Indented(string(result.Stderr)))
 	}
@@ -63,15 +89,18 @@ func (s *Set) Query(ctx context.Context, stdin []byte, argv ...string) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	return s.Run(ctx, host, session.Request{Dir: "/", Argv: argv, Stdin: stdin})
+	if err := checkArguments(argv); err != nil {
+		return nil, err
+	}
+	return s.runIn(ctx, host, session.Request{Dir: "/", Argv: argv, Stdin: stdin})
 }
 
-// QueryHost is the host that answers queries: login, or any other while login cannot.
+// QueryHost is the container that answers queries: login, or any other while login cannot.
 func (s *Set) QueryHost(ctx context.Context) (string, error) {
 	if host := s.sessions.chosenHost(); host != "" {
 		return host, nil
 	}
-	hosts, err := s.List(ctx)
+	hosts, err := s.Containers(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -95,21 +124,27 @@ func (s *Set) Exec(ctx context.Context, host string, spec engine.ExecSpec) (proc
 	if err := checkArguments(spec.Command); err != nil {
 		return nil, err
 	}
-	err = s.inRunning(ctx, host, func(id string) error {
-		process, err = s.engine.Exec(ctx, id, spec)
+	err = s.inRunning(ctx, host, func(h observed.Host) error {
+		if h.Packed() {
+			if h.State != observed.Running {
+				return errors.New("it does not run")
+			}
+			spec.Command = within(host, session.Request{Dir: "/", Argv: spec.Command})
+		}
+		process, err = s.engine.Exec(ctx, h.ID, spec)
 		return err
 	})
 	return process, err
 }
 
-// inRunning calls exec with the ID of the host's container, and puts a refusal in the lab's words.
-func (s *Set) inRunning(ctx context.Context, host string, exec func(id string) error) error {
+// inRunning calls exec with the host, and puts a refusal in the lab's words.
+func (s *Set) inRunning(ctx context.Context, host string, exec func(observed.Host) error) error {
 	h, err := s.Find(ctx, host)
 	if err != nil {
 		return err
 	}
 	// The engine's list may lag behind a start, so its word on the state is taken only after a refusal.
-	refusal := exec(h.ID)
+	refusal := exec(h)
 	if refusal == nil {
 		return nil
 	}

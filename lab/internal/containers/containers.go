@@ -15,6 +15,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -28,6 +29,9 @@ type Set struct {
 	engine   *engine.Engine
 	name, id string
 	sessions sessions
+	packs    packs
+	// Plan returns the lab's plan, as far as it is known.
+	Plan func() *plan.Lab
 }
 
 // New binds an engine to the lab with that name and ID.
@@ -45,8 +49,17 @@ func (s *Set) AtOnce() int { return max(8, 2*s.engine.Info.CPUs) }
 // Gone is the error for a lab that was removed.
 func (s *Set) Gone() error { return fmt.Errorf("%w: %s was removed", ErrNoLab, s.name) }
 
-// List returns the containers: the services, then the nodes.
+// List returns the hosts: the services, then the nodes.
 func (s *Set) List(ctx context.Context) ([]observed.Host, error) {
+	containers, err := s.Containers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.unpack(ctx, containers)
+}
+
+// Containers is List with each pack in place of its hosts. It asks only the engine.
+func (s *Set) Containers(ctx context.Context) ([]observed.Host, error) {
 	found, err := s.engine.Containers(ctx, plan.Selector(s.id))
 	if err != nil {
 		return nil, err
@@ -55,7 +68,7 @@ func (s *Set) List(ctx context.Context) ([]observed.Host, error) {
 	for i, each := range found {
 		hosts[i] = observed.Host{
 			Name: each.Labels[plan.LabelHost], Role: plan.Role(each.Labels[plan.LabelRole]), State: observed.Stopped,
-			Isolated: !each.Connected, ID: each.ID, Exited: each.Exited, Published: each.Published,
+			Container: each.Labels[plan.LabelHost], Isolated: !each.Connected, ID: each.ID, Exited: each.Exited, Published: each.Published,
 		}
 		if each.Paused {
 			hosts[i].State = observed.Paused
@@ -63,28 +76,44 @@ func (s *Set) List(ctx context.Context) ([]observed.Host, error) {
 			hosts[i].State = observed.Running
 		}
 	}
-	roles := []plan.Role{plan.RoleController, plan.RoleAccounting, plan.RoleLogin, plan.RoleNode}
+	return inOrder(hosts), nil
+}
+
+func inOrder(hosts []observed.Host) []observed.Host {
+	roles := []plan.Role{plan.RoleController, plan.RoleAccounting, plan.RoleLogin, plan.RoleNode, plan.RolePack}
 	slices.SortFunc(hosts, func(a, b observed.Host) int {
 		return cmp.Or(slices.Index(roles, a.Role)-slices.Index(roles, b.Role), len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
 	})
-	return hosts, nil
+	return hosts
 }
 
-// Find returns one container, or says which there are.
+// Find returns one host or pack, or says which there are.
 func (s *Set) Find(ctx context.Context, name string) (observed.Host, error) {
-	hosts, err := s.List(ctx)
+	containers, err := s.Containers(ctx)
 	if err != nil {
 		return observed.Host{}, err
 	}
-	var names []string
-	for _, each := range hosts {
-		if each.Name == name {
-			return each, nil
-		}
-		names = append(names, each.Name)
-	}
-	if len(names) == 0 {
+	if len(containers) == 0 {
 		return observed.Host{}, s.Gone()
+	}
+	// The cheapest look first: the containers, the pack that it was last seen in, and then all.
+	lastSeen := slices.DeleteFunc(slices.Clone(containers), func(c observed.Host) bool { return c.Name != s.packs.holderOf(name) })
+	var hosts []observed.Host
+	for _, look := range []func() ([]observed.Host, error){
+		func() ([]observed.Host, error) { return containers, nil },
+		func() ([]observed.Host, error) { return s.unpack(ctx, lastSeen, name) },
+		func() ([]observed.Host, error) { return s.unpack(ctx, containers) },
+	} {
+		if hosts, err = look(); err != nil {
+			return observed.Host{}, err
+		}
+		if i := slices.IndexFunc(hosts, func(h observed.Host) bool { return h.Name == name }); i >= 0 {
+			return hosts[i], nil
+		}
+	}
+	var names []string
+	for _, h := range hosts {
+		names = append(names, h.Name)
 	}
 	return observed.Host{}, fmt.Errorf("the lab has no container %.80q, only %s", name, slurm.CompressHostList(names))
 }
@@ -109,16 +138,28 @@ func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
 	return p.Place(subnet)
 }
 
-// Make makes and starts containers side by side. started, unless it is nil, is called for each.
+// Make makes and starts the hosts of these containers, side by side. A pack may exist already, and hold others.
+// started, unless it is nil, is called for each container once it runs.
 func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, started func(plan.Container) error) error {
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(s.AtOnce())
 	for _, c := range containers {
-		all.Go(func() error {
-			if err := s.make(ctx, p.Spec(c)); err != nil || started == nil {
-				return err
+		all.Go(func() (err error) {
+			exists, isPack := false, plan.IsPack(c.Name)
+			if isPack {
+				defer s.packs.lock(c.Name)()
+				exists, err = s.wakePack(ctx, c.Name)
 			}
-			return started(c)
+			if err == nil && !exists {
+				err = s.make(ctx, p.Spec(c))
+			}
+			if err == nil && started != nil {
+				err = started(c)
+			}
+			if err == nil && isPack {
+				err = s.startInPack(ctx, c.Name, c.Hosts...)
+			}
+			return err
 		})
 	}
 	return all.Wait()
@@ -133,7 +174,8 @@ func (s *Set) make(ctx context.Context, spec engine.ContainerSpec) error {
 		if !engine.IsConflict(err) {
 			return err
 		}
-		if hosts, _ := s.List(ctx); len(hosts) == 0 || s.Remove(ctx, spec.Hostname) != nil {
+		isIt := func(name string) bool { return name == spec.Hostname }
+		if own, _ := s.Containers(ctx); len(own) == 0 || s.RemoveContainers(ctx, isIt) != nil {
 			return err
 		}
 		select {
@@ -144,21 +186,31 @@ func (s *Set) make(ctx context.Context, spec engine.ContainerSpec) error {
 	}
 }
 
-// Remove removes those of the named containers that exist.
+// Remove removes those of the named hosts that exist.
 func (s *Set) Remove(ctx context.Context, names ...string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return s.remove(ctx, func(name string) bool { return slices.Contains(names, name) })
+	containers, err := s.Containers(ctx)
+	if err != nil {
+		return err
+	}
+	hosts, err := s.unpack(ctx, containers, names...)
+	inPack := map[string][]string{}
+	for _, h := range hosts {
+		if h.Packed() {
+			inPack[h.Container] = append(inPack[h.Container], h.Name)
+		}
+	}
+	for pack, names := range inPack {
+		err = errors.Join(err, s.removeFromPack(ctx, pack, names))
+	}
+	return errors.Join(err, s.RemoveContainers(ctx, func(name string) bool { return slices.Contains(names, name) }))
 }
 
-// RemoveContainers removes them all, and leaves the network and the volumes.
-func (s *Set) RemoveContainers(ctx context.Context) error {
-	return s.remove(ctx, func(string) bool { return true })
-}
-
-func (s *Set) remove(ctx context.Context, unwanted func(name string) bool) error {
-	hosts, err := s.List(ctx)
+// RemoveContainers removes those that are unwanted, with all that they hold.
+func (s *Set) RemoveContainers(ctx context.Context, unwanted func(name string) bool) error {
+	hosts, err := s.Containers(ctx)
 	if err != nil {
 		return err
 	}
@@ -174,32 +226,49 @@ func (s *Set) remove(ctx context.Context, unwanted func(name string) bool) error
 	return all.Wait()
 }
 
-// Start starts a stopped container.
+// Start starts a stopped host.
 func (s *Set) Start(ctx context.Context, h observed.Host) error {
+	if h.Packed() {
+		return s.actInPack(ctx, "start", h)
+	}
 	s.sessions.drop(h.Name)
 	return s.engine.Start(ctx, h.ID)
 }
 
-// Stop asks a container to shut down, and returns when it is down.
+// Stop asks a host to shut down, and returns when it is down.
 func (s *Set) Stop(ctx context.Context, h observed.Host) error {
+	if h.Packed() {
+		return s.actInPack(ctx, "stop", h)
+	}
 	defer s.sessions.drop(h.Name)
 	return s.engine.Stop(ctx, h.ID, local.Stretch(30*time.Second))
 }
 
-// Kill ends a container at once, and returns when it is down.
+// Kill ends a host at once, and returns when it is down.
 func (s *Set) Kill(ctx context.Context, h observed.Host) error {
+	if h.Packed() {
+		return s.actInPack(ctx, "kill", h)
+	}
 	defer s.sessions.drop(h.Name)
 	return s.engine.Kill(ctx, h.ID)
 }
 
-// Pause freezes a container.
+// Pause freezes a host.
 func (s *Set) Pause(ctx context.Context, h observed.Host) error {
+	if h.Packed() {
+		return s.actInPack(ctx, "pause", h)
+	}
 	defer s.sessions.drop(h.Name)
 	return s.engine.Pause(ctx, h.ID)
 }
 
 // Resume undoes Pause.
-func (s *Set) Resume(ctx context.Context, h observed.Host) error { return s.engine.Resume(ctx, h.ID) }
+func (s *Set) Resume(ctx context.Context, h observed.Host) error {
+	if h.Packed() {
+		return s.actInPack(ctx, "resume", h)
+	}
+	return s.engine.Resume(ctx, h.ID)
+}
 
 // Isolate takes a container off the lab's network.
 func (s *Set) Isolate(ctx context.Context, p *plan.Lab, h observed.Host) error {
@@ -209,7 +278,7 @@ func (s *Set) Isolate(ctx context.Context, p *plan.Lab, h observed.Host) error {
 
 // Rejoin undoes Isolate.
 func (s *Set) Rejoin(ctx context.Context, p *plan.Lab, h observed.Host) error {
-	return s.engine.Reconnect(ctx, p.NetworkName(), h.ID, p.Addresses[h.Name])
+	return s.engine.Reconnect(ctx, p.NetworkName(), h.ID, p.Addresses[h.Container])
 }
 
 // Signal sends a signal to a container's PID 1.
@@ -217,8 +286,13 @@ func (s *Set) Signal(ctx context.Context, h observed.Host, signal string) error 
 	return s.engine.Signal(ctx, h.ID, signal)
 }
 
-// Output returns the last lines that a container's PID 1 printed.
+// Output returns the last lines that a host's PID 1 printed.
 func (s *Set) Output(ctx context.Context, h observed.Host) string {
+	if h.Packed() {
+		if output, err := s.tellPack(ctx, h.Container, "output", h.Name); err == nil {
+			return message.LastLines(string(output), 20)
+		}
+	}
 	output, _ := s.engine.Output(ctx, h.ID)
 	return output
 }

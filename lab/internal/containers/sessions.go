@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/session"
 )
 
@@ -109,8 +110,8 @@ func (s *Set) session(ctx context.Context, host string) (*session.Session, error
 		// Others may be waiting for this one too, so it does not end with the first caller.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(time.Minute))
 		defer cancel()
-		err = s.inRunning(ctx, host, func(id string) (err error) {
-			opened, err = session.Open(ctx, s.engine, id)
+		err = s.inRunning(ctx, host, func(h observed.Host) (err error) {
+			opened, err = session.Open(ctx, s.engine, h.ID)
 			return err
 		})
 		if err == nil {

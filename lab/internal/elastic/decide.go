@@ -17,8 +17,8 @@ type World struct {
 	Launches []Launch
 	// Strays are the containers of nodes that the lab does not have.
 	Strays []string
-	// Room is how many more nodes the lab can run.
-	Room int
+	// Room is how many more nodes the lab can run with a container each, and PackedRoom how many packed.
+	Room, PackedRoom int
 	// Patience is how long a container may take to join the cluster.
 	Patience time.Duration
 }
@@ -28,6 +28,7 @@ type Pool struct {
 	Nodes      []Node
 	Delay      time.Duration
 	NoCapacity bool
+	Packed     bool
 }
 
 // A Node is one node of a pool, as Slurm and the engine see it.
@@ -256,15 +257,19 @@ func (d *decider) advance(s *subject) []Step {
 }
 
 func (d *decider) create(s *subject) []Step {
+	room := &d.Room
+	if s.pool.Packed {
+		room = &d.PackedRoom
+	}
 	switch {
 	case !d.due(s.launch.Requested.Add(s.pool.Delay)):
 		return nil
 	case s.pool.NoCapacity:
 		return s.fail("insufficient capacity")
-	case d.Room <= 0:
+	case *room <= 0:
 		return s.fail("insufficient capacity: the lab runs as many nodes as it can")
 	}
-	d.Room--
+	*room--
 	return []Step{{Verb: Create}}
 }
 

@@ -120,6 +120,9 @@ func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
 	return start(ctx)
 }
 
+// The image's health check is for a lab from "docker run".
+var noHealthCheck = &container.HealthConfig{Test: []string{"NONE"}}
+
 func (s ContainerSpec) request() testcontainers.ContainerRequest {
 	request := testcontainers.ContainerRequest{
 		Name:     s.Name,
@@ -128,7 +131,7 @@ func (s ContainerSpec) request() testcontainers.ContainerRequest {
 		Labels:   maps.Clone(s.Labels),
 		Networks: []string{s.Network},
 		ConfigModifier: func(config *container.Config) {
-			config.Hostname, config.Image = s.Hostname, s.Image
+			config.Hostname, config.Image, config.Healthcheck = s.Hostname, s.Image, noHealthCheck
 			// Ryuk reaps by these labels, and would take a lab that is meant to outlive the process.
 			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
 		},

@@ -34,6 +34,7 @@ type Info struct {
 	CPUs          int
 	Memory        int64
 	Rootless      bool
+	StorageDriver string
 	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
 	InVM bool
 }
@@ -93,6 +94,7 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 		CgroupVersion: 1,
 		CPUs:          answer.Info.NCPU,
 		Memory:        answer.Info.MemTotal,
+		StorageDriver: answer.Info.Driver,
 		Rootless:      strings.Contains(strings.Join(answer.Info.SecurityOptions, " "), "name=rootless"),
 	}
 	info.InVM = answer.Info.OperatingSystem == "Docker Desktop" || runtime.GOOS != "linux" && !info.Remote()

@@ -28,7 +28,8 @@ func (e *Engine) StartVisitor(ctx context.Context, of string, life time.Duration
 	defer cancel()
 	created, err := e.api.ContainerCreate(making, client.ContainerCreateOptions{
 		Config: &container.Config{
-			Image: model.Container.Image, Labels: labels, Entrypoint: []string{"sleep", strconv.Itoa(int(life.Seconds()))},
+			Image: model.Container.Image, Labels: labels, Healthcheck: noHealthCheck,
+			Entrypoint: []string{"sleep", strconv.Itoa(int(life.Seconds()))},
 		},
 		HostConfig: &container.HostConfig{VolumesFrom: []string{of + ":ro"}, NetworkMode: "none", AutoRemove: true},
 	})

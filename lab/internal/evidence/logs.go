@@ -46,7 +46,7 @@ func (s Source) gatherLogs(ctx context.Context, e *bundle) {
 			}
 		}
 		e.miss(name, fmt.Errorf("it %s (%d bytes) and may hold secrets; while the lab exists, it is at %s:%s%s",
-			what, file.Size, e.plan.EngineName(e.containers[0].Name), place, more))
+			what, file.Size, e.plan.EngineName(e.containers[0].Container), place, more))
 	}
 }
 

@@ -29,11 +29,14 @@ type Host struct {
 	Isolated bool
 	// Exited is true for one that ran and is down.
 	Exited bool
-	// ID is the engine's, of its container.
-	ID string
+	// Container names the container that holds it, and ID is the engine's for that.
+	Container, ID string
 	// Published gives the loopback port that leads to each of its own, while it runs.
 	Published map[int]int
 }
+
+// Packed reports whether it shares its container.
+func (h Host) Packed() bool { return h.Container != h.Name }
 
 // Reachable reports whether the other hosts can get an answer from it.
 func (h Host) Reachable() bool { return h.State == Running && !h.Isolated }

@@ -13,10 +13,10 @@ import (
 // World is the lab as package elastic sees it.
 func (l Lab) World() elastic.World {
 	p := l.Plan
-	w := elastic.World{Now: l.Now, Launches: l.Launches, Room: config.MaxRunningNodes, Patience: p.LaunchLimit()}
+	w := elastic.World{Now: l.Now, Launches: l.Launches, Room: config.MaxRunningNodes, PackedRoom: config.MaxPackedNodes, Patience: p.LaunchLimit()}
 	for _, group := range p.Pools() {
 		fault := p.LaunchFaults[group.Name]
-		pool := elastic.Pool{Delay: fault.Delay, NoCapacity: fault.NoCapacity}
+		pool := elastic.Pool{Delay: fault.Delay, NoCapacity: fault.NoCapacity, Packed: p.Config.Compact || group.PerContainer > 0}
 		for i, name := range group.HostNames() {
 			if _, known := l.Nodes[name]; known {
 				pool.Nodes = append(pool.Nodes, l.poolNode(name, i < group.Count))
@@ -28,7 +28,11 @@ func (l Lab) World() elastic.World {
 		if h.Role != plan.RoleNode {
 			continue
 		}
-		w.Room--
+		if h.Packed() {
+			w.PackedRoom--
+		} else {
+			w.Room--
+		}
 		// A node that is being added has an address before Slurm knows it.
 		if _, known := l.Nodes[name]; !known && (!p.Addresses[name].IsValid() || l.LatestLaunch(name).Pooled) {
 			w.Strays = append(w.Strays, name)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
@@ -53,11 +54,15 @@ func (p *Lab) AddedNames() []string {
 func (p *Lab) TakesDynamicNodes() bool { return p.SlurmSettings().Get("MaxNodeCount") != "" }
 
 // slurmdArguments tell the controller of a node that slurm.conf does not name.
-func (h Host) slurmdArguments() []string {
+func (p *Lab) slurmdArguments(h Host) []string {
 	if !h.Added {
 		return nil
 	}
-	return []string{"-Z", "--conf", nodeShape(h.Group, addedSet(h.Group.Partition)).Line()}
+	shape := nodeShape(h.Group, addedSet(h.Group.Partition))
+	if h.Packed() {
+		shape.Set("Port", strconv.Itoa(p.slurmdPort(h.Name)))
+	}
+	return []string{"-Z", "--conf", shape.Line()}
 }
 
 // addedSet names both a partition's NodeSet for added nodes, and the feature that puts a node in it. No host name has a dot.

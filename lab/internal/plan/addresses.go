@@ -2,8 +2,10 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"math/bits"
 	"net/netip"
+	"slices"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 )
@@ -20,7 +22,7 @@ const UsersMachine = "host.docker.internal"
 
 // SubnetBits is the prefix length of a subnet that holds every declared node.
 func (p *Lab) SubnetBits() int {
-	return 32 - bits.Len(uint(firstNodeOffset+len(p.DeclaredNodes())+spareAddresses))
+	return 32 - bits.Len(uint(firstNodeOffset+len(p.DeclaredNodes())+len(p.packNames())+spareAddresses))
 }
 
 // nodeCapacity is how many nodes the lab's subnet holds.
@@ -37,14 +39,14 @@ func (p *Lab) Place(subnet netip.Prefix) error {
 	return p.PlaceNodes()
 }
 
-// PlaceNodes gives an address to each declared or added node that has none.
+// PlaceNodes gives an address to each node and pack that has none. A packed node does not use its own.
 func (p *Lab) PlaceNodes() error {
 	taken := map[netip.Addr]bool{}
 	for _, address := range p.Addresses {
 		taken[address] = true
 	}
 	next := engine.Offset(p.Subnet.Addr(), firstNodeOffset)
-	for _, name := range append(p.DeclaredNodes(), p.AddedNames()...) {
+	for _, name := range slices.Concat(p.DeclaredNodes(), p.AddedNames(), p.packNames()) {
 		if p.Addresses[name].IsValid() {
 			continue
 		}
@@ -57,6 +59,12 @@ func (p *Lab) PlaceNodes() error {
 		p.Addresses[name], taken[next] = next, true
 	}
 	return nil
+}
+
+// ForgetPacks frees the addresses of the packs that the plan no longer has.
+func (p *Lab) ForgetPacks() {
+	wanted := setOf(p.packNames())
+	maps.DeleteFunc(p.Addresses, func(name string, _ netip.Addr) bool { return IsPack(name) && !wanted[name] })
 }
 
 // ForgetNode drops what the plan holds on a node that has left it.

@@ -97,6 +97,9 @@ func (p *Lab) Mounts() []engine.Mount {
 // Spec is what the engine makes a container from.
 func (p *Lab) Spec(c Container) engine.ContainerSpec {
 	role := c.Hosts[0].Role
+	if IsPack(c.Name) {
+		role = RolePack
+	}
 	spec := engine.ContainerSpec{
 		Name: p.EngineName(c.Name), Hostname: c.Name, Image: c.Image.ImageID, Command: []string{string(role)},
 		Labels: p.Labels(), Network: p.NetworkName(), Address: p.Addresses[c.Name], Mounts: p.Mounts(),
@@ -108,11 +111,11 @@ func (p *Lab) Spec(c Container) engine.ContainerSpec {
 	spec.Labels[LabelHost], spec.Labels[LabelRole] = c.Name, string(role)
 	published := p.PublishedPorts()
 	for _, port := range slices.Sorted(maps.Keys(published)) {
-		if slices.Contains(Names(c.Hosts), published[port]) {
+		if p.ContainerOf(published[port]) == c.Name {
 			spec.Ports = append(spec.Ports, engine.Port{Inside: port, Loopback: p.Published[port]})
 		}
 	}
-	if role == RoleNode {
+	if role == RoleNode || role == RolePack {
 		spec.Privileges = nodePrivileges()
 	}
 	return spec

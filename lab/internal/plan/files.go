@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,8 +18,8 @@ import (
 func (p *Lab) Files(hosts []Host) filetree.Tree {
 	tree := filetree.Tree{}
 	tree.Graft("common", p.CommonFiles())
-	for _, h := range hosts {
-		tree.Graft("hosts/"+h.Name, p.HostFiles(h))
+	for name, folder := range p.HostFolders(hosts) {
+		tree.Graft("hosts/"+name, folder)
 	}
 	return tree
 }
@@ -98,8 +99,9 @@ func (p *Lab) hostsFile() string {
 	if p.NamesGateway {
 		fmt.Fprintf(&text, "%s %s\n", p.Subnet.Addr().Next(), UsersMachine)
 	}
+	packOf := p.packOf()
 	for _, name := range slices.Sorted(maps.Keys(p.Addresses)) {
-		fmt.Fprintf(&text, "%s %s\n", p.Addresses[name], name)
+		fmt.Fprintf(&text, "%s %s\n", p.Addresses[cmp.Or(packOf[name], name)], name)
 	}
 	return text.String()
 }
@@ -139,11 +141,19 @@ func (p *Lab) HostFiles(h Host) filetree.Tree {
 		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
 		variables.Set("GPU_COUNT", strconv.Itoa(h.Group.GPUs.Total()))
 		p.setGPUVariables(&variables, h)
-		variables.SetList("SLURMD_ARGUMENTS", h.slurmdArguments())
+		variables.SetList("SLURMD_ARGUMENTS", p.slurmdArguments(h))
+		if h.Packed() {
+			variables.Set("SLURMD_PORT", strconv.Itoa(p.slurmdPort(h.Name)))
+		}
 		addLaunchFiles(h, tree, root, &variables)
 	}
 
-	variables.SetList("DAEMONS", p.DaemonsOf(h.Role))
+	daemons := p.DaemonsOf(h.Role)
+	if h.Packed() {
+		variables.Set("PACKED", "true")
+		daemons = Without(daemons, []string{Munged})
+	}
+	variables.SetList("DAEMONS", daemons)
 	variables.Set("HOST_REVISION", root.Hash())
 	variables.SetList("HOST_FILES", root.Paths())
 	tree.Graft("root", root)

@@ -54,15 +54,15 @@ type Launch struct {
 // Host plans the host of that name, which the lab must have. Everything that makes or changes a host asks here.
 func (p *Lab) Host(name string, launch Launch) Host {
 	if role, isService := serviceRoles[name]; isService {
-		return Host{Name: name, Role: role, Container: name}
+		return Host{Name: name, Role: role, Container: p.ContainerOf(name)}
 	}
-	h := Host{Name: name, Role: RoleNode, Container: name, Launch: launch}
+	group, place := p.GroupOf(name)
+	h := Host{Name: name, Role: RoleNode, Container: p.containerAt(name, group, place), Launch: launch}
 	if i := slices.IndexFunc(p.Added, func(node config.NodeGroup) bool { return node.Name == name }); i >= 0 {
 		h.Group, h.Added = p.Added[i], true
 	} else if launch.Spec != nil {
 		h.Group = *launch.Spec
 	} else {
-		group, _ := p.GroupOf(name)
 		h.Group = p.AsKnown(name, group)
 	}
 	return h

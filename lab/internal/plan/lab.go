@@ -127,13 +127,15 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "the image differs (slurm, image, debs, packages, mpi or build, or it was rebuilt)"
 	case !slices.Equal(p.sharedFolders(), old.sharedFolders()):
 		return "the shared folders differ"
+	case p.Config.Compact != old.Config.Compact:
+		return "compact differs"
 	case p.Config.Isolated != old.Config.Isolated:
 		return "isolated differs"
 	case p.Config.REST != old.Config.REST:
 		return "rest differs"
 	case p.Config.SSH != old.Config.SSH:
 		return "ssh differs"
-	case len(p.DeclaredNodes()) > old.nodeCapacity():
+	case len(p.DeclaredNodes())+len(p.packNames()) > old.nodeCapacity():
 		return fmt.Sprintf("its network holds only %d nodes", old.nodeCapacity())
 	}
 	return ""
@@ -153,7 +155,7 @@ func (p *Lab) sparesHostFolders() bool {
 func (p *Lab) Follow(old *Lab) error {
 	p.Format, p.Generation, p.Published = old.Format, old.Generation+1, old.Published
 	p.NamesGateway = old.NamesGateway
-	for _, name := range p.DeclaredNodes() {
+	for _, name := range append(p.DeclaredNodes(), p.packNames()...) {
 		if address := old.Addresses[name]; address.IsValid() {
 			p.Addresses[name] = address
 		}

@@ -36,7 +36,7 @@ func planOf(t *testing.T, cfg config.Config) *Lab {
 	resolved, err := cfg.Resolve()
 	require.NoError(t, err)
 	p := New(resolved, Choices{Name: "lab", ID: "id", Image: Image{ImageID: "image", SlurmVersion: "26.05.5", Layout: 2}, TimeScale: 1})
-	require.NoError(t, p.Place(netip.MustParsePrefix("10.208.0.0/22")))
+	require.NoError(t, p.Place(netip.PrefixFrom(netip.MustParseAddr("10.208.0.0"), p.SubnetBits())))
 	return p
 }
 

@@ -21,7 +21,8 @@ func (p *Lab) nodeLines() string {
 	return text.String()
 }
 
-func nodeLine(names []string, group config.NodeGroup, kind string) string {
+// nodeLine gives packed nodes their ports, with a line for each run of them that follow one another.
+func (p *Lab) nodeLine(names []string, group config.NodeGroup, kind string) string {
 	if len(names) == 0 {
 		return ""
 	}
@@ -29,7 +30,17 @@ func nodeLine(names []string, group config.NodeGroup, kind string) string {
 	if kind == "dynamic" {
 		line.Set("State", "CLOUD")
 	}
-	return "NodeName=" + slurm.CompressHostList(names) + " " + line.Line() + "\n"
+	if !p.Config.Compact && group.PerContainer == 0 {
+		return "NodeName=" + slurm.CompressHostList(names) + " " + line.Line() + "\n"
+	}
+	first, run := p.slurmdPort(names[0]), 1
+	for run < len(names) && p.slurmdPort(names[run]) == first+run {
+		run++
+	}
+	if line.Set("Port", strconv.Itoa(first)); run > 1 {
+		line.Set("Port", fmt.Sprintf("[%d-%d]", first, first+run-1))
+	}
+	return "NodeName=" + slurm.CompressHostList(names[:run]) + " " + line.Line() + "\n" + p.nodeLine(names[run:], group, kind)
 }
 
 // nodeShape is the part of a NodeName line that describes the hardware.
@@ -80,12 +91,12 @@ func (p *Lab) linesOf(names []string, group config.NodeGroup, kind string) strin
 	var rest []string
 	for _, name := range names {
 		if _, isKept := p.Kept[name]; isKept {
-			text.WriteString(nodeLine([]string{name}, p.AsKnown(name, group), kind))
+			text.WriteString(p.nodeLine([]string{name}, p.AsKnown(name, group), kind))
 		} else {
 			rest = append(rest, name)
 		}
 	}
-	return text.String() + nodeLine(rest, group, kind)
+	return text.String() + p.nodeLine(rest, group, kind)
 }
 
 // PartitionNames has those of the user's own PartitionName lines too.

@@ -59,6 +59,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
 	}
 	p.setTimers(conf)
+	p.followSize(conf)
 	p.acceptTokens(conf)
 	p.setPowerSaving(conf)
 
@@ -68,7 +69,9 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	return conf
 }
 
-func (p *Lab) hostAt(name string) string { return fmt.Sprintf("%s(%s)", name, p.Addresses[name]) }
+func (p *Lab) hostAt(name string) string {
+	return fmt.Sprintf("%s(%s)", name, p.Addresses[p.ContainerOf(name)])
+}
 
 // yieldToUser drops the defaults that Slurm refuses beside one of the user's settings.
 func (p *Lab) yieldToUser(conf *slurm.Conf) {

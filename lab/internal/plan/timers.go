@@ -40,3 +40,30 @@ func (p *Lab) setTimers(conf *slurm.Conf) {
 		conf.Set("AuthInfo", "cred_expire="+p.seconds(10))
 	}
 }
+
+// followSize lengthens the timers of a lab with many packed nodes. They share a few CPUs,
+// so what takes a real cluster a moment takes as long as all its nodes need in turn.
+func (p *Lab) followSize(conf *slurm.Conf) {
+	nodes := p.packedNodes()
+	if nodes <= 64 {
+		return
+	}
+	atLeast := func(key string, stock, seconds int) {
+		now, err := strconv.Atoi(conf.Get(key))
+		if err != nil {
+			now = stock
+		}
+		if wanted, _ := strconv.Atoi(p.seconds(seconds)); wanted > now {
+			conf.Set(key, strconv.Itoa(wanted))
+		}
+	}
+	answer := 10 + nodes/10
+	atLeast("MessageTimeout", 10, answer)
+	atLeast("TCPTimeout", 2, 2+nodes/50)
+	atLeast("BatchStartTimeout", 10, answer)
+	atLeast("SlurmdTimeout", 300, 4*answer)
+	atLeast("UnkillableStepTimeout", 60, 5*answer)
+	if conf.Get("AuthInfo") != "" {
+		conf.Set("AuthInfo", "cred_expire="+p.seconds(2*answer))
+	}
+}

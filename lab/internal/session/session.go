@@ -99,7 +99,7 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 		s.mu.Unlock()
 	}()
 
-	env, argv := splitEnv(request.Argv)
+	env, argv := SplitEnv(request.Argv)
 	fields := slices.Concat([]string{"run", id, string(request.Stdin), request.User, request.Dir}, env, []string{"--"}, argv)
 	if err := s.post(ctx, fields...); err != nil {
 		return Result{}, err
@@ -120,8 +120,8 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 // ReadCommand prints a file. It is not cat, which may enlarge its pipe: the script of an older image then loses output.
 func ReadCommand(path string) []string { return []string{"dd", "if=" + path, "bs=64K", "status=none"} }
 
-// splitEnv takes "env NAME=value" off the front of a command, which saves a program's start in every poll.
-func splitEnv(command []string) (env, argv []string) {
+// SplitEnv takes "env NAME=value" off the front of a command, which saves a program's start in every poll.
+func SplitEnv(command []string) (env, argv []string) {
 	if len(command) > 2 && command[0] == "env" && strings.Index(command[1], "=") > 0 && command[1][0] != '-' && !strings.Contains(command[2], "=") {
 		return command[1:2], command[2:]
 	}

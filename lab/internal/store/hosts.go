@@ -33,9 +33,10 @@ func (s *Store) SyncOn(ctx context.Context, host string, what Extent) error {
 	return err
 }
 
-// Sync brings the stored plan into every running host. The others take it when they come back.
+// Sync brings the stored plan into every running container. The others take it when they come back.
+// A packed host's own files need SyncOn.
 func (s *Store) Sync(ctx context.Context, what Extent) error {
-	hosts, err := s.hosts.List(ctx)
+	hosts, err := s.hosts.Containers(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,9 +70,21 @@ const (
 	Await  Verb = "await"
 )
 
+// runner is where a host's daemon runs: a packed host uses the munged of its pack.
+func (s *Store) runner(host, daemon string) string {
+	if daemon == plan.Munged {
+		return s.Plan().ContainerOf(host)
+	}
+	return host
+}
+
 // Control acts on one daemon, and journals that.
 func (s *Store) Control(ctx context.Context, verb Verb, host, daemon string) error {
-	_, err := s.hosts.RootOn(ctx, host, plan.ScriptDir+"/daemon", string(verb), daemon)
+	runner := s.runner(host, daemon)
+	if runner != host && verb != Start && verb != Await {
+		return fmt.Errorf("%s %s on %s: that needs a container of its own, and this host shares one, and its %[2]s, with others", verb, daemon, host)
+	}
+	_, err := s.hosts.RootOn(ctx, runner, plan.ScriptDir+"/daemon", string(verb), daemon)
 	if exit, ok := errors.AsType[*containers.ExitError](err); ok && exit.Stderr != "" {
 		err = errors.New(strings.TrimSpace(exit.Stderr))
 	}
@@ -83,7 +96,7 @@ func (s *Store) Control(ctx context.Context, verb Verb, host, daemon string) err
 
 // DaemonState is that of a daemon on a running host.
 func (s *Store) DaemonState(ctx context.Context, host, daemon string) (observed.State, error) {
-	upAndPaused, err := s.hosts.RootOn(ctx, host, plan.ScriptDir+"/daemon", "state", daemon)
+	upAndPaused, err := s.hosts.RootOn(ctx, s.runner(host, daemon), plan.ScriptDir+"/daemon", "state", daemon)
 	switch strings.TrimSpace(string(upAndPaused)) {
 	case "true false":
 		return observed.Running, err

@@ -47,7 +47,9 @@ type known struct {
 
 // New opens the store of a lab. Until the first Read, p is taken for its plan.
 func New(hosts *containers.Set, p *plan.Lab) *Store {
-	return &Store{hosts: hosts, id: p.ID, known: known{plan: p}}
+	s := &Store{hosts: hosts, id: p.ID, known: known{plan: p}}
+	hosts.Plan = s.Plan
+	return s
 }
 
 // Plan is the plan as this process last read or wrote it. Another process may have changed it since.
@@ -136,7 +138,7 @@ func (s *Store) readFile(ctx context.Context, path string) ([]byte, error) {
 }
 
 func (s *Store) copyOut(ctx context.Context, path string) ([]byte, error) {
-	hosts, err := s.hosts.List(ctx)
+	hosts, err := s.hosts.Containers(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -184,9 +186,9 @@ func (s *Store) WriteHosts(ctx context.Context, p *plan.Lab, hosts ...plan.Host)
 
 func hostFolders(p *plan.Lab, hosts []plan.Host) (files filetree.Tree, folders []string) {
 	files = filetree.Tree{}
-	for _, h := range hosts {
-		folders = append(folders, "plan/hosts/"+h.Name)
-		files.Graft("plan/hosts/"+h.Name, p.HostFiles(h))
+	for name, folder := range p.HostFolders(hosts) {
+		folders = append(folders, "plan/hosts/"+name)
+		files.Graft("plan/hosts/"+name, folder)
 	}
 	return files, folders
 }

@@ -145,3 +145,17 @@ func (u *Update) changesUnderJobs() []Change {
 	}
 	return changes
 }
+
+// movedNodes are the reasons against a plan that has a running node in another container.
+func (u *Update) movedNodes(found Found) []string {
+	var moved []string
+	for _, name := range u.Next.DeclaredNodes() {
+		if found.Has(name) && u.Old.ContainerOf(name) != u.Next.ContainerOf(name) {
+			moved = append(moved, name)
+		}
+	}
+	if moved == nil {
+		return nil
+	}
+	return []string{"nodes: " + slurm.CompressHostList(moved) + " would move to another container: that needs a reset"}
+}

@@ -83,7 +83,7 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	maps.DeleteFunc(next.LaunchFaults, func(name string, _ plan.LaunchFault) bool {
 		return !slices.ContainsFunc(next.Pools(), func(g config.NodeGroup) bool { return g.Name == name })
 	})
-	if err := Refuse(slices.Concat(FixedSettings(u.Settings), u.fixedKeys(), u.harmToAddedNodes(), u.HarmToJobs(found.Jobs))...); err != nil {
+	if err := Refuse(slices.Concat(FixedSettings(u.Settings), u.fixedKeys(), u.harmToAddedNodes(), u.movedNodes(found), u.HarmToJobs(found.Jobs))...); err != nil {
 		return nil, err
 	}
 	if err := Refuse(u.decideRestarts(found)...); err != nil {
@@ -137,6 +137,7 @@ func (u *Update) decideNodes(found Found) error {
 	if err := next.PlaceNodes(); err != nil {
 		return err
 	}
+	next.ForgetPacks()
 	for _, name := range u.Gone {
 		next.ForgetNode(name)
 		if found.Has(name) {

@@ -16,7 +16,7 @@ install_names() {
 	while IFS=: read -r name uid gid; do
 		[[ -n ${is_user[:$name]-} ]] || echo "$name:*:$uid:$gid::/home/$name:/bin/bash" >>/etc/passwd
 		[[ -n ${is_group[:$name]-} ]] || echo "$name:*:$gid:" >>/etc/group
-		[[ $HOSTNAME != controller ]] || is_home "/home/$name" || homes+=("/home/$name:$uid:$gid")
+		[[ $HOSTNAME != controller && ${WHOLE_LAB-} != true ]] || is_home "/home/$name" || homes+=("/home/$name:$uid:$gid")
 	done <"$PLAN/common/users"
 	((${#homes[@]} == 0)) || printf '%s\n' "${homes[@]}" | make_homes
 	for name in "${FORMER_USERS[@]}"; do

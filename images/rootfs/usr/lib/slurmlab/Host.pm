@@ -1,0 +1,176 @@
+# Makes the inside of a packed host: its own processes, host name, mounts, IPC and cgroup subtree.
+# The network and the root file system stay the container's. It calls the kernel itself, because
+# a program for each step would cost more than slurmd's own start.
+package Host;
+use strict;
+use warnings;
+
+my $call = require '/usr/lib/slurmlab/syscalls.pl';    # The image's build looks the numbers up.
+
+our $HOSTS   = '/etc/slurmlab/hosts';    # a folder for each host, which outlives its restarts
+our $PIDS    = '/run/slurmlab/hosts';    # "PID START-TIME" of each host's first process
+our $CGROUPS = '/sys/fs/cgroup';
+our $V2      = -e "$CGROUPS/cgroup.controllers";
+
+my %flag = (mnt => 0x20000, cgroup => 0x2000000, uts => 0x4000000, ipc => 0x8000000, pid => 0x20000000);
+my ($READ_ONLY, $NO_SUID, $NO_DEV, $NO_EXEC, $REMOUNT, $BIND, $RECURSIVE, $PRIVATE) = (1, 2, 4, 8, 32, 4096, 16384, 1 << 18);
+
+sub kernel {
+    my ($name, @arguments) = @_;
+    syscall($call->{$name}, @arguments) >= 0 or die "$name(@arguments): $!\n";
+}
+
+sub mount { kernel('mount', @_[0, 1], $_[2] // 0, $_[3] // 0, $_[4] // 0) }
+sub attach { mount($_[0], $_[1], 0, $BIND | $RECURSIVE) }
+
+sub slurp {
+    open my $file, '<', $_[0] or return '';
+    local $/;
+    return readline($file) // '';
+}
+
+sub put {
+    open my $file, '>', $_[0] or die "$_[0]: $!\n";
+    defined syswrite $file, $_[1] // '' or die "$_[0]: $!\n";
+}
+
+sub folder {
+    my ($path, $mode) = @_;
+    mkdir $path or -d $path or die "$path: $!\n";
+    chmod $mode, $path if $mode;
+}
+
+sub entries {
+    opendir my $folder, $_[0] or return;
+    return grep { !/^\.\.?\z/ } readdir $folder;
+}
+
+# The cgroup v1 hierarchies that Slurm uses, or the one of v2. A host's subtree has the same name in each.
+sub subtrees {
+    my ($name) = @_;
+    return "$CGROUPS/system.slice/host.$name" if $V2;
+    my %seen;
+    return map { "$_/host.$name" } grep { -d $_ && !$seen{ (stat _)[0] }++ } map { "$CGROUPS/$_" } qw(freezer memory devices cpuset cpuacct);
+}
+
+# On v1, "tasks" moves the caller without the kernel-wide lock that "cgroup.procs" takes.
+sub join_cgroup { put($V2 ? "$_[0]/cgroup.procs" : "$_[0]/tasks", 0) }
+
+sub make_subtrees {
+    my ($name) = @_;
+    for my $subtree (subtrees($name)) {
+        folder($subtree);
+        next if $V2 || !-e "$subtree/cpuset.cpus";
+        put("$subtree/cpuset.$_", slurp("$subtree/../cpuset.$_")) for qw(cpus mems);
+    }
+}
+
+# spawn(NAME, CODE) runs CODE as the host's first process, and gives its ID. It is for a process that then ends.
+sub spawn {
+    my ($name, $code) = @_;
+    make_subtrees($name);
+    kernel('unshare', $flag{pid});
+    my $pid = fork // die "fork: $!\n";
+    return $pid if $pid;
+    kernel('setsid');
+    join_cgroup($_) for subtrees($name);
+    kernel('unshare', $flag{cgroup} | $flag{mnt} | $flag{uts} | $flag{ipc});
+    kernel('sethostname', "$name", length $name);
+    $ENV{HOSTNAME} = $name;
+    mount('none', '/', 0, $RECURSIVE | $PRIVATE);
+    own_cgroups($name);
+    own_folders($name);
+    own_run_and_dev();
+    own_proc();
+    $code->();
+}
+
+sub own_cgroups {
+    my ($name) = @_;
+    if (!$V2) {
+        attach($_, s{/[^/]*\z}{}r) for subtrees($name);
+        return;
+    }
+    kernel('umount2', "$CGROUPS", 2);    # 2 is MNT_DETACH
+    mount('cgroup2', $CGROUPS, 'cgroup2', $NO_SUID | $NO_DEV | $NO_EXEC);
+    # As cgroups.sh does for a container.
+    folder("$CGROUPS/$_") for qw(init.scope system.slice);
+    join_cgroup("$CGROUPS/init.scope");
+    my $all = slurp("$CGROUPS/cgroup.controllers") =~ s/(\w+)/+$1/gr;
+    put("$_/cgroup.subtree_control", $all) for $CGROUPS, "$CGROUPS/system.slice";
+}
+
+sub own_folders {
+    my ($name) = @_;
+    my $own = "$HOSTS/$name";
+    my @mounts = map { (split ' ')[4] =~ s/\\(\d{3})/chr oct $1/ger } split /\n/, slurp('/proc/self/mountinfo');
+    for (['/tmp', 'tmp'], ['/var/tmp', 'var-tmp']) {
+        my ($path, $store) = ($_->[0], "$own/$_->[1]");
+        next if grep { $_ eq $path } @mounts;    # The lab shares it.
+        folder($store, 01777);
+        # The folders that the lab shares further down come along.
+        for my $inner (grep { index($_, "$path/") == 0 } @mounts) {
+            my $target = $store;
+            folder($target .= "/$_") for split m{/}, substr $inner, 1 + length $path;
+            attach($inner, $target);
+        }
+        attach($store, $path);
+    }
+    attach("$own/gres.conf", '/etc/slurm/gres.conf');
+    attach("$own/slurmlab",  '/etc/slurmlab');
+}
+
+# Both lie in one new tmpfs, which is filled where nothing else is, and then put in their places.
+sub own_run_and_dev {
+    my $new = '/run/slurmlab/new';
+    mount('tmpfs', $new, 'tmpfs', $NO_SUID, 'mode=755');
+    folder("$new/$_") for qw(run run/slurmlab run/slurmd dev);
+    folder("$new/$_", 01777) for qw(dev/shm run/lock run/slurmctld run/slurmdbd run/mysqld run/slurmlab/commands run/slurmlab/services);
+    for (qw(run/munge dev/pts)) {
+        folder("$new/$_");
+        attach("/$_", "$new/$_");
+    }
+    for my $entry (entries('/dev')) {
+        my (undef, undef, $mode, undef, undef, undef, $number) = lstat "/dev/$entry";
+        if (-l _) { symlink readlink "/dev/$entry", "$new/dev/$entry" }
+        elsif (-c _) {
+            kernel('mknodat', -100, "$new/dev/$entry", $mode, $number);    # -100 is AT_FDCWD
+            chmod $mode & 0777, "$new/dev/$entry";
+        }
+    }
+    attach("$new/dev", '/dev');
+    attach("$new/run", '/run');
+}
+
+sub own_proc {
+    mount('proc', '/proc', 'proc', $NO_SUID | $NO_DEV | $NO_EXEC);
+    # As the engine has them.
+    for my $path (grep { -e } map { "/proc/$_" } qw(sys sysrq-trigger irq bus fs)) {
+        attach($path, $path);
+        mount('none', $path, 0, $REMOUNT | $BIND | $READ_ONLY);
+    }
+}
+
+# The ID of a host's first process, unless that has ended.
+sub pid_of {
+    my ($pid, $started) = split ' ', slurp("$PIDS/$_[0]") or return;
+    my @fields = split ' ', slurp("/proc/$pid/stat") =~ s/.*\) //sr;
+    return @fields && $fields[0] ne 'Z' && $fields[19] eq $started ? $pid : ();
+}
+
+sub state_of {
+    my ($name) = @_;
+    return !-e "$HOSTS/$name/role" ? 'absent' : !pid_of($name) ? 'stopped' : -e "$PIDS/$name.paused" ? 'paused' : 'running';
+}
+
+# enter(NAME) puts the caller in a running host. Its next child is then one of the host's processes.
+sub enter {
+    my ($name) = @_;
+    my $pid = pid_of($name) // die "$name has stopped\n";
+    my @namespaces = map { open my $file, '<', "/proc/$pid/ns/$_" or die "$name has stopped\n"; $file } qw(cgroup ipc uts pid mnt);
+    join_cgroup($V2 ? "$_/init.scope" : $_) for subtrees($name);
+    kernel('setns', fileno $_, 0) for @namespaces;
+    $ENV{HOSTNAME} = $name;
+}
+
+1;
