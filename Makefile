@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-versions test-compat bench test-cgroup2 soak lint
+.PHONY: build lab-up lab-down lab-shell test test-layouts test-versions test-compat bench test-cgroup2 soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -31,6 +31,9 @@ test-install:
 
 test:
 	scripts/test.sh ./...
+
+test-layouts:
+	scripts/test-layouts.sh
 
 test-versions:
 	scripts/test-versions.sh $(SLURM)

@@ -5,6 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups)
+packed='^Test(D[1-3]|PackedNodesAreEachAMachine)'
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -26,7 +27,9 @@ for scenario in "${scenarios[@]}"; do
 done
 
 # One at a time, so that each test takes over the lab of the one before it.
-command=("$work/tests" -test.v -test.parallel=1 -test.timeout=15m -test.run "^($(IFS='|' && echo "${tests[*]}"))\$")
+# shellcheck disable=SC2016 # The inner shell expands them.
+command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
+	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=15m)
 if [[ $cgroups != 2 ]]; then
 	image=$(go run ./lab/cmd/slurmlab image build)
 	command=("$PWD/scripts/cgroup2-vm.sh" --image "$image" "${command[@]}")
@@ -39,4 +42,4 @@ fi
 for name in "${tests[@]}"; do
 	grep -q "^--- PASS: $name " "$work/log" || fail "$name did not run"
 done
-echo "All ${#tests[@]} tests passed on cgroup v2, in $SECONDS s."
+echo "All $(grep -c '^--- PASS' "$work/log") tests passed on cgroup v2, in $SECONDS s."

@@ -50,7 +50,7 @@ func TestLaunchSetsUpHooksDataScratchAndExports(t *testing.T) {
 	require.NoError(t, node.Restart(ctx))
 	isSetUp()
 
-	require.NoError(t, c.Reset(ctx, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}}))
+	require.NoError(t, c.Reset(ctx, laidOut(lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})))
 	run(t, ctx, node, "sh", "-c", "! test -e /scratch && ! test -e /export && ! test -e /etc/slurmlab/data/site")
 	assert.Empty(t, run(t, ctx, c.Login(), "ls", "/export/"))
 }

@@ -37,7 +37,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-versions, test-compat, test-cgroup2, test-install]
+        target: [test, test-layouts, test-versions, test-compat, test-cgroup2, test-install]
     steps:
       - uses: actions/checkout@v5
         with:
