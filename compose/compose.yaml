@@ -18,6 +18,9 @@ services:
     hostname: accounting
     command: [accounting]
     init: false
+    healthcheck:
+      test:
+        - NONE
     networks: {lab: {ipv4_address: 10.212.0.4}}
     tmpfs:
       - /run:exec,mode=755
@@ -33,6 +36,9 @@ services:
     command: [controller]
     init: false
     depends_on: {accounting: {condition: service_started}}
+    healthcheck:
+      test:
+        - NONE
     networks: {lab: {ipv4_address: 10.212.0.2}}
     tmpfs:
       - /run:exec,mode=755
@@ -74,6 +80,9 @@ services:
     command: [node]
     init: false
     depends_on: {accounting: {condition: service_started}}
+    healthcheck:
+      test:
+        - NONE
     networks: {lab: {ipv4_address: 10.212.0.10}}
     tmpfs:
       - /run:exec,mode=755
@@ -92,6 +101,9 @@ services:
     command: [node]
     init: false
     depends_on: {login: {condition: service_healthy}}
+    healthcheck:
+      test:
+        - NONE
     networks: {lab: {ipv4_address: 10.212.0.11}}
     tmpfs:
       - /run:exec,mode=755
