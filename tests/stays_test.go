@@ -20,12 +20,6 @@ import (
 	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
-func realTempDir(t *testing.T) string {
-	folder, err := filepath.EvalSymlinks(t.TempDir())
-	require.NoError(t, err)
-	return folder
-}
-
 // contentsOf describes all that is in a folder: each mode, with a file's text or a link's target.
 func contentsOf(t *testing.T, folder string) map[string]string {
 	found := map[string]string{}
