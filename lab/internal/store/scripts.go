@@ -49,11 +49,11 @@ func named(err error) error {
 // WriteFileCommand writes its input to a file, as the user who runs it. mode is in octal.
 func WriteFileCommand(path, mode string) []string { return commandLine("write-file", path, mode) }
 
-// PackCommand writes a file or folder as a tar archive, as the user who runs it. Its members begin with "item".
-func PackCommand(path string) []string { return commandLine("pack", path) }
+// CopyOutCommand writes a file or folder as a tar archive, as the user who runs it. Its members begin with "item".
+func CopyOutCommand(path string) []string { return commandLine("copy-out", path) }
 
-// UnpackCommand takes such an archive, with a last member "whole", to target, or to name in it if that is a folder.
-func UnpackCommand(target, name string) []string { return commandLine("unpack", target, name) }
+// CopyInCommand takes such an archive, with a last member "whole", to target, or to name in it if that is a folder.
+func CopyInCommand(target, name string) []string { return commandLine("copy-in", target, name) }
 
 // ListLogsCommand names the logs, for root on any host.
 func ListLogsCommand() []string { return commandLine("list-logs") }

@@ -51,17 +51,17 @@ func ToLab(ctx context.Context, source string, to *lab.Container, target string)
 	}
 	archive, writer := io.Pipe()
 	defer func() { _ = archive.Close() }()
-	packed := make(chan error, 1)
+	written := make(chan error, 1)
 	go func() {
-		packed <- pack(writer, members)
+		written <- writeArchive(writer, members)
 		_ = writer.Close()
 	}()
-	argv := store.UnpackCommand(target, nameOf(source))
+	argv := store.CopyInCommand(target, nameOf(source))
 	command := to.Command(ctx, argv[0], argv[1:]...)
 	command.Stdin = archive
 	err = command.Run()
 	_ = archive.Close()
-	if own := <-packed; own != nil && !errors.Is(own, io.ErrClosedPipe) {
+	if own := <-written; own != nil && !errors.Is(own, io.ErrClosedPipe) {
 		return own
 	}
 	return explain(ctx, err, "copy to", to, target)
@@ -89,7 +89,7 @@ func FromLab(ctx context.Context, from *lab.Container, source, target string, wa
 		_ = archive.CloseWithError(err)
 		read <- err
 	}()
-	argv := store.PackCommand(source)
+	argv := store.CopyOutCommand(source)
 	command := from.Command(ctx, argv[0], argv[1:]...)
 	var said strings.Builder
 	command.Stdout, command.Stderr = writer, &said

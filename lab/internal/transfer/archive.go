@@ -64,7 +64,7 @@ func describe(name string, entry fs.DirEntry) (*tar.Header, error) {
 	return tar.FileInfoHeader(info, link)
 }
 
-func pack(to io.Writer, members []member) error {
+func writeArchive(to io.Writer, members []member) error {
 	archive := tar.NewWriter(to)
 	for _, each := range members {
 		if err := each.write(archive); err != nil {

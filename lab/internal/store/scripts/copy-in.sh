@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# unpack TARGET NAME: puts "item" from a tar archive at TARGET, or at NAME in it if that is a folder.
+# copy-in TARGET NAME: puts "item" from a tar archive at TARGET, or at NAME in it if that is a folder.
 # It touches nothing there until it has the archive's last member, "whole".
 fail() { echo "$1" >&2 && exit 1; }
 discard() { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; } 2>/dev/null
