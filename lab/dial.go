@@ -7,11 +7,14 @@ import (
 	"strconv"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/tunnel"
 )
 
 // Dial connects to a TCP port of the host, on its own address or else on its loopback. The connection goes through
 // the engine, so it also works on a remote engine, in an isolated lab and after [Container.Isolate].
+//
+// Packed hosts share their container's ports. With Config.SSH, 22 still leads to this host's own sshd.
 //
 // ctx bounds only the connecting. If nothing listens, the error wraps [syscall.ECONNREFUSED].
 // The connection has deadlines, and a method CloseWrite as [net.TCPConn] has.
@@ -20,6 +23,9 @@ func (c *Container) Dial(ctx context.Context, port int) (net.Conn, error) {
 	failed := func(err error) error { return &net.OpError{Op: "dial", Net: "tcp", Addr: address, Err: err} }
 	if port < 1 || port > 65535 {
 		return nil, failed(fmt.Errorf("%d is not a port from 1 to 65535", port))
+	}
+	if port == plan.SSHPort {
+		port = c.cluster.plan().SSHPortOf(c.name)
 	}
 	process, err := c.cluster.hosts.Exec(ctx, c.name, engine.ExecSpec{Command: tunnel.Command(c.name, port), Stdin: true})
 	if err != nil {

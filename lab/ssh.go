@@ -18,6 +18,8 @@ type SSHAccess struct {
 	PrivateKey []byte
 	// HostKey is the public key of those hosts, as "ssh-ed25519 BASE64".
 	HostKey string
+	// PackedPorts gives the port in the lab of each packed host's sshd, for a client that goes on from login. Any other host has 22.
+	PackedPorts map[string]int
 }
 
 // SSH returns how to log in to a lab with Config.SSH.
@@ -33,9 +35,12 @@ func (c *Cluster) SSH(ctx context.Context) (SSHAccess, error) {
 	if err != nil {
 		return SSHAccess{}, err
 	}
-	address, err := c.Login().loopbackAddress(ctx, plan.Sshd, plan.SSHPort)
+	address, err := c.Login().loopbackAddress(ctx, plan.Sshd, c.plan().SSHPortOf(plan.Login))
 	if err != nil {
 		return SSHAccess{}, err
 	}
-	return SSHAccess{Address: address, User: c.userName(), PrivateKey: privateKey, HostKey: strings.TrimSpace(string(hostKey))}, nil
+	return SSHAccess{
+		Address: address, User: c.userName(), PrivateKey: privateKey, HostKey: strings.TrimSpace(string(hostKey)),
+		PackedPorts: c.plan().PackedSSHPorts(),
+	}, nil
 }

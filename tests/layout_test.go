@@ -20,6 +20,15 @@ func init() {
 	})
 }
 
+// oneNodeYAML is the smallest lab under that switch, for the command line.
+func oneNodeYAML() string {
+	return map[string]string{
+		"":        "{accounting: false, nodes: [{count: 1}]}",
+		"packed":  "{accounting: false, nodes: [{count: 1, per_container: 3}]}",
+		"compact": "{accounting: false, nodes: [{count: 1}], compact: true}",
+	}[layout]
+}
+
 // laidOut is cfg under that switch, unless it has a layout of its own.
 func laidOut(cfg lab.Config) lab.Config {
 	if cfg.Compact || slices.ContainsFunc(cfg.Nodes, func(g lab.NodeGroup) bool { return g.PerContainer > 0 }) {

@@ -72,9 +72,13 @@ func TestPortsAreReachedBothWays(t *testing.T) {
 			require.NoError(t, err)
 			assertEchoes(t, ctx, conn)
 		}
-		_, err := c.Login().Dial(ctx, 8001)
+		unheard := 8001
+		if c.Config().Compact {
+			unheard = 8003 // Login has node1's ports.
+		}
+		_, err := c.Login().Dial(ctx, unheard)
 		require.ErrorIs(t, err, syscall.ECONNREFUSED)
-		assert.ErrorContains(t, err, "login:8001")
+		assert.ErrorContains(t, err, "login:"+strconv.Itoa(unheard))
 		_, err = node.Dial(ctx, 65536+8001)
 		assert.ErrorContains(t, err, "not a port")
 	})

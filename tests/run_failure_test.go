@@ -36,7 +36,7 @@ func TestRunExplainsFailures(t *testing.T) {
 		return found
 	}
 
-	failed := slurmlabRun("-f", labYAML(t, "{accounting: false, nodes: [{count: 1}]}"), tool, outside)
+	failed := slurmlabRun("-f", labYAML(t, oneNodeYAML()), tool, outside)
 	name, tmp, _ := strings.Cut(strings.TrimSpace(failed.stdout), " ")
 	require.NotEmpty(t, name, failed.stderr)
 	t.Cleanup(func() { assert.NoError(t, lab.Down(context.Background(), name)) })
@@ -55,10 +55,11 @@ func TestRunExplainsFailures(t *testing.T) {
 	assert.NotContains(t, quiet.stderr, "slurmlab:")
 	assert.Len(t, reports(), 1)
 
-	const killAndWait = `pkill -KILL -x munged; until [ -e /var/lib/slurmlab/data/dead/node1.munged ]; do sleep 0.05; done`
+	slurmlab(t, ctx, "daemon", "start", "slurmd", "--node", "node1", "--name", name)
+	const killAndWait = `pkill -KILL -x slurmd; until [ -e /var/lib/slurmlab/data/dead/node1.slurmd ]; do sleep 0.05; done`
 	died := slurmlabRun("--name", name, slurmlabBinary(t), "exec", "--name", name, "--node", "node1", "--user", "root", "--", "sh", "-c", killAndWait)
 	assert.Equal(t, 125, died.code)
-	assert.Regexp(t, `in the lab \S+, .*munged`, died.stderr)
+	assert.Regexp(t, `in the lab \S+, .*slurmd`, died.stderr)
 	assert.Len(t, reports(), 2)
 }
 

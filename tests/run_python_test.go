@@ -40,7 +40,7 @@ func TestRunBringsPython(t *testing.T) {
 		require.NoError(t, os.Symlink(target, filepath.Join(work, name, "bin/python")))
 	}
 
-	cmd := slurmlabCommand(t, limited(t), "run", "-f", labYAML(t, "{accounting: false, nodes: [{count: 1}]}"), testdata+"/python-run.sh")
+	cmd := slurmlabCommand(t, limited(t), "run", "-f", labYAML(t, oneNodeYAML()), testdata+"/python-run.sh")
 	cmd.Dir = work
 	cmd.Env = append(os.Environ(), "VIRTUAL_ENV="+active, "PATH="+active+"/bin:"+os.Getenv("PATH"))
 	job, err := os.ReadFile(testdata + "/python-job.py")

@@ -27,7 +27,7 @@ func TestRunMakesThisMachineALoginNode(t *testing.T) {
 	work, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 
-	cmd := slurmlabCommand(t, ctx, "run", "-f", labYAML(t, "{accounting: false, nodes: [{count: 1}]}"), "--", tool)
+	cmd := slurmlabCommand(t, ctx, "run", "-f", labYAML(t, oneNodeYAML()), "--", tool)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stderr = work, append(os.Environ(), "OUTSIDE="+outside, "SLURM_CONF=/no/such/file"), &stderr
 	stdout, err := cmd.StdoutPipe()

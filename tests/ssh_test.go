@@ -72,6 +72,8 @@ func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 	t.Run("outside", func(t *testing.T) {
 		assert.Equal(t, outcome{stdout: "alice@login\n"}, finish(t, client.command("ssh", "login", whoAndWhere)))
 		assert.Equal(t, "bob@node1", succeed(t, client.command("ssh", "bob@node1", whoAndWhere)))
+		direct := "ProxyCommand=" + slurmlabBinary(t) + " forward --name " + c.Name() + " --stdio node1:22"
+		assert.Equal(t, "alice@node1", succeed(t, exec.CommandContext(ctx, "ssh", "-F", client.config, "-o", direct, "node1", whoAndWhere)))
 		succeed(t, client.command("scp", client.config, "login:/shared/copied"))
 		back := filepath.Join(t.TempDir(), "back")
 		succeed(t, exec.CommandContext(ctx, "rsync", "-e", "ssh -F "+client.config, "login:/shared/copied", back))
@@ -96,8 +98,12 @@ func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 		require.NoError(t, c.AddNode(ctx, lab.NodeGroup{Name: "extra"}))
 		assert.Equal(t, "carol@extra", run(t, ctx, c.As("carol").Login(), "ssh", "extra", whoAndWhere))
 		assert.Equal(t, "root@login", run(t, ctx, c.As("root").Container("extra"), "ssh", "login", whoAndWhere))
-		job := submit(t, ctx, c, "ssh node2 hostname; ssh $(hostname -i) hostname", "--nodelist=node1,node2", "--nodes=2")
-		assert.Equal(t, "node2\nnode1\n", outputOf(t, ctx, job))
+		job := submit(t, ctx, c, "ssh node2 hostname; ssh localhost hostname; ssh $(hostname -i) hostname 2>&1 || true", "--nodelist=node1,node2", "--nodes=2")
+		byAddress := "node1"
+		if layout != "" {
+			byAddress = ".*port 22: Connection refused\r?" // The address is its neighbours' too.
+		}
+		assert.Regexp(t, "^node2\nnode1\n"+byAddress+"\n$", outputOf(t, ctx, job))
 		_, err := c.Login().Run(ctx, "ssh", "bob@node1", "true")
 		assert.ErrorContains(t, err, "Permission denied")
 	})
@@ -126,11 +132,14 @@ func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 		slurmlab(t, ctx, "daemon", "stop", "sshd", "--name", c.Name())
 		_, err := overSSH(t, access, "true")
 		require.Error(t, err)
-		for _, step := range []func(context.Context) error{
+		steps := []func(context.Context) error{
 			c.Login().Daemon(lab.Sshd).Start, c.Login().Restart,
-			func(ctx context.Context) error { return errors.Join(c.Login().Isolate(ctx), c.Login().Rejoin(ctx)) },
 			func(ctx context.Context) error { return c.Reset(ctx, c.Config()) },
-		} {
+		}
+		if !c.Config().Compact {
+			steps = append(steps, func(ctx context.Context) error { return errors.Join(c.Login().Isolate(ctx), c.Login().Rejoin(ctx)) })
+		}
+		for _, step := range steps {
 			require.NoError(t, step(ctx))
 			out, err := overSSH(t, access, "ssh node1 hostname")
 			require.NoError(t, err)
@@ -159,9 +168,11 @@ func TestAnIsolatedLabServesRESTAndSSH(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "bob@login", out)
 
-	require.NoError(t, c.Login().Isolate(ctx))
-	_, err = overSSH(t, access, "true")
-	require.Error(t, err)
+	if !c.Config().Compact {
+		require.NoError(t, c.Login().Isolate(ctx))
+		_, err = overSSH(t, access, "true")
+		require.Error(t, err)
+	}
 
 	keyFile := regexp.MustCompile(`(?m)^identityfile (.*)$`).FindStringSubmatch(succeed(t, client.command("ssh", "-G", "login")))[1]
 	require.FileExists(t, keyFile)

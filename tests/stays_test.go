@@ -46,7 +46,7 @@ func TestALabThatStays(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(deep) })
 	require.NoError(t, os.WriteFile(deep+"/.kept", []byte("kept"), 0o640))
-	yaml := labYAML(t, "{accounting: false, nodes: [{count: 1}]}")
+	yaml := labYAML(t, oneNodeYAML())
 	cache := "SLURMLAB_CACHE=" + t.TempDir()
 	command := func(verb string, args ...string) *exec.Cmd {
 		cmd := slurmlabCommand(t, ctx, append([]string{verb, "--name", name}, args...)...)

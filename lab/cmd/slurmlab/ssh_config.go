@@ -25,7 +25,7 @@ func sshConfigCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := sshconfig.Lab{User: access.User, Address: access.Address}
+		text := sshconfig.Lab{User: access.User, Address: access.Address, Ports: access.PackedPorts}
 		if text.Nodes, err = hostNames(ctx, c, func(role lab.Role) bool { return role == lab.RoleNode }); err != nil {
 			return err
 		}

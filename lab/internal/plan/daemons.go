@@ -67,7 +67,7 @@ var Daemons = []Daemon{
 	{
 		Name: Sshd, Roles: []Role{RoleLogin, RoleNode}, publishedOn: Login,
 		wanted: func(p *Lab) bool { return p.Config.SSH },
-		port:   func(*Lab) string { return strconv.Itoa(SSHPort) },
+		port:   func(p *Lab) string { return strconv.Itoa(p.SSHPortOf(Login)) }, // A packed node has its own.
 	},
 	{Name: MariaDB, Roles: []Role{RoleAccounting}},
 	{

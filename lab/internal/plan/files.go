@@ -89,6 +89,7 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	tree.Text("users", p.usersFile())
 	if p.Config.SSH {
 		tree.Text("ssh-hosts", p.sshHostsFile())
+		tree.Text("ssh-ports", p.sshPortsFile())
 	}
 	return tree
 }
@@ -99,8 +100,12 @@ func (p *Lab) hostsFile() string {
 	if p.NamesGateway {
 		fmt.Fprintf(&text, "%s %s\n", p.Subnet.Addr().Next(), UsersMachine)
 	}
-	packOf := p.packOf()
-	for _, name := range slices.Sorted(maps.Keys(p.Addresses)) {
+	packOf, names := p.packOf(), slices.Sorted(maps.Keys(p.Addresses))
+	if p.Config.Compact {
+		// Slurm takes the first name of an address for the host that a job was submitted from.
+		names = append([]string{Login}, Without(names, []string{Login})...)
+	}
+	for _, name := range names {
 		fmt.Fprintf(&text, "%s %s\n", p.Addresses[cmp.Or(packOf[name], name)], name)
 	}
 	return text.String()
@@ -152,6 +157,10 @@ func (p *Lab) HostFiles(h Host) filetree.Tree {
 	if h.Packed() {
 		variables.Set("PACKED", "true")
 		daemons = Without(daemons, []string{Munged})
+		if slices.Contains(daemons, Sshd) {
+			variables.Set("SSHD_PORT", strconv.Itoa(p.packedSSHPort(h.Name)))
+			root.Text("/etc/slurmlab/ssh-port", sshPortEntry("localhost 127.0.0.1", p.packedSSHPort(h.Name)))
+		}
 	}
 	variables.SetList("DAEMONS", daemons)
 	variables.Set("HOST_REVISION", root.Hash())

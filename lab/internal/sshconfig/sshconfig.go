@@ -22,6 +22,8 @@ type Lab struct {
 	Address string
 	Proxy   []string
 	Nodes   []string
+	// Ports has those of the nodes whose sshd is not on 22.
+	Ports map[string]int
 }
 
 // The files in a lab's folder.
@@ -87,6 +89,11 @@ func (l Lab) String() string {
 		host("login", "HostName "+address, "Port "+port)
 	}
 	host(strings.Join(l.Nodes, " "), "ProxyJump login")
+	for _, node := range l.Nodes {
+		if port := l.Ports[node]; port != 0 {
+			fmt.Fprintf(&text, "Host %s\n  Port %d\n", node, port)
+		}
+	}
 	return text.String()
 }
 

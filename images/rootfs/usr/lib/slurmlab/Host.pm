@@ -108,10 +108,16 @@ sub own_folders {
         my ($path, $store) = ($_->[0], "$own/$_->[1]");
         next if grep { $_ eq $path } @mounts;    # The lab shares it.
         folder($store, 01777);
-        # The folders that the lab shares further down come along.
-        for my $inner (grep { index($_, "$path/") == 0 } @mounts) {
-            my $target = $store;
-            folder($target .= "/$_") for split m{/}, substr $inner, 1 + length $path;
+        # What the lab mounts further down comes along. Only this host sees those mounts, so whoever removes $own cannot enter them.
+        my @below = grep { index($_, "$path/") == 0 } @mounts;
+        for my $inner (@below) {
+            next if grep { index($inner, "$_/") == 0 } @below;    # It comes with the one that it lies in.
+            my ($target, @steps) = ($store, split m{/}, substr $inner, 1 + length $path);
+            my $last = pop @steps;
+            folder($target .= "/$_") for @steps;
+            $target .= "/$last";
+            if    (-d $inner)   { folder($target) }
+            elsif (!-e $target) { put($target) }
             attach($inner, $target);
         }
         attach($store, $path);

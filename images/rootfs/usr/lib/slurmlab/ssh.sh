@@ -29,7 +29,8 @@ install_ssh() {
 	ln -sf "$SSH_KEYS/host" /etc/ssh/ssh_host_ed25519_key
 	ln -sf "$SSH_KEYS/host.pub" /etc/ssh/ssh_host_ed25519_key.pub
 	# No host of the lab has a dot in its name. With a key for every name, ssh would take servers outside for impostors.
-	printf '%s %s\n' '*,!*.*' "$key" "$SSH_ADDRESSES" "$key" >/etc/ssh/ssh_known_hosts
+	# A packed host may vouch under the name of its pack, whose address it has.
+	printf '%s %s\n' '*,!*.*' "$key" "$SSH_ADDRESSES,pack.*" "$key" >/etc/ssh/ssh_known_hosts
 	ln -sf "$PLAN/common/ssh-hosts" /etc/ssh/shosts.equiv
 	ln -sf "$PLAN/common/ssh-hosts" /root/.shosts
 	ln -sf "$LIB/ssh/sshrc" /etc/ssh/sshrc
