@@ -115,13 +115,13 @@ func (r *rollout) finish() error {
 		keys = append(keys, change.Key)
 	}
 	r.journal(r.writing, journal.Applied, "", fmt.Sprintf("%.1000s", strings.Join(keys, " ")))
-	return errors.Join(r.removeNodes(r.Gone), r.expel(r.GoneUsers), r.undrain(false))
+	return errors.Join(r.endLaunches(r.writing, r.Gone), r.expel(r.GoneUsers), r.undrain(false))
 }
 
 // undo looks only at the daemons that it restarts. Any other death stays on record, and does not stop it.
 func (r *rollout) undo(cause string) error {
 	r.report.step("going back to the old configuration")
-	removal := r.removeNodes(plan.Names(r.Launch))
+	removal := r.endLaunches(r.writing, plan.Names(r.Launch))
 	back := r.Back()
 	if err := r.putInPlace(back); err != nil {
 		return errors.Join(removal, err)
@@ -240,26 +240,6 @@ func (r *rollout) launchNodes(ctx context.Context) error {
 	}
 	r.report.step("%s launched", slurm.CompressHostList(plan.Names(r.Launch)))
 	return nil
-}
-
-// removeNodes ends these nodes' launches. Their logs stay.
-func (r *rollout) removeNodes(names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	if err := r.hosts.Remove(r.writing, names...); err != nil {
-		return err
-	}
-	stored, err := r.store.ReadAll(r.writing)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if launch := stored.LatestLaunch(name); launch.ID != "" && launch.Removed.IsZero() {
-			err = errors.Join(err, r.store.AddEvent(r.writing, journal.Removed, name, launch.ID))
-		}
-	}
-	return errors.Join(err, r.store.Forget(r.writing, names...))
 }
 
 // expel deletes users from accounting. Their jobs' records stay.

@@ -46,6 +46,7 @@ func (c *core) changing(ctx context.Context, change func(*plan.Lab) error) error
 
 // Recover finishes or undoes a change whose process was killed or gave up, if there is one: an Apply and an AddNode
 // are undone, a RemoveNode and a change of GPUs are finished, and a Reset is finished if it had begun to wipe.
+// Of an Upgrade, the step that was under way is finished, or undone if a daemon refuses it.
 // Every call that changes the lab begins with it.
 func (c *Cluster) Recover(ctx context.Context) error {
 	stored, err := c.store.Read(ctx)
@@ -66,7 +67,7 @@ func (c *core) settle(ctx context.Context, stored observed.Stored) error {
 	if change.Kind == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(stored.Plan.Hosts())))
+	ctx, cancel := context.WithTimeout(ctx, labLimit(stored.Plan))
 	defer cancel()
 	var err error
 	switch change.Kind {
@@ -78,6 +79,8 @@ func (c *core) settle(ctx context.Context, stored observed.Stored) error {
 		err = c.removeAdded(ctx, change.Node)
 	case observed.ChangeGPUs:
 		err = c.settleGPUs(ctx, change.Node)
+	case observed.Upgrade, observed.UpgradeBack:
+		err = c.settleUpgrade(ctx, change)
 	default:
 		err = errors.New("it is from a newer slurmlab")
 	}

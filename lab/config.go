@@ -33,6 +33,9 @@ type Config struct {
 	NoAccounting bool `json:"no_accounting,omitempty"`
 	// Accounts is the text of a "sacctmgr dump" file to load at start. In lab.yaml it is the file's path.
 	Accounts string `json:"accounts,omitempty"`
+	// Database is the path of an SQL dump of a site's accounting database, plain or ending in .gz, to start from.
+	// The lab takes the name of its cluster, and gives none of Users an association.
+	Database string `json:"database,omitempty"`
 	// Users exist in every container and may use sudo. The first runs commands by default.
 	Users []string `json:"users,omitempty"`
 	// Shared are further folders that every container shares, beside /shared and /home.

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -136,4 +137,24 @@ func (c *Cluster) LaunchLog(ctx context.Context, id, name string) (string, error
 		return "", c.Login().fileError("read", store.LogsDir+"/"+id+"/"+name, asExitError(err))
 	}
 	return string(data), nil
+}
+
+// endLaunches removes these nodes. Their logs stay.
+func (c *core) endLaunches(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	if err := c.hosts.Remove(ctx, names...); err != nil {
+		return err
+	}
+	stored, err := c.store.ReadAll(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if launch := stored.LatestLaunch(name); launch.ID != "" && launch.Removed.IsZero() {
+			err = errors.Join(err, c.store.AddEvent(ctx, journal.Removed, name, launch.ID))
+		}
+	}
+	return errors.Join(err, c.store.Forget(ctx, names...))
 }

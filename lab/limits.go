@@ -13,16 +13,20 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/update"
+	"github.com/slurmlab/slurmlab/lab/internal/upgrade"
 )
 
 // Warnings say where a lab that works may still mislead, a line for each: limits that nothing enforces,
-// as after sacctmgr by hand, and GPUs that accounting does not track.
+// as after sacctmgr by hand, GPUs that accounting does not track, and an upgrade that stands part-way.
 func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	stored, err := c.store.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var warnings []string
+	if stored.Plan.Upgrade != nil {
+		warnings = append(warnings, upgrade.Describe(stored.Plan))
+	}
 	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
 		warnings = append(warnings, fmt.Sprintf("accounting does not track %s until that is applied as AccountingStorageTRES+ under conf.slurm", strings.Join(untracked, ",")))
 	}

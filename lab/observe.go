@@ -140,8 +140,13 @@ func (c *core) liveJobs(ctx context.Context) (live []update.Job, err error) {
 	for _, job := range jobs {
 		if !job.State.Final() {
 			asked, _ := slurm.ExpandHostList(job.Fields.Get("ReqNodes")) // It is empty for most.
+			client := job.Fields.Get("AllocNodes")
+			if job.Fields.Get("BatchFlag") != "0" {
+				client = ""
+			}
 			live = append(live, update.Job{
-				ID: job.ID, User: job.User, Partitions: strings.Split(job.Partition, ","), Started: job.State != Pending, Nodes: job.Nodes, Asked: asked,
+				ID: job.ID, User: job.User, Partitions: strings.Split(job.Partition, ","), Started: job.State != Pending,
+				Nodes: job.Nodes, Asked: asked, Client: client,
 			})
 		}
 	}

@@ -54,6 +54,9 @@ func (c *core) awaitReady(ctx context.Context, report progress) error {
 
 // awaitFirstStarts waits inside the lab for the mark that accounting and the controller leave when they first listen.
 func (c *core) awaitFirstStarts(ctx context.Context, report progress) error {
+	if err := c.loadDatabase(ctx); err != nil {
+		return err
+	}
 	for _, step := range []struct{ daemon, done string }{{plan.Slurmdbd, "accounting is up"}, {plan.Slurmctld, "the controller is up"}} {
 		if step.daemon == plan.Slurmdbd && c.plan().Config.NoAccounting {
 			continue
@@ -147,6 +150,11 @@ func (c *core) awaitStarted(ctx context.Context, host string, daemons ...string)
 // awaitServing waits until each daemon listens and does its job, or has died.
 func (c *core) awaitServing(ctx context.Context, host string, daemons ...string) error {
 	for _, daemon := range daemons {
+		if daemon == plan.Slurmdbd {
+			if err := c.loadDatabase(ctx); err != nil { // after a Reset that was interrupted
+				return err
+			}
+		}
 		if err := c.store.Control(ctx, store.Await, host, daemon); err != nil {
 			return fmt.Errorf("waiting for %s to listen: %w%s", daemon, err, c.clues(ctx, logsOfDaemon(daemon)))
 		}

@@ -19,7 +19,7 @@ import (
 // isolated, a daemon that is down in a running container, and the nodes of elastic groups.
 func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
 	err = c.locked(ctx, func(stored observed.Stored) error {
-		ctx, cancel := context.WithTimeout(ctx, startLimit(len(stored.Plan.Hosts())))
+		ctx, cancel := context.WithTimeout(ctx, labLimit(stored.Plan))
 		defer cancel()
 		if kind := stored.Unfinished.Kind; kind != "" && kind != observed.Reset {
 			// Settling needs the services, and may be what lets them live.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,10 +45,10 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}
 	warnOfSettings(cfg.Progress, next)
-	if err := next.Fits(c.hosts.Engine()); err != nil {
+	if err := cmp.Or(next.Fits(c.hosts.Engine()), scanDatabase(ctx, next)); err != nil {
 		return fmt.Errorf("cannot reset the lab: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(next.Hosts()))+accountsLimit(next.Associations()))
+	ctx, cancel := context.WithTimeout(ctx, labLimit(next)+accountsLimit(next.Associations()))
 	defer cancel()
 	// Not by changing: whatever was left unfinished is about to be wiped.
 	err = c.locked(ctx, func(stored observed.Stored) error {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -50,7 +51,7 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 
 	p := newPlan(name, randomID(), cfg, img)
 	warnOfSettings(given.Progress, p)
-	if err := p.Fits(e.Info); err != nil {
+	if err := cmp.Or(p.Fits(e.Info), scanDatabase(ctx, p)); err != nil {
 		return nil, err
 	}
 	c := newCluster(e, p)
@@ -73,6 +74,9 @@ func startLimit(hosts int) time.Duration {
 	return local.Stretch(2*time.Minute + time.Duration(hosts)*2*time.Second)
 }
 
+// labLimit is for starting all of a lab's hosts.
+func labLimit(p *plan.Lab) time.Duration { return startLimit(len(p.Hosts())) + databaseLimit(p) }
+
 // accountsLimit is the further time for making or deleting associations.
 func accountsLimit(associations int) time.Duration {
 	return local.Stretch(time.Duration(associations) * 100 * time.Millisecond)
@@ -80,7 +84,7 @@ func accountsLimit(associations int) time.Duration {
 
 func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 	hosts := p.Hosts()
-	ctx, cancel := context.WithTimeout(ctx, startLimit(len(hosts))+accountsLimit(p.Associations()))
+	ctx, cancel := context.WithTimeout(ctx, labLimit(p)+accountsLimit(p.Associations()))
 	defer cancel()
 
 	if err := c.hosts.Prepare(ctx, p); err != nil {

@@ -66,6 +66,7 @@ func rootCommand() *cobra.Command {
 		upCommand(),
 		downCommand(),
 		applyCommand(),
+		upgradeCommand(),
 		execCommand(),
 		shellCommand(),
 		statusCommand(),

@@ -70,7 +70,7 @@ func up(ctx context.Context, name string, source *configSource, shared []string,
 		say("The lab.yaml in this folder was not read: that takes -f lab.yaml.")
 	}
 	// Nothing else gives a new lab a limit, and the look takes time.
-	if cfg.Accounts != "" || len(cfg.Partitions) > 0 {
+	if cfg.Accounts != "" || cfg.Database != "" || len(cfg.Partitions) > 0 {
 		sayWarnings(ctx, c)
 	}
 	say("The lab %s is ready, with Slurm %s.", name, c.Version())

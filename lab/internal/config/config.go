@@ -20,6 +20,7 @@ type Config struct {
 	Compact          bool     `json:"compact,omitempty"`
 	NoAccounting     bool     `json:"no_accounting,omitempty"`
 	Accounts         string   `json:"accounts,omitempty"`
+	Database         string   `json:"database,omitempty"`
 	Users            []string `json:"users,omitempty"`
 	Shared           []string `json:"shared,omitempty"`
 	Isolated         bool     `json:"isolated,omitempty"`

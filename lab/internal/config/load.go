@@ -289,12 +289,10 @@ func (d *configDecoder) finishConfig(c *Config, given map[string]yamlfile.Kind) 
 	if err := d.readBuildFiles(c); err != nil {
 		return err
 	}
-	if c.Debs == "" {
-		return nil
-	}
-	var err error
-	c.Debs, err = d.findFolder(c.Debs)
-	return inField("Debs", err)
+	var debsErr, databaseErr error
+	c.Debs, debsErr = d.find(c.Debs, true)
+	c.Database, databaseErr = d.find(c.Database, false)
+	return cmp.Or(inField("Debs", debsErr), inField("Database", databaseErr))
 }
 
 // checkWrittenGroup refuses a written 0, which a Config could not tell from "use the default",
@@ -345,17 +343,22 @@ func (d *configDecoder) readFile(name string) (File, error) {
 	return File{Content: content, Executable: executable}, err
 }
 
-func (d *configDecoder) findFolder(name string) (string, error) {
-	folder, err := d.beside(name)
+// find returns the absolute path of a file or folder that is too large to read now, if one is named.
+func (d *configDecoder) find(name string, isFolder bool) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	path, err := d.beside(name)
 	if err != nil {
 		return "", err
 	}
-	info, err := os.Stat(folder)
-	if err != nil {
-		return "", textfile.ReadError(folder, err)
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return "", textfile.ReadError(path, err)
+	case isFolder && !info.IsDir():
+		return "", fmt.Errorf("%s is not a folder", path)
+	case !isFolder && !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file", path)
 	}
-	if !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder", folder)
-	}
-	return filepath.Abs(folder)
+	return filepath.Abs(path)
 }

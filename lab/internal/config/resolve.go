@@ -109,6 +109,7 @@ func (c Config) checkLabWide() error {
 		inField("Debs", checkOneLine(c.Debs)),
 		inField("Packages", checkDistinct(c.Packages, image.CheckPackage)),
 		inField("Accounts", checkText(c.Accounts)),
+		inField("Database", checkOneLine(c.Database)),
 		inField("Users", checkCount(len(c.Users), maxUsers, "users that a lab can have")),
 		inField("Users", checkDistinct(c.Users, naming.User.Check)),
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
@@ -140,6 +141,10 @@ func (c Config) checkPairs() error {
 		return fieldErrorf("Build", prebuilt, "build")
 	case c.NoAccounting && c.Accounts != "":
 		return fieldErrorf("Accounts", "accounts cannot be loaded with accounting turned off")
+	case c.NoAccounting && c.Database != "":
+		return fieldErrorf("Database", "a database cannot be loaded with accounting turned off")
+	case c.Accounts != "" && c.Database != "":
+		return fieldErrorf("Database", "a database has its own accounts: set database or accounts")
 	case hasScratch && sharedScratch >= 0:
 		return fieldErrorf("Shared"+indexField(sharedScratch), "/scratch cannot be shared when a group has a scratch volume of its own")
 	}

@@ -68,7 +68,8 @@ func (s *Set) Containers(ctx context.Context) ([]observed.Host, error) {
 	for i, each := range found {
 		hosts[i] = observed.Host{
 			Name: each.Labels[plan.LabelHost], Role: plan.Role(each.Labels[plan.LabelRole]), State: observed.Stopped,
-			Container: each.Labels[plan.LabelHost], Isolated: !each.Connected, ID: each.ID, Exited: each.Exited, Published: each.Published,
+			Container: each.Labels[plan.LabelHost], Isolated: !each.Connected, ID: each.ID, ImageID: each.ImageID,
+			Exited: each.Exited, Published: each.Published,
 		}
 		if each.Paused {
 			hosts[i].State = observed.Paused

@@ -16,6 +16,7 @@ import (
 // A Container is the engine's view of one container.
 type Container struct {
 	ID      string
+	ImageID string
 	Labels  Labels
 	Created time.Time
 	// Running is also true while the container is Paused.
@@ -44,7 +45,7 @@ func (e *Engine) allContainers(ctx context.Context, label string) ([]Container, 
 	containers := make([]Container, len(list.Items))
 	for i, item := range list.Items {
 		containers[i] = Container{
-			ID: item.ID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
+			ID: item.ID, ImageID: item.ImageID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
 			Running:   item.State == container.StateRunning || item.State == container.StatePaused,
 			Paused:    item.State == container.StatePaused,
 			Published: map[int]int{},

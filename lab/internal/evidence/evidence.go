@@ -4,6 +4,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -160,7 +161,11 @@ func (s Source) gatherAccounting(ctx context.Context, e *bundle) {
 	if e.plan.Config.NoAccounting {
 		return
 	}
-	s.gatherListings(ctx, e, "accounting", s.WhyNotAsk(ctx, plan.Slurmdbd), accountingListings,
+	obstacle := s.WhyNotAsk(ctx, plan.Slurmdbd)
+	if e.plan.Database != nil {
+		obstacle = errors.New("it holds a site's own users and history")
+	}
+	s.gatherListings(ctx, e, "accounting", obstacle, accountingListings,
 		func() (err error) { e.records, err = s.Records(ctx); return err })
 }
 

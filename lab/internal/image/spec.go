@@ -42,6 +42,9 @@ var suites = map[string]string{
 // Versions lists the values of Spec.Slurm, oldest first.
 func Versions() []string { return slices.Sorted(maps.Keys(suites)) }
 
+// IsRelease reports whether one of Versions names a release of Slurm.
+func IsRelease(version string) bool { return version != anyVersion && suites[version] != "" }
+
 // CheckVersion returns an error unless version is one of Versions.
 func CheckVersion(version string) error {
 	if suites[version] == "" {

@@ -24,6 +24,7 @@ const (
 	GPUReturned = "gpu-returned"
 	Applied     = "applied"
 	RolledBack  = "rolled-back"
+	Upgraded    = "upgraded"
 
 	PowerUp         = "power-up"
 	PowerDown       = "power-down"

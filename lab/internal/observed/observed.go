@@ -31,6 +31,7 @@ type Host struct {
 	Exited bool
 	// Container names the container that holds it, and ID is the engine's for that.
 	Container, ID string
+	ImageID       string
 	// Published gives the loopback port that leads to each of its own, while it runs.
 	Published map[int]int
 }
@@ -66,7 +67,7 @@ type Stored struct {
 // A Change is a command of several steps. Should it be interrupted, the next one finishes or undoes it.
 type Change struct {
 	Kind ChangeKind
-	// Node is the node that it is about, if there is one.
+	// Node is the node that it is about, if there is one. For an upgrade it lists the roles.
 	Node string
 }
 
@@ -75,12 +76,14 @@ type ChangeKind string
 
 // The kinds of change. An apply is undone until it has come to its last step.
 const (
-	Apply      ChangeKind = "apply"
-	ApplyEnd   ChangeKind = "last step of apply"
-	Reset      ChangeKind = "reset"
-	AddNode    ChangeKind = "node add"
-	RemoveNode ChangeKind = "node rm"
-	ChangeGPUs ChangeKind = "change of GPUs"
+	Apply       ChangeKind = "apply"
+	ApplyEnd    ChangeKind = "last step of apply"
+	Reset       ChangeKind = "reset"
+	AddNode     ChangeKind = "node add"
+	RemoveNode  ChangeKind = "node rm"
+	ChangeGPUs  ChangeKind = "change of GPUs"
+	Upgrade     ChangeKind = "upgrade"
+	UpgradeBack ChangeKind = "way back from the upgrade"
 )
 
 // String reads "the node add of gpu1".

@@ -39,6 +39,9 @@ func (p *Lab) accountsFiles() filetree.Tree {
 		commands = append(commands, shell.Join(append([]string{"sacctmgr", "-i"}, words...)...))
 	}
 	tree := filetree.Tree{}
+	if p.Database != nil {
+		return tree
+	}
 	cluster, present := p.SlurmSettings().Get("ClusterName"), imageUsers
 	// A dump says who has an association: a user who is not in it has none.
 	wanted := p.Config.Users

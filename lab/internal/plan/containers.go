@@ -45,20 +45,12 @@ func (p *Lab) Containers(hosts ...Host) []Container {
 	for _, h := range hosts {
 		if _, listed := position[h.Container]; !listed {
 			position[h.Container] = len(containers)
-			containers = append(containers, Container{Name: h.Container, Image: p.ImageOf(h.Container)})
+			containers = append(containers, Container{Name: h.Container, Image: p.ImageOf(h.Role)})
 		}
 		c := &containers[position[h.Container]]
 		c.Hosts = append(c.Hosts, h)
 	}
 	return containers
-}
-
-// ImageOf is the image of one container.
-func (p *Lab) ImageOf(container string) Image {
-	if own, has := p.Images[container]; has {
-		return own
-	}
-	return p.Image
 }
 
 // Labels go on everything that belongs to the lab.

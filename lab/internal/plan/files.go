@@ -67,6 +67,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	if p.runsScriptsAsRoot() {
 		variables.Set("ROOT_SCRIPTS", "true")
 	}
+	if p.Database != nil {
+		variables.Set("SITE_DATABASE", "true")
+	}
 	variables.Set("ACCOUNTING", strconv.FormatBool(!p.Config.NoAccounting))
 	for _, d := range Daemons {
 		if d.port != nil && p.wants(d) {

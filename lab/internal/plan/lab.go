@@ -27,8 +27,8 @@ type Lab struct {
 	Generation int           `json:"generation"`
 	Config     config.Config `json:"config"`
 	Image
-	// Images has the containers whose image is not the lab's, by name.
-	Images    map[string]Image      `json:"images,omitempty"`
+	Upgrade   *Upgrade              `json:"upgrade,omitempty"`
+	Database  *Database             `json:"database,omitempty"`
 	TimeScale float64               `json:"time_scale"`
 	Subnet    netip.Prefix          `json:"subnet"`
 	Addresses map[string]netip.Addr `json:"addresses"`
@@ -117,9 +117,11 @@ func (p *Lab) Clone() *Lab {
 // Unlike names the first thing that is fixed when containers are made, and that p has otherwise than old.
 func (p *Lab) Unlike(old *Lab) string {
 	switch {
+	case old.Upgrade != nil:
+		return "it is part-way through an upgrade"
 	case !slices.Equal(p.Config.HostMounts, old.Config.HostMounts):
 		return "the read-only mounts of the host differ"
-	case len(old.Config.HostFolders) > 0 && !old.sparesHostFolders():
+	case len(old.Config.HostFolders) > 0 && old.Layout < 2:
 		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
@@ -139,16 +141,6 @@ func (p *Lab) Unlike(old *Lab) string {
 		return fmt.Sprintf("its network holds only %d nodes", old.nodeCapacity())
 	}
 	return ""
-}
-
-// sparesHostFolders reports whether every container's scripts keep out of them in a Reset.
-func (p *Lab) sparesHostFolders() bool {
-	for _, own := range p.Images {
-		if own.Layout < 2 {
-			return false
-		}
-	}
-	return p.Layout >= 2
 }
 
 // Follow makes p the plan that a Reset of old leads to, with the old addresses for the nodes that both have.

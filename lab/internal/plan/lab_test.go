@@ -71,7 +71,7 @@ func TestHost(t *testing.T) {
 
 func TestAContainerHasItsOwnImage(t *testing.T) {
 	p := planOf(t, config.Config{})
-	p.Images = map[string]Image{Controller: {ImageID: "newer"}}
+	p = p.WithUpgraded(Upgrade{Image: Image{ImageID: "newer"}}, RoleController)
 	var images []string
 	for _, c := range p.Containers(p.Hosts()...) {
 		images = append(images, p.Spec(c).Image)
@@ -106,9 +106,8 @@ func TestOnlyScriptsThatSpareHostFoldersMayReset(t *testing.T) {
 	assert.Contains(t, sharing("/a").Unlike(sharing()), "folders of the host differ")
 
 	for _, layout := range []int{0, 1} {
-		released, mixed := sharing("/a"), sharing("/a")
-		released.Layout, mixed.Images = layout, map[string]Image{"node1": {Layout: layout}}
+		released := sharing("/a")
+		released.Layout = layout
 		assert.Contains(t, sharing("/a").Unlike(released), "would empty it")
-		assert.Contains(t, sharing("/a").Unlike(mixed), "would empty it")
 	}
 }

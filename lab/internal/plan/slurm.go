@@ -20,7 +20,7 @@ const (
 // SlurmSettings are the keys of slurm.conf: the lab's defaults under the user's.
 func (p *Lab) SlurmSettings() *slurm.Conf {
 	conf := new(slurm.Conf)
-	conf.Set("ClusterName", clusterName)
+	conf.Set("ClusterName", p.ownClusterName())
 	controllers := []string{p.hostAt(Controller)}
 	if p.Config.BackupController {
 		controllers = append(controllers, p.hostAt(Backup))

@@ -70,6 +70,32 @@ func (c call) daemon() error {
 	return verb.Do(daemon, c.ctx)
 }
 
+// upgrade, with "!", expects a refusal by the lab or a daemon, and gives its words to stderr.
+func (c call) upgrade() error {
+	var to lab.Upgrade
+	flags := pflag.NewFlagSet("upgrade", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&to.Slurm, "slurm", "", "")
+	flags.Func("only", "", func(text string) error { to.Only = append(to.Only, verbs.Roles(text)...); return nil })
+	if err := flags.Parse(c.args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("upgrade does not take %.80q: the version comes after --slurm", flags.Arg(0))
+	}
+	switch err := c.cluster.Upgrade(c.ctx, to); {
+	case !c.negated:
+		return err
+	case err == nil:
+		return errors.New("the upgrade succeeded, and should have failed")
+	case errors.Is(err, lab.ErrNotLive) || isDeath(err):
+		_, err = fmt.Fprintln(c.ts.Stderr(), err)
+		return err
+	default:
+		return err
+	}
+}
+
 // target reads the options after a verb, and returns the one word among them that is no option.
 func (c call) target(flags *pflag.FlagSet) (string, error) {
 	flags.SetOutput(io.Discard)

@@ -32,7 +32,7 @@ func FixedSettings(changes []Change) []string {
 	for _, change := range changes {
 		switch top, _, _ := strings.Cut(change.Key, "."); top {
 		case "users", "nodes", "partitions", "conf", "files", "stock_timers":
-		case "accounting", "accounts", "backup_controller":
+		case "accounting", "accounts", "backup_controller", "database":
 			reasons = append(reasons, change.String()+": that needs a reset")
 		default:
 			reasons = append(reasons, change.String()+": that needs a new lab")

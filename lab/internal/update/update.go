@@ -36,6 +36,8 @@ type Job struct {
 	Started    bool
 	// Nodes are those that it has, and Asked those that it names.
 	Nodes, Asked []string
+	// Client is the host of its srun or salloc. A batch job has none.
+	Client string
 }
 
 // An Update is the way from one plan of a running lab to the next, and back. It is stored while it is carried out,
@@ -219,5 +221,5 @@ func (u *Update) Back() *plan.Lab {
 
 // ManagesAssociations is false where a dump says who has one.
 func (u *Update) ManagesAssociations() bool {
-	return !u.Next.Config.NoAccounting && u.Next.Config.Accounts == ""
+	return !u.Next.Config.NoAccounting && u.Next.Config.Accounts == "" && u.Next.Config.Database == ""
 }

@@ -96,3 +96,14 @@ func FindDaemon(c *lab.Cluster, name, node string) (*lab.Daemon, error) {
 	}
 	return c.Container(node).Daemon(lab.DaemonName(name)), nil
 }
+
+// Roles reads a list such as "login,nodes".
+func Roles(list string) (roles []lab.Role) {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name == "nodes" {
+			name = string(lab.RoleNode)
+		}
+		roles = append(roles, lab.Role(name))
+	}
+	return roles
+}

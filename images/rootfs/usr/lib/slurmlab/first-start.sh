@@ -10,7 +10,6 @@ make_lab_data() {
 		head -c 128 /dev/urandom >"$DATA/keys/munge.key"
 		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
 	)
-	chown munge: "$DATA/keys/munge.key"
 	make_ssh_keys
 	: >>"$DATA/events"
 	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"

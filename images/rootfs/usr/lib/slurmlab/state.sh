@@ -37,3 +37,10 @@ mend_state() {
 	done
 	"$LIB/skip-used-job-ids" "$STATE" "$DATA"/logs/{controller,backup}/slurmctld.log
 }
+
+# follow_site_job_ids keeps a new job from sharing its ID with one in the site's database.
+follow_site_job_ids() {
+	install -d -o slurm -g slurm "$STATE"
+	cp -p "$LIB/blank-state/job_state" "$STATE/"
+	LAST_JOB_ID=$(<"$DATA/last-job-id") "$LIB/skip-used-job-ids" "$STATE"
+}

@@ -1,0 +1,95 @@
+package sqldump
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// recorded is what "mariadb-dump --databases slurm_acct_db" wrote in a lab with Slurm 24.11.
+func recorded(t *testing.T) string {
+	text, err := os.ReadFile("testdata/24.11.sql")
+	require.NoError(t, err)
+	return string(text)
+}
+
+func saved(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func zipped(t *testing.T, text string) string {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, err := writer.Write([]byte(text))
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+	return out.String()
+}
+
+func statements(t *testing.T, path string) string {
+	found, err := Scan(t.Context(), path)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"aurora"}, found.Clusters)
+	var out strings.Builder
+	require.NoError(t, found.Copy(t.Context(), &out, path))
+	return out.String()
+}
+
+func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
+	text := recorded(t)
+	clean := statements(t, saved(t, "a.sql", text))
+	assert.Contains(t, clean, "INSERT INTO `aurora_job_table`")
+	assert.NotContains(t, clean, "\nUSE ")
+	assert.NotContains(t, clean, "CREATE DATABASE")
+	assert.Equal(t, strings.Count(text, "\n"), strings.Count(clean, "\n"), "errors must have the file's line numbers")
+
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	for name, form := range map[string]string{"a.sql.gz": zipped(t, text), "bom": "\ufeff" + text, "wide": wide, "crlf": strings.ReplaceAll(text, "\n", "\r\n")} {
+		assert.Equal(t, clean, strings.ReplaceAll(statements(t, saved(t, name, form)), "\r", ""), name)
+	}
+}
+
+func TestOnlySlurmsDatabaseIsTaken(t *testing.T) {
+	long := "INSERT INTO t VALUES ('" + strings.Repeat("USE `x`;", 1<<16) + "');\n"
+	text := recorded(t) + long + "USE `mysql`;\nDROP TABLE user;\n" + long
+	assert.True(t, strings.HasSuffix(statements(t, saved(t, "all.sql", text)), "\n"+long+"\n\n\n"))
+}
+
+func TestWhatIsNoWholeDumpIsRefused(t *testing.T) {
+	text := recorded(t)
+	for _, test := range []struct{ name, text, cause string }{
+		{"half.sql", text[:len(text)/2], "cut short"},
+		{"half.sql.gz", zipped(t, text)[:2000], "unexpected EOF"},
+		{"zipped.sql", zipped(t, text), "end in .gz"},
+		{"empty.sql", "", "not an SQL dump"},
+		{"accounts.cfg", "Cluster - 'aurora'\n", "belongs under accounts"},
+		{"two.sql", text + strings.ReplaceAll(text, "slurm_acct_db", "other"), "slurm_acct_db and other"},
+	} {
+		_, err := Scan(t.Context(), saved(t, test.name, test.text))
+		assert.ErrorContains(t, err, test.cause, test.name)
+	}
+	_, err := Scan(t.Context(), t.TempDir())
+	assert.ErrorContains(t, err, "not a regular file")
+}
+
+func TestTheLabIsOneOfTheDumpsClusters(t *testing.T) {
+	one, two := Contents{Clusters: []string{"a"}}, Contents{Clusters: []string{"a", "b"}}
+	name, err := one.Cluster("")
+	assert.Equal(t, "a", name, err)
+	name, err = two.Cluster("B")
+	assert.Equal(t, "B", name, err)
+	_, err = two.Cluster("")
+	assert.ErrorContains(t, err, "clusters a, b")
+	_, err = one.Cluster("lab")
+	assert.ErrorContains(t, err, "has only a")
+}

@@ -1,0 +1,25 @@
+package store
+
+import (
+	"context"
+
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
+)
+
+// HasDatabase reports whether the lab's SQL dump has been loaded.
+func (s *Store) HasDatabase(ctx context.Context) bool {
+	_, err := s.hosts.Query(ctx, nil, "test", "-e", plan.DataDir+"/ready/database")
+	return err == nil
+}
+
+// LoadDatabaseCommand, for root on accounting, replaces Slurm's database with the statements on its input.
+func (s *Store) LoadDatabaseCommand() []string {
+	return commandLine("database", "load", s.Plan().DatabaseName())
+}
+
+// FinishDatabase makes a database that was loaded whole the lab's own, and lets slurmdbd start.
+func (s *Store) FinishDatabase(ctx context.Context) error {
+	p := s.Plan()
+	_, err := s.scriptOn(ctx, plan.Accounting, "database", "finish", p.DatabaseName(), p.Database.Cluster)
+	return err
+}
