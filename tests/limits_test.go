@@ -101,7 +101,7 @@ func TestDumpIsLoadedWholeOrRefused(t *testing.T) {
 	dump, err := os.ReadFile("../lab/internal/accounts/testdata/every-field.dump")
 	require.NoError(t, err)
 	cfg := lab.Config{Users: []string{"ann"}, Accounts: string(dump), Nodes: []lab.NodeGroup{{Count: 1}}}
-	c, ctx := newLab(t, cfg)
+	c, ctx := startOwnLab(t, cfg)
 	show := func(words ...string) string {
 		return run(t, ctx, c.Login(), "sacctmgr", append([]string{"-nP", "show"}, words...)...)
 	}
