@@ -76,6 +76,7 @@ func rootCommand() *cobra.Command {
 		daemonCommand(),
 		imageCommand(),
 		testCommand(),
+		compareCommand(),
 		runCommand(),
 		shimCommand(),
 		envCommand(),

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/compare"
+)
+
+func compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare OLD.yaml NEW.yaml",
+		Short: "Put the same job requests to two labs, and print those that fare differently",
+		Long: `Start both labs, put each request to each as its user, and print the requests whose outcomes differ.
+Each request is alone on an idle cluster, and no job runs.
+
+A line of the requests file is USER SBATCH-OPTIONS..., and no shell reads it. With no file, the requests are
+made from the labs' users and partitions, and the edges of their limits.
+
+As with diff, the exit code is 0 for no difference, 1 for some, and 2 for trouble.`,
+		Example: `  slurmlab compare old.yaml new.yaml
+  slurmlab compare old.yaml new.yaml --requests requests.txt --json`,
+	}
+	var file string
+	cmd.Flags().Var(pathFlag(&file), "requests", "the `file` of requests")
+	asJSON := cmd.Flags().Bool("json", false, "print the differences as JSON")
+	trouble := func(err error) error {
+		say("slurmlab: %v", err)
+		return exitCode(2)
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := namedArguments("OLD.yaml", "NEW.yaml")(cmd, args); err != nil {
+			return trouble(err)
+		}
+		report, err := compareFiles(cmd.Context(), args[0], args[1], file)
+		if err == nil {
+			err = printComparison(report, *asJSON)
+		}
+		switch {
+		case err != nil && cmd.Context().Err() != nil:
+			return trouble(errors.New("interrupted"))
+		case err != nil:
+			return trouble(err)
+		case len(report.Differences()) > 0:
+			return exitCode(1)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func compareFiles(ctx context.Context, oldFile, newFile, requestsFile string) (compare.Report, error) {
+	var labs [2]lab.Config
+	var requests []compare.Request
+	var err error
+	for i, file := range []string{oldFile, newFile} {
+		if file == "" {
+			return compare.Report{}, errors.New("the name of a lab.yaml is empty")
+		}
+		if labs[i], err = (&configSource{file: file}).load(); err != nil {
+			return compare.Report{}, err
+		}
+	}
+	if requestsFile != "" {
+		if requests, err = compare.LoadRequests(requestsFile); err != nil {
+			return compare.Report{}, err
+		}
+	}
+	return compare.Labs(ctx, labs[0], labs[1], requests...)
+}
+
+type comparison struct {
+	OldSlurm      string        `json:"old_slurm"`
+	NewSlurm      string        `json:"new_slurm"`
+	Requests      int           `json:"requests"`
+	RefusedByBoth int           `json:"refused_by_both"`
+	Differences   []compare.Row `json:"differences"`
+	Warnings      []string      `json:"warnings"`
+}
+
+func printComparison(report compare.Report, asJSON bool) (err error) {
+	c := comparison{report.OldSlurm.String(), report.NewSlurm.String(), len(report.Rows), 0, report.Differences(), append([]string{}, report.Warnings...)}
+	for _, row := range report.Rows {
+		if row.Old.State == compare.Refused && row.New.State == compare.Refused {
+			c.RefusedByBoth++
+		}
+	}
+	if asJSON {
+		err = printJSON(c)
+	} else {
+		_, err = fmt.Print(report)
+	}
+	for _, warning := range c.Warnings {
+		say("slurmlab: warning: %s", warning)
+	}
+	say("requests: %d; different: %d; refused by both labs: %d", c.Requests, len(c.Differences), c.RefusedByBoth)
+	return err
+}
