@@ -84,10 +84,13 @@ func (r Row) String() string {
 }
 
 func (o Outcome) against(other Outcome) string {
+	// What one job asks for is not to be compared with what the other got.
+	if o.State != other.State && other.State != Refused {
+		o.Resources = ""
+	}
 	text, theirs := string(o.State), other.fields()
 	for i, field := range o.fields() {
-		// Of a refusal there is only its message.
-		if field != theirs[i] && (field.value != "" || o.State != Refused && other.State == o.State) {
+		if field != theirs[i] && (field.value != "" || o.State == other.State) {
 			text += "  " + field.name + "=" + cmp.Or(field.value, "none")
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// waker names the group, partition and QOS of the job whose end runs the scheduler.
+	// waker names the group, partition, account and QOS of the job whose end runs the scheduler.
 	waker     = "slurmlab-wake"
 	wakerNode = waker + "1"
 	// With this option Slurm allocates nodes that are powered down, and puts off for 18 hours the call that would power them up.

@@ -79,7 +79,7 @@ func (l *Lab) setUp(ctx context.Context) error {
 	if l.Warnings, err = l.root.Warnings(ctx); err != nil {
 		return err
 	}
-	if err := l.addWakerQOS(ctx); err != nil {
+	if err := l.addWakerAccount(ctx); err != nil {
 		return err
 	}
 	if _, err := l.wake(ctx); err != nil {
@@ -99,17 +99,19 @@ func (l *Lab) keepWakerApart(ctx context.Context) error {
 	return err
 }
 
-// addWakerQOS keeps the waker from counting against the limits of the site's.
-func (l *Lab) addWakerQOS(ctx context.Context) error {
+// addWakerAccount keeps the waker from counting against the limits of the site's accounts and QOS.
+func (l *Lab) addWakerAccount(ctx context.Context) error {
 	if l.plan.cfg.NoAccounting {
 		return nil
 	}
-	if _, err := l.run(ctx, "sacctmgr", "--immediate", "add", "qos", waker, "UsageFactor=0"); err != nil {
-		return err
+	for _, words := range [][]string{{"qos", waker, "UsageFactor=0"}, {"account", waker, "QOS=" + waker, "DefaultQOS=" + waker}, {"user", "root", "Account=" + waker}} {
+		if said, err := l.run(ctx, "sacctmgr", append([]string{"--immediate", "add"}, words...)...); err != nil {
+			return fmt.Errorf("%w%s", err, message.Indented(said))
+		}
 	}
-	return until(ctx, "the controller to learn of a QOS", func() (bool, error) {
-		known, err := l.run(ctx, "scontrol", "show", "assoc_mgr", "flags=qos")
-		return strings.Contains(known, "QOS="+waker), err
+	return until(ctx, "the controller to learn of an account", func() (bool, error) {
+		known, err := l.run(ctx, "scontrol", "show", "assoc_mgr", "flags=assoc", "accounts="+waker)
+		return strings.Contains(known, "Account="+waker+" UserName=root("), err
 	})
 }
 

@@ -53,7 +53,7 @@ func (l *Lab) afterPass(ctx context.Context, job string) (seen entries, err erro
 func (l *Lab) wake(ctx context.Context) (string, error) {
 	options := []string{"--quiet", "--immediate", "--partition=" + waker, "--time=1", "--mem=1M"}
 	if !l.plan.cfg.NoAccounting {
-		options = append(options, "--qos="+waker)
+		options = append(options, "--account="+waker)
 	}
 	return passes(l.run(ctx, "salloc", append(options, "sdiag")...))
 }

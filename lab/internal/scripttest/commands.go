@@ -29,6 +29,7 @@ type session struct {
 	host, folder string
 	exported     []string
 	stdin        []byte
+	script       *Script
 }
 
 // A call is one line of a script.
@@ -77,6 +78,8 @@ var commands = withPrograms(map[string]command{
 	"wait-for":  {"'PATTERN' PROGRAM [ARGUMENT...]", 2, many, true, call.waitFor},
 	"node":      {"VERB NAME [OPTION...]", 2, many, false, call.node},
 	"daemon":    {"VERB DAEMON [--node NAME]", 2, 4, false, call.daemon},
+
+	"compare": {"OLD.yaml NEW.yaml [REQUESTS]", 2, 3, true, call.compareLabs},
 })
 
 func withPrograms(table map[string]command) map[string]command {

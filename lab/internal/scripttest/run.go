@@ -104,7 +104,7 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	defer end(nil)
 	go watch(running, c, end)
 
-	place := &session{ctx: running, cluster: c, host: c.Login().Name(), folder: workFolder}
+	place := &session{ctx: running, cluster: c, host: c.Login().Name(), folder: workFolder, script: s}
 	t := &recorder{result: result, verbose: options.Verbose}
 	t.Run("", func(t testscript.T) {
 		testscript.RunT(t, testscript.Params{

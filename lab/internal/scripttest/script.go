@@ -40,6 +40,8 @@ type Script struct {
 	text     string
 	commands int
 	files    filetree.Tree
+	// markers are the lines on which the files begin.
+	markers map[string]int
 }
 
 // Describe says in a line how the file was understood.
@@ -61,23 +63,21 @@ func Load(name string) (*Script, error) {
 		return nil, err
 	}
 	archive := txtar.Parse([]byte(looseMarker.ReplaceAllString(textfile.Decode(data), "-- $1 --")))
-	s := &Script{Path: name, files: filetree.Tree{}}
+	s := &Script{Path: name, files: filetree.Tree{}, markers: map[string]int{}}
 	if err := s.readCommands(string(archive.Comment)); err != nil {
 		return nil, err
 	}
 
-	line, configLine := 1+bytes.Count(archive.Comment, []byte("\n")), 0
+	line := 1 + bytes.Count(archive.Comment, []byte("\n"))
 	for _, file := range archive.Files {
 		if err := s.addFile(file); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
 		}
-		if path.Clean(file.Name) == configName {
-			configLine = line
-		}
+		s.markers[path.Clean(file.Name)] = line
 		line += 1 + bytes.Count(file.Data, []byte("\n"))
 	}
-	if configLine > 0 {
-		if err := s.readConfig(configLine); err != nil {
+	if s.markers[configName] > 0 {
+		if err := s.readConfig(); err != nil {
 			return nil, err
 		}
 	}
@@ -123,33 +123,44 @@ func (s *Script) addFile(file txtar.File) error {
 	return nil
 }
 
-// readConfig loads the lab.yaml whose marker is on that line, from a folder that has the files which it may name.
-func (s *Script) readConfig(line int) (err error) {
-	if outside := pathOutside(s.files[configName].Content); outside != "" {
-		return fmt.Errorf("%s:%d: %s names %.80q, which is not in the script: embed the file, or give its absolute path", s.Path, line, configName, outside)
-	}
-	folder, remove, err := shutdown.TempDir("slurmlab-script-")
+// readConfig takes lab.yaml out of the files.
+func (s *Script) readConfig() error {
+	cfg, err := s.loadConfig(configName)
 	if err != nil {
 		return err
-	}
-	defer func() { err = errors.Join(err, remove()) }()
-	for name, file := range s.files {
-		if name == configName {
-			// So that an error's line is the script's.
-			file.Content = append(bytes.Repeat([]byte("\n"), line), file.Content...)
-		}
-		target := filepath.Join(folder, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, file.Content, os.FileMode(file.Mode()))); err != nil {
-			return fmt.Errorf("%s: %w", s.Path, err)
-		}
-	}
-	cfg, err := lab.LoadConfig(filepath.Join(folder, configName))
-	if err != nil {
-		return errors.New(strings.NewReplacer(filepath.Join(folder, configName), s.Path, folder+"/", "the embedded file ").Replace(err.Error()))
 	}
 	s.Config = &cfg
 	delete(s.files, configName)
 	return nil
+}
+
+func (s *Script) loadConfig(name string) (lab.Config, error) {
+	if outside := pathOutside(s.files[name].Content); outside != "" {
+		return lab.Config{}, fmt.Errorf("%s:%d: %s names %.80q, which is not in the script: embed the file, or give its absolute path", s.Path, s.markers[name], name, outside)
+	}
+	return loadEmbedded(s, name, lab.LoadConfig)
+}
+
+// loadEmbedded loads a file from a folder that has the others, which it may name. An error's line is the script's.
+func loadEmbedded[T any](s *Script, wanted string, load func(path string) (T, error)) (loaded T, err error) {
+	folder, remove, err := shutdown.TempDir("slurmlab-script-")
+	if err != nil {
+		return loaded, err
+	}
+	defer func() { err = errors.Join(err, remove()) }()
+	for name, file := range s.files {
+		if name == wanted {
+			file.Content = append(bytes.Repeat([]byte("\n"), s.markers[name]), file.Content...)
+		}
+		target := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, file.Content, os.FileMode(file.Mode()))); err != nil {
+			return loaded, fmt.Errorf("%s: %w", s.Path, err)
+		}
+	}
+	if loaded, err = load(filepath.Join(folder, wanted)); err != nil {
+		err = errors.New(strings.NewReplacer(filepath.Join(folder, wanted), s.Path, folder+"/", "the embedded file ").Replace(err.Error()))
+	}
+	return loaded, err
 }
 
 // pathOutside returns a relative path of a lab.yaml that would lead out of the embedded files, or "".
