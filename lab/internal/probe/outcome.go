@@ -54,7 +54,7 @@ func (all entries) waits() bool { return slices.ContainsFunc(all, entry.waits) }
 
 // needsBackfill is true of the jobs that the main scheduler passes over, and of those that backfill may shorten.
 func (all entries) needsBackfill() bool {
-	return all[0]["HetJobID"] != "" || all[0]["MinTime"] != "" || all.outcome().Reason == ""
+	return all[0]["HetJobID"] != "" || strings.Trim(all[0]["MinTime"], "0:") != "" || all.outcome().Reason == ""
 }
 
 func (all entries) outcome() Outcome {
@@ -119,7 +119,7 @@ var (
 	jobID     = regexp.MustCompile(`\b6[1-6]\d{6}\b`)
 	preambles = regexp.MustCompile(`^(sbatch: )?(error: )?(Batch job submission failed: )?`)
 	// sbatch could not read the line.
-	badOption = regexp.MustCompile(`(?m)^(unrecognized option|invalid option|option .* (is ambiguous|requires an argument|doesn't allow an argument)|[Ii]nvalid --|Invalid numeric value|.* is not a valid node count)`)
+	badOption = regexp.MustCompile(`(?m)^(unrecognized option|invalid option|option .* (is ambiguous|requires an argument|doesn't allow an argument)|[Ii]nvalid --|Invalid numeric value|Invalid node count|.* is not a valid node count|.* are mutually exclusive)`)
 )
 
 // plainMessage is what sbatch said, less what differs from one request to the next.

@@ -18,7 +18,7 @@ func (l *Lab) decision(ctx context.Context, job string) (Outcome, error) {
 	backfilled := time.Now().Add(local.Stretch(3 * time.Second))
 	var last Outcome
 	for {
-		seen, err := l.afterPass(ctx, job)
+		seen, err := l.afterPass(ctx, job, last == Outcome{})
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -30,23 +30,27 @@ func (l *Lab) decision(ctx context.Context, job string) (Outcome, error) {
 	}
 }
 
-// afterPass returns the job as it is after a further pass of the scheduler, or sooner if none of it waits.
-func (l *Lab) afterPass(ctx context.Context, job string) (seen entries, err error) {
+// afterPass returns the job as it is after a further pass of the scheduler. For one that may start, a quick look often saves counting.
+func (l *Lab) afterPass(ctx context.Context, job string, mayStart bool) (entries, error) {
 	before, err := l.wake(ctx)
 	if err != nil {
 		if before, err = passes(l.run(ctx, "sdiag")); err != nil {
 			return nil, err
 		}
 	}
-	now := before
-	err = until(ctx, "the scheduler", func() (done bool, err error) {
-		if seen, err = l.read(ctx, job); err != nil || !seen.waits() || now != before {
-			return true, err
+	if mayStart {
+		if seen, err := l.read(ctx, job); err != nil || !seen.waits() {
+			return seen, err
 		}
-		now, err = passes(l.run(ctx, "sdiag"))
-		return false, err
+	}
+	err = until(ctx, "the scheduler", func() (bool, error) {
+		now, err := passes(l.run(ctx, "sdiag"))
+		return now != before, err
 	})
-	return seen, err
+	if err != nil {
+		return nil, err
+	}
+	return l.read(ctx, job)
 }
 
 // wake runs the waker, and returns the count of passes just before its end.
