@@ -43,6 +43,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/compare"
 	"github.com/slurmlab/slurmlab/lab/labtest"
 	"github.com/slurmlab/slurmlab/lab/profile"
 )
@@ -53,6 +54,7 @@ var (
 	ctx context.Context
 	job *lab.Job
 	_   exec.Cmd
+	_   compare.Row
 
 	_, _, _, _, _, _, _, _ = http.Get, os.Exit, strings.Cut, time.Now, assert.True, require.True, labtest.New, profile.Sample{}
 )

@@ -20,6 +20,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare"
+	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
 func TestCompareFindsPlantedChanges(t *testing.T) {
@@ -63,6 +64,7 @@ func TestCompareMakesItsOwnRequests(t *testing.T) {
 	assert.Contains(t, row.New.Message, "QOSMaxCpuPerJobLimit")
 }
 
+// Equal labs would agree even if one request did affect the next, so each outcome is checked too.
 func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 	t.Parallel()
 	cfg, err := lab.LoadConfig("testdata/compare/strict.yaml")
@@ -73,8 +75,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		{"carol -t1", "refused Invalid account"},
 		{"alice -t1 --qos=one", "starts"},
 		{"alice -t1 --qos=one", "starts"},
-		{"alice -t1 --comment=count", "starts request 1"},
-		{"alice -t1 --comment=id", "starts after job JOBID"},
+		{"alice -t1 --comment=count", "starts request 1 of 1, alone"},
 		{"alice -t1 --comment=$(echo);`echo`", "starts $(echo);`echo`"},
 		{"alice -t61", "waits PartitionTimeLimit"},
 		{"alice -t1 -p gpu --gpus=2", "waits QOSMaxGRESPerJob"},
@@ -84,6 +85,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		{wholeBudget + " --array=1-2 --time-min=1", "starts QOSGrpCPUMinutesLimit"},
 		{wholeBudget, "starts"},
 		{"alice -t1 : -t1 -p gpu", "starts"},
+		{"alice -t1 --dependency=afterany:2", "refused Job dependency problem"},
 	}
 	var requests []compare.Request
 	for _, each := range cases {
@@ -99,11 +101,35 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		got := strings.TrimSpace(string(row.New.State) + " " + row.New.Message + row.New.Reason)
 		assert.True(t, strings.HasPrefix(got, cases[i].outcome), "%s: %s", cases[i].line, got)
 	}
-	assert.Equal(t, 3, report.Rows[10].New.Tasks)
+	assert.Equal(t, 3, report.Rows[9].New.Tasks)
 	assert.Equal(t, compare.Outcome{
 		State: compare.Starts, Partition: "big", Account: "a", QOS: "budget", TimeLimit: "1:00", Resources: "billing=1000,cpu=1000,mem=1000G,node=1",
-	}, report.Rows[12].New)
-	assert.Equal(t, "main : gpu", report.Rows[13].New.Partition)
+	}, report.Rows[11].New)
+	assert.Equal(t, "main : gpu", report.Rows[12].New.Partition)
+}
+
+// The old lab has the version under test, so "make test-versions" compares 22.05 and 24.11 with Debian testing's.
+func TestCompareTakesAVersionFromEachLab(t *testing.T) {
+	t.Parallel()
+	var labs [2]lab.Config
+	var versions [2]lab.Version
+	for i, slurm := range []string{"", "testing"} {
+		cfg, err := lab.LoadConfig("../examples/compare/" + []string{"old.yaml", "new.yaml"}[i])
+		require.NoError(t, err)
+		cfg.Slurm, cfg.Compact = slurm, true
+		image, err := lab.BuildImage(labtest.Context(t), cfg)
+		require.NoError(t, err)
+		labs[i], versions[i] = cfg, image.Slurm
+	}
+	report, err := compare.Labs(limited(t), labs[0], labs[1])
+	require.NoError(t, err)
+	assert.Equal(t, versions, [2]lab.Version{report.OldSlurm, report.NewSlurm})
+	assert.Contains(t, report.String(), "alice --ntasks=5 --time=1\n  old: starts\n  new: waits  reason=QOSMaxCpuPerJobLimit\n")
+	for _, row := range report.Differences() {
+		assert.Contains(t, row.Request.String(), "--ntasks=", "only the planted limit shows: %s", row)
+	}
+	require.Len(t, report.Warnings, 1)
+	assert.Contains(t, report.Warnings[0], "Lua files differ")
 }
 
 func requestsFile(t *testing.T, text string) string {
@@ -127,7 +153,15 @@ func TestCompareExitsAsDiffDoes(t *testing.T) {
 		assert.Contains(t, result.stderr, cause)
 		assert.NotContains(t, result.stderr, "starting Slurm")
 	}
-	assert.Empty(t, slurmlab(t, ctx, "compare", file, file, "--requests", requestsFile(t, "alice -n2\n")))
+
+	// A script that fails alike in both labs makes no difference, but must not go unmentioned.
+	broken := labYAML(t, "{compact: true, accounting: false, files: {job_submit.lua: lua}, conf: {slurm: {JobSubmitPlugins: lua}}}")
+	const script = "function slurm_job_modify() end\nfunction slurm_job_submit() error('planted') end\n"
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(broken), "lua"), []byte(script), 0o600))
+	same := finish(t, slurmlabCommand(t, ctx, "compare", broken, broken, "--requests", requestsFile(t, "alice -n2\n")))
+	assert.Equal(t, 0, same.code, same.stderr)
+	assert.Empty(t, same.stdout)
+	assert.Regexp(t, "warning: in the new lab, a Lua script failed: .*:2: planted", same.stderr)
 
 	unreadable := requestsFile(t, "alice -n2\nalice --time=soon\n")
 	result := finish(t, slurmlabCommand(t, ctx, "compare", file, file, "--requests", unreadable))

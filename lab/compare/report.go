@@ -45,7 +45,7 @@ const (
 // Where the components of a heterogeneous job differ, " : " joins their values.
 type Outcome struct {
 	State State `json:"state"`
-	// Message is what sbatch told the user, also of a job that it accepted. A job's ID reads JOBID.
+	// Message is what sbatch told the user, also of a job that it accepted.
 	Message string `json:"message,omitempty"`
 
 	Partition string `json:"partition,omitempty"`

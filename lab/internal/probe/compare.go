@@ -56,26 +56,41 @@ func Compare(ctx context.Context, before, after lab.Config, given []requests.Req
 	if err != nil {
 		return result, err
 	}
+	if len(given) > 0 {
+		if result.Rows, err = labs.ask(ctx, given); err == nil {
+			err = unreadable(result.Rows)
+		}
+	} else {
+		result.Rows, err = labs.explore(ctx)
+		if !sameLua(plans[0], plans[1]) {
+			result.Warnings = append(result.Warnings, "the labs' Lua files differ, and requests that are made from limits may miss their rules: give your own too")
+		}
+	}
+	if err != nil {
+		return result, err
+	}
 	for i, l := range labs {
 		result.Versions[i] = l.Version
-		for _, warning := range l.Warnings {
+		broken, err := l.luaErrors(ctx)
+		if err != nil {
+			return result, fmt.Errorf("the %s lab: %w", sides[i], err)
+		}
+		for _, warning := range slices.Concat(l.Warnings, broken) {
 			result.Warnings = append(result.Warnings, "in the "+sides[i]+" lab, "+warning)
 		}
 	}
-	if len(given) == 0 {
-		result.Rows, err = labs.explore(ctx)
-		return result, err
-	}
-	if result.Rows, err = labs.ask(ctx, given); err != nil {
-		return result, err
-	}
+	return result, nil
+}
+
+// unreadable refuses the requests that reached neither controller, which would pass for no difference.
+func unreadable(rows []Row) error {
 	var faults []error
-	for _, row := range result.Rows {
+	for _, row := range rows {
 		if row.Outcomes[0].Unreadable() && row.Outcomes[1].Unreadable() {
 			faults = append(faults, row.Fault(fmt.Errorf("sbatch cannot read it in either lab:%s", message.Indented(row.Outcomes[1].Message))))
 		}
 	}
-	return result, firstFew(faults)
+	return firstFew(faults)
 }
 
 func check(given []requests.Request, plans [2]Plan) error {

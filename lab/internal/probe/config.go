@@ -3,6 +3,7 @@ package probe
 import (
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ const (
 	wakerNode = waker + "1"
 	// With this option Slurm allocates nodes that are powered down, and puts off for 18 hours the call that would power them up.
 	neverPowerUp = "power_save_min_interval=65000"
-	// firstJobID is far from any number that a request or a message holds for another reason.
+	// firstJobID keeps a request with --dependency=afterok:1 from naming an earlier one.
 	firstJobID = "61700001"
 )
 
@@ -64,6 +65,20 @@ func (p Plan) MayAddOptions() bool {
 		slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(p.cfg.Files)), slices.Collect(maps.Keys(p.cfg.Conf.Slurm))), isPlugstack)
 }
 
+// sameLua reports whether two labs were given the same Lua files.
+func sameLua(a, b Plan) bool {
+	scripts := func(p Plan) map[string]string {
+		texts := map[string]string{}
+		for name, file := range p.cfg.Files {
+			if path.Ext(name) == ".lua" {
+				texts[name] = string(file.Content)
+			}
+		}
+		return texts
+	}
+	return maps.Equal(scripts(a), scripts(b))
+}
+
 // keepPoweredDown makes every node one that starts on demand. A job that gets such a node stays CONFIGURING, and ends at once when cancelled.
 func keepPoweredDown(group *config.NodeGroup) {
 	if group.Count > 0 && !slices.Contains(group.Features, "static") {
@@ -106,10 +121,21 @@ func prompt(users config.Settings) config.Settings {
 	return settings
 }
 
-// freshLua lets the waker pass, and loads the site's script anew for each request, so that it remembers none.
+// freshLua lets the waker pass, and gives the site's script no memory: it is loaded anew for each request,
+// without the globals and modules of the last one, and sees none of the ended jobs that Slurm still lists.
 const freshLua = `local site = "/etc/slurm/job_submit.site.lua"
+local stock = {[_G] = {slurm_job_submit = true, slurm_job_modify = true}, [package.loaded] = {}}
+for scope, names in pairs(stock) do
+  for name in pairs(scope) do names[name] = true end
+end
 local function submit(job, partitions, uid)
   if uid == 0 and job.partition == "` + waker + `" then return slurm.SUCCESS end
+  for scope, names in pairs(stock) do
+    for name in pairs(scope) do
+      if not names[name] then scope[name] = nil end
+    end
+  end
+  slurm.jobs = {}
   dofile(site)
   local own = slurm_job_submit
   slurm_job_submit = submit

@@ -116,18 +116,17 @@ func (e entry) resources() string {
 var (
 	// A user's number depends on the order of the lab's users.
 	userID    = regexp.MustCompile(`^(uid[ _])\d+`)
-	jobID     = regexp.MustCompile(`\b6[1-6]\d{6}\b`)
 	preambles = regexp.MustCompile(`^(sbatch: )?(error: )?(Batch job submission failed: )?`)
 	// sbatch could not read the line.
 	badOption = regexp.MustCompile(`(?m)^(unrecognized option|invalid option|option .* (is ambiguous|requires an argument|doesn't allow an argument)|[Ii]nvalid --|Invalid numeric value|Invalid node count|.* is not a valid node count|.* are mutually exclusive)`)
 )
 
-// plainMessage is what sbatch said, less what differs from one request to the next.
+// plainMessage is what sbatch said, less its preambles and its notes of a retry.
 func plainMessage(said string) string {
 	var lines []string
 	for line := range strings.Lines(said) {
 		if line = strings.TrimSpace(preambles.ReplaceAllString(line, "")); line != "" && !strings.HasSuffix(line, "retrying") {
-			lines = append(lines, jobID.ReplaceAllString(line, "JOBID"))
+			lines = append(lines, line)
 		}
 	}
 	return strings.Join(lines, "\n")

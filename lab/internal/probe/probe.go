@@ -151,6 +151,15 @@ var (
 	noAnswer  = regexp.MustCompile(`submission failed: .*(Socket timed out|Unable to contact slurm controller|Zero Bytes were|Connection (refused|reset)|Unexpected missing socket|standby mode)`)
 )
 
+// luaErrors has the first error of job_submit.lua, if there was one. Older Slurm accepts the job, and tells sbatch nothing.
+func (l *Lab) luaErrors(ctx context.Context) ([]string, error) {
+	line, err := l.root.Controller().Run(ctx, "sed", "-n", "/error:.*job_submit.*lua/{s/.*error: //p;q}", "/var/log/slurm/slurmctld.log")
+	if line == "" {
+		return nil, err
+	}
+	return []string{"a Lua script failed: " + line}, err
+}
+
 // forget cancels a job, and returns when nothing of it counts any more.
 func (l *Lab) forget(ctx context.Context, job string) error {
 	if _, err := l.run(ctx, "scancel", "--quiet", job); err != nil {

@@ -5,15 +5,9 @@ function slurm_job_submit(job, partitions, uid)
     slurm.log_user("please give --time")
     return slurm.ERROR
   end
-  seen = seen + 1
+  seen, total = seen + 1, (total or 0) + 1
   if job.comment == "count" then
-    slurm.log_user("request %d", seen)
-  end
-  if job.comment == "id" then
-    for _, other in pairs(slurm.jobs) do
-      slurm.log_user("after job %d", other.job_id)
-      break
-    end
+    slurm.log_user("request %d of %d, %s", seen, total, next(slurm.jobs) and "among others" or "alone")
   end
   if job.comment ~= nil and job.comment:find("echo") then
     slurm.log_user("%s", job.comment)
