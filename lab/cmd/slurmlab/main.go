@@ -77,6 +77,7 @@ func rootCommand() *cobra.Command {
 		daemonCommand(),
 		imageCommand(),
 		testCommand(),
+		compareCommand(),
 		runCommand(),
 		shimCommand(),
 		envCommand(),
