@@ -23,11 +23,12 @@ var ErrNotLive = update.ErrNotLive
 //
 // Jobs keep running, and users and nodes that were added live stay. A running node keeps the size, type, hooks, data
 // and folders that it was launched with. A change that cannot be made on those terms is refused with [ErrNotLive].
+// A change to Accounts is compared with the database afterwards, as at a start.
 // A container that was removed from under the lab is made again.
 //
 // If a daemon does not survive the change, the error is a [*DeathError] with its own words. After that or any other
 // failure, and when ctx ends, Apply brings the old configuration back before it returns. Only the last step,
-// which removes nodes and users, cannot be undone: its error says that the new configuration is in force.
+// which removes nodes, users, accounts and QOS, cannot be undone: its error says that the new configuration is in force.
 // After a process was killed in the middle of it, call it again.
 func (c *Cluster) Apply(ctx context.Context, cfg Config) (changes Changes, err error) {
 	report := newProgress(cfg.Progress)
@@ -118,6 +119,13 @@ func (c *core) decideUpdate(ctx context.Context, next *plan.Lab) (*update.Update
 	found, err := c.observeForUpdate(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if update.NeedsAccounts(found.Plan.Config, next.Config) && c.answers(ctx, plan.Accounting, plan.Slurmdbd) {
+		db, err := c.store.Accounts(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found.Accounts = &db
 	}
 	u, err := update.Decide(found, next)
 	if err != nil {

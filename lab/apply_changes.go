@@ -31,7 +31,8 @@ type Changes struct {
 
 // A Change is one value that differs. Old or New is empty if the key is not set on that side.
 type Change struct {
-	// Key is the value's place in lab.yaml, such as "nodes.gpu.max" or "conf.slurm.MaxJobCount".
+	// Key is the value's place in lab.yaml, such as "nodes.gpu.max" or "conf.slurm.MaxJobCount",
+	// or in the accounts dump, such as "accounts.qos.short.MaxJobsPU".
 	Key string `json:"key"`
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`

@@ -33,7 +33,7 @@ type rollout struct {
 
 // rollOut leaves the lab at u.Next, or else at u.Old. The caller holds the lock.
 func (c *core) rollOut(ctx context.Context, u *update.Update, report progress) error {
-	limit := startLimit(len(u.Old.Hosts())+len(u.Restart[plan.Slurmd])+len(u.Launch)) + accountsLimit(len(u.Enrol)+len(u.GoneUsers))
+	limit := startLimit(len(u.Old.Hosts())+len(u.Restart[plan.Slurmd])+len(u.Launch)) + accountsLimit(u.Associations())
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*limit)
@@ -91,7 +91,7 @@ func (r *rollout) advance(ctx context.Context) error {
 		return err
 	}
 	err := r.unlessDead(ctx, func(ctx context.Context) error {
-		if err := r.startDaemons(ctx, r.Next); err != nil {
+		if err := r.startDaemons(ctx, r.Next, r.changeAccounts); err != nil {
 			return err
 		}
 		return r.launchNodes(ctx)
@@ -115,7 +115,7 @@ func (r *rollout) finish() error {
 		keys = append(keys, change.Key)
 	}
 	r.journal(r.writing, journal.Applied, "", fmt.Sprintf("%.1000s", strings.Join(keys, " ")))
-	return errors.Join(r.removeNodes(r.Gone), r.expel(r.GoneUsers), r.undrain(false))
+	return errors.Join(r.removeNodes(r.Gone), r.expel(r.GoneUsers), r.removeAccounts(), r.undrain(false))
 }
 
 // undo looks only at the daemons that it restarts. Any other death stays on record, and does not stop it.
@@ -126,7 +126,12 @@ func (r *rollout) undo(cause string) error {
 	if err := r.putInPlace(back); err != nil {
 		return errors.Join(removal, err)
 	}
-	if err := r.startDaemons(r.writing, back); err != nil {
+	// The controller is better up with the wrong accounts than down.
+	restore := func(ctx context.Context) error {
+		removal = errors.Join(removal, r.restoreAccounts(ctx))
+		return nil
+	}
+	if err := r.startDaemons(r.writing, back, restore); err != nil {
 		return errors.Join(removal, err)
 	}
 	r.journal(r.writing, journal.RolledBack, "", fmt.Sprintf("%.1000s", cause))
@@ -174,7 +179,8 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 	return nil
 }
 
-func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab) error {
+// startDaemons calls setAccounts when slurmdbd is up and the controllers are not yet.
+func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab, setAccounts func(context.Context) error) error {
 	before, err := r.store.ReadAll(ctx) // for the time by the lab's clock
 	if err != nil {
 		return err
@@ -184,6 +190,11 @@ func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab) error {
 		hosts := slices.DeleteFunc(slices.Clone(r.Restart[daemon.Name]), func(name string) bool { return !p.Addresses[name].IsValid() })
 		if daemon.Name == plan.Slurmd {
 			nodes = hosts
+		}
+		if daemon.Name == plan.Slurmctld && r.Accounts != nil {
+			if err := setAccounts(ctx); err != nil {
+				return err
+			}
 		}
 		batches := [][]string{hosts}
 		if daemon.Name == plan.Slurmctld && len(hosts) > 1 {

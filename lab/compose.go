@@ -36,7 +36,11 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err != nil {
 		return err
 	}
-	warnOfSettings(cfg.Progress, newPlan("compose", "compose", resolved, img))
+	asStarted := newPlan("compose", "compose", resolved, img)
+	if err := asStarted.CheckGroups(); err != nil {
+		return err
+	}
+	warnOfSettings(cfg.Progress, asStarted)
 	project, err := composeProject(resolved, img.SlurmVersion, dir)
 	if err != nil {
 		return err

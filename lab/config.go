@@ -35,6 +35,8 @@ type Config struct {
 	Accounts string `json:"accounts,omitempty"`
 	// Users exist in every container and may use sudo. The first runs commands by default.
 	Users []string `json:"users,omitempty"`
+	// UnixGroups gives each Unix group its members, who are among Users. The groups exist on every host.
+	UnixGroups map[string][]string `json:"unix_groups,omitempty"`
 	// Shared are further folders that every container shares, beside /shared and /home.
 	Shared []string `json:"shared,omitempty"`
 	// Isolated leaves the lab no route out.

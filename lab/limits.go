@@ -78,7 +78,6 @@ func (c *core) limitClues(ctx context.Context) string {
 
 // checkDump fails unless the database has all that the lab's dump says. sacctmgr skips some things in silence.
 func (c *core) checkDump(ctx context.Context) error {
-	const most = 10
 	dump := c.plan().Config.Accounts
 	if dump == "" {
 		return nil
@@ -87,7 +86,12 @@ func (c *core) checkDump(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacks := db.Lacks(dump)
+	return notLoadedWhole(db.Lacks(dump))
+}
+
+// notLoadedWhole is nil if nothing lacks.
+func notLoadedWhole(lacks []string) error {
+	const most = 10
 	if len(lacks) > most {
 		lacks = append(lacks[:most], fmt.Sprintf("and %d more", len(lacks)-most))
 	}

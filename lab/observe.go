@@ -141,7 +141,8 @@ func (c *core) liveJobs(ctx context.Context) (live []update.Job, err error) {
 		if !job.State.Final() {
 			asked, _ := slurm.ExpandHostList(job.Fields.Get("ReqNodes")) // It is empty for most.
 			live = append(live, update.Job{
-				ID: job.ID, User: job.User, Partitions: strings.Split(job.Partition, ","), Started: job.State != Pending, Nodes: job.Nodes, Asked: asked,
+				ID: job.ID, User: job.User, Account: job.Account, QOS: job.Fields.Get("QOS"), Partitions: strings.Split(job.Partition, ","),
+				Started: job.State != Pending, Nodes: job.Nodes, Asked: asked,
 			})
 		}
 	}

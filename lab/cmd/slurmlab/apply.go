@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +40,9 @@ If a daemon does not survive the change, the old configuration is brought back.`
 		changes, err := apply(ctx, hostrun.SharingAs(c.Config(), cfg))
 		if err != nil {
 			return err
+		}
+		if !*dryRun && slices.ContainsFunc(changes.Settings, func(c lab.Change) bool { return strings.HasPrefix(c.Key, "accounts") }) {
+			sayWarnings(ctx, c)
 		}
 		if *asJSON {
 			return printJSON(changes)

@@ -19,8 +19,9 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import DIR --out DIR",
 		Short: "Turn a site's /etc/slurm into a lab.yaml",
-		Long: `Turn a site's /etc/slurm into a lab.yaml that keeps its policy, with a few nodes of each kind.
-Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts and QOS.`,
+		Long: `Turn a site's /etc/slurm into a lab.yaml that keeps its policy, with a few nodes of each kind, or with all.
+Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts and QOS,
+and the output of "getent group", as the file group, to keep the members of Unix groups.`,
 		Example: `  slurmlab import /etc/slurm --out mysite
   slurmlab up -f mysite/lab.yaml`,
 		Args: cobra.ExactArgs(1),
@@ -32,7 +33,8 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 	var options site.Options
 	cmd.Flags().Var(pathFlag(&out), "out", "a new or empty `folder` for lab.yaml and its files")
 	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(image.Versions(), ", "))
-	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay")
+	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay; with --full, how many are always up")
+	cmd.Flags().BoolVar(&options.Full, "full", false, "keep every node under its own name: packed, and on demand above what a lab can run")
 	cmd.Flags().BoolVar(&options.KeepSecrets, "keep-secrets", false, "copy scripts as they are, passwords included, and the text files that they mention")
 	_ = cmd.MarkFlagRequired("out")
 	_ = cmd.MarkFlagDirname("out")
@@ -40,6 +42,9 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.Keep < 1 || options.Keep > 256 {
 			return fmt.Errorf("--keep is from 1 to 256, not %d", options.Keep)
+		}
+		if !cmd.Flags().Changed("keep") {
+			options.Keep = 0
 		}
 		options.Slurm = cmp.Or(options.Slurm, os.Getenv("SLURMLAB_SLURM"), "testing")
 		imported, err := site.Import(args[0], options)
@@ -57,8 +62,12 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 		if _, err := fmt.Fprint(cmd.OutOrStdout(), imported.Report()); err != nil {
 			return err
 		}
-		say("The lab has %d of the site's %d nodes. The changes are also in %s. Next:\n  %s",
-			imported.LabNodes, imported.SiteNodes, filepath.Join(out, site.ReportFile),
+		onDemand := ""
+		if imported.OnDemand > 0 {
+			onDemand = fmt.Sprintf(", and starts %d of them on demand", imported.OnDemand)
+		}
+		say("The lab has %d of the site's %d nodes%s. The changes are also in %s. Next:\n  %s",
+			imported.LabNodes, imported.SiteNodes, onDemand, filepath.Join(out, site.ReportFile),
 			shell.Join([]string{"slurmlab", "up", "-f", filepath.Join(out, "lab.yaml")}...))
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const notADumpLine = `it does not start with QOS, Cluster, Parent, Account or User, then " - " and a name`
+
 // Lacks returns a line for each thing that a dump says and the database does not.
 func (db Database) Lacks(dump string) []string {
 	entries := parseDump(dump)
@@ -25,7 +27,7 @@ func (db Database) lacksOf(e entry, wanted Database) (lacks []string) {
 	stored, found := db.index[id]
 	switch {
 	case e.Kind == "":
-		return []string{`it does not start with QOS, Cluster, Parent, Account or User, then " - " and a name`}
+		return []string{notADumpLine}
 	case e.Kind == "parent":
 		return nil
 	case !found:

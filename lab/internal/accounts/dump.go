@@ -1,5 +1,5 @@
 // Package accounts reads what an accounting database should hold and what it holds: it prepares a "sacctmgr dump" file
-// for loading, compares the two, and finds the limits that nothing enforces. It is pure.
+// for loading, compares the two, plans the way from one dump to another, and finds the limits that nothing enforces. It is pure.
 package accounts
 
 import (
@@ -20,6 +20,7 @@ type entry struct {
 }
 
 // An identity tells one QOS or association from every other. The cluster's is that of the account root.
+// One with a user and no account stands for what that user has in all accounts, such as an AdminLevel.
 type identity struct{ qos, account, user, partition string }
 
 var rootAccount = identity{account: "root"}
@@ -42,6 +43,8 @@ func (id identity) String() string {
 		return "the QOS " + id.qos
 	case id.partition != "":
 		return fmt.Sprintf("the user %s in the account %s and the partition %s", id.user, id.account, id.partition)
+	case id.isUser():
+		return "the user " + id.user
 	case id.user != "":
 		return fmt.Sprintf("the user %s in the account %s", id.user, id.account)
 	case id == rootAccount:

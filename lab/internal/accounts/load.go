@@ -111,8 +111,7 @@ func loadable(settings []setting) []string {
 		switch {
 		case s.name == "" || s.value == "":
 		case s.name == "PreemptExemptTime" && s.quantity() >= 0:
-			total := int(s.quantity())
-			s.value = fmt.Sprintf("%d:%02d:%02d", total/3600, total/60%60, total%60)
+			s.value = clockTime(int(s.quantity()))
 		case s.name == "Flags":
 			// The controller gives this one to each QOS that a partition names.
 			s.value = strings.Join(slices.DeleteFunc(s.words(), func(flag string) bool { return flag == "partqos" }), ",")
@@ -137,4 +136,8 @@ func (s setting) inPlainNumbers() string {
 		}
 	}
 	return strings.Join(words, ",")
+}
+
+func clockTime(seconds int) string {
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 }

@@ -28,6 +28,8 @@ type Config struct {
 	BackupController bool     `json:"backup_controller,omitempty"`
 	StockTimers      bool     `json:"stock_timers,omitempty"`
 
+	UnixGroups map[string][]string `json:"unix_groups,omitempty"`
+
 	Nodes      []NodeGroup       `json:"nodes,omitempty"`
 	Partitions []PartitionConfig `json:"partitions,omitempty"`
 	Conf       Conf              `json:"conf,omitzero"`

@@ -19,10 +19,12 @@ const (
 	MaxPackedNodes  = 2000
 )
 
+// MaxDeclaredNodes counts those that start on demand too.
+const MaxDeclaredNodes = 10_000
+
 const (
-	maxDeclaredNodes = 10_000
-	maxGPUs          = 64
-	maxCPUs          = 65_533 // Slurm keeps the count in 16 bits, and reserves the top two values
+	maxGPUs = 64
+	maxCPUs = 65_533 // Slurm keeps the count in 16 bits, and reserves the top two values
 )
 
 // HostNames returns the names of all Max nodes of a resolved group. The first Count are always up.
@@ -91,7 +93,7 @@ func (g NodeGroup) checkCounts() error {
 	if err := cmp.Or(
 		inField("Count", checkCount(g.Count, MaxPackedNodes, "nodes that a lab can run")),
 		inField("PerContainer", checkCount(g.PerContainer, MaxPackedNodes, "nodes that a lab can run")),
-		inField("Max", checkCount(g.Max, maxDeclaredNodes, "nodes that a lab can declare")),
+		inField("Max", checkCount(g.Max, MaxDeclaredNodes, "nodes that a lab can declare")),
 	); err != nil {
 		return err
 	}
@@ -112,8 +114,8 @@ func (g NodeGroup) checkCounts() error {
 		return inField("Names", err)
 	case len(names) == 0:
 		return fieldErrorf("Names", "%q holds no name", g.Names)
-	case len(names) > maxDeclaredNodes:
-		return inField("Names", checkCount(len(names), maxDeclaredNodes, "nodes that a lab can declare"))
+	case len(names) > MaxDeclaredNodes:
+		return inField("Names", checkCount(len(names), MaxDeclaredNodes, "nodes that a lab can declare"))
 	case g.Max == 0 && 0 < size && size < len(names):
 		return fieldErrorf("Names", "%q is %d names, but the count is %d: leave the count out to run them all, "+
 			"or set max to %[2]d to start the rest on demand", g.Names, len(names), g.Count)
@@ -178,8 +180,8 @@ func resolveGroups(groups []NodeGroup, compact bool) error {
 		if err := running.add(groups[i], compact); err != nil {
 			return inField(indexField(i), err)
 		}
-		if declared > maxDeclaredNodes {
-			return fieldErrorf(indexField(i)+".Max", "the groups so far declare %d nodes, and a lab can declare %d", declared, maxDeclaredNodes)
+		if declared > MaxDeclaredNodes {
+			return fieldErrorf(indexField(i)+".Max", "the groups so far declare %d nodes, and a lab can declare %d", declared, MaxDeclaredNodes)
 		}
 	}
 	if err := nameGroups(groups); err != nil {
@@ -187,8 +189,8 @@ func resolveGroups(groups []NodeGroup, compact bool) error {
 	}
 	groupOf := map[string]string{}
 	return checkEach(groups, func(g NodeGroup) error {
-		if g.PerContainer > 0 && len(g.Name) > longestPackedName {
-			return fieldErrorf("Name", "the name of a packed group may have %d letters, since its containers are called after it", longestPackedName)
+		if g.PerContainer > 0 && len(g.Name) > LongestPackedName {
+			return fieldErrorf("Name", "the name of a packed group may have %d letters, since its containers are called after it", LongestPackedName)
 		}
 		field := "Name"
 		if g.Names != "" {

@@ -7,7 +7,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-const longestPackedName = 50
+// LongestPackedName is that of a group with PerContainer, whose containers are called after it.
+const LongestPackedName = 50
 
 // runningNodes counts what the groups so far keep up.
 type runningNodes struct{ containers, packed int }

@@ -70,6 +70,9 @@ func (c Config) withDefaults() (Config, error) {
 	if len(c.Users) == 0 {
 		c.Users = []string{"alice", "bob"}
 	}
+	if err := checkUnixGroups(c.UnixGroups, c.Users); err != nil {
+		return Config{}, inField("UnixGroups", err)
+	}
 	c.Nodes = slices.Clone(c.Nodes)
 	if len(c.Nodes) == 0 {
 		c.Nodes = []NodeGroup{{Count: 2}}

@@ -35,6 +35,8 @@ var (
 		"letters, digits and _, with a + at the end to extend a value", ""}
 	Account = Rule{"account name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`),
 		"up to 64 letters, digits and . _ -", ""}
+	UnixGroup = Rule{"Unix group name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`),
+		"up to 64 letters, digits and . _ @ -", ""}
 	// Each user gets a group of the same name, so Debian's system groups are taken too.
 	User = Rule{"user name", regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`),
 		"up to 32 lower-case letters, digits and . _ -, with a letter first",
@@ -68,4 +70,12 @@ func CheckHost(name string) error {
 		return fmt.Errorf("the node name %q would be taken for an address: put a letter in it", name)
 	}
 	return Node.Check(name)
+}
+
+// CheckUnixGroup is UnixGroup.Check, and also refuses a name that is all digits.
+func CheckUnixGroup(name string) error {
+	if name != "" && strings.Trim(name, "0123456789") == "" {
+		return fmt.Errorf("the Unix group name %q would be taken for an ID: put a letter in it", name)
+	}
+	return UnixGroup.Check(name)
 }

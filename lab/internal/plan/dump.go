@@ -11,26 +11,31 @@ import (
 
 // loadCommands are the lines of the accounts script that load a dump.
 func loadCommands(load accounts.Load, cluster string) []string {
-	var commands, rows []string
+	var commands []string
 	forLines := func(all []accounts.Command) {
 		for _, c := range all {
 			commands = append(commands, shell.Join(append([]string{"for_line", strconv.Itoa(c.Line)}, c.Words...)...))
 		}
 	}
-	// A resource goes straight into the database: only the controller would register it,
-	// and the controller cannot start before the QOS that its partitions name exist.
-	for _, resource := range load.Resources { // The names hold no quote.
-		kind, name, _ := strings.Cut(resource, "/")
-		rows = append(rows, fmt.Sprintf("(UNIX_TIMESTAMP(), '%s', '%s')", strings.ToLower(kind), name))
-	}
-	if len(rows) > 0 {
-		commands = append(commands, shell.Join(
-			"mariadb", "--no-defaults", "--skip-ssl", "--socket=/run/mysqld/mysqld.sock", "slurm_acct_db", "-e",
-			"INSERT IGNORE INTO tres_table (creation_time, type, name) VALUES "+strings.Join(rows, ", "),
-		))
+	if len(load.Resources) > 0 {
+		commands = append(commands, shell.Join(AddResourcesCommand(load.Resources)...))
 	}
 	forLines(load.Before)
 	commands = append(commands, shell.Join("quietly", "sacctmgr", "-i", "load", "file="+PlanDir+"/hosts/accounting/accounts.dump", "cluster="+cluster))
 	forLines(load.After)
 	return commands
+}
+
+// AddResourcesCommand, on the accounting host, puts resources such as gres/gpu straight into the database.
+// Only the controller would register them, and it cannot start before the QOS that its partitions name exist.
+func AddResourcesCommand(resources []string) []string {
+	var rows []string
+	for _, resource := range resources { // The names hold no quote.
+		kind, name, _ := strings.Cut(resource, "/")
+		rows = append(rows, fmt.Sprintf("(UNIX_TIMESTAMP(), '%s', '%s')", strings.ToLower(kind), name))
+	}
+	return []string{
+		"mariadb", "--no-defaults", "--skip-ssl", "--socket=/run/mysqld/mysqld.sock", "slurm_acct_db", "-e",
+		"INSERT IGNORE INTO tres_table (creation_time, type, name) VALUES " + strings.Join(rows, ", "),
+	}
 }

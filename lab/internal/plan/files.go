@@ -46,7 +46,8 @@ func (p *Lab) Fingerprint(of Reads) string {
 	if of == SlurmdbdConf {
 		return p.SlurmdbdSettings().Lines()
 	}
-	return p.sharedRoot().Hash() + p.controllerGresConf()
+	// The daemons remember for minutes who is in which group.
+	return p.sharedRoot().Hash() + p.controllerGresConf() + p.groupsFile()
 }
 
 // CommonFiles is the plan's folder "common".
@@ -87,6 +88,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	tree.Text("settings", variables.String())
 	tree.Text("hosts", p.hostsFile())
 	tree.Text("users", p.usersFile())
+	if len(p.Config.UnixGroups) > 0 {
+		tree.Text("groups", p.groupsFile())
+	}
 	if p.Config.SSH {
 		tree.Text("ssh-hosts", p.sshHostsFile())
 		tree.Text("ssh-ports", p.sshPortsFile())

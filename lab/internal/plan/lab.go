@@ -37,6 +37,8 @@ type Lab struct {
 	// NamesGateway is set where the engine's DNS does not know the user's machine, which is then the network's gateway.
 	NamesGateway bool   `json:"names_gateway,omitempty"`
 	Users        []User `json:"users"`
+	// GroupIDs has the ID of each Unix group that the lab has had. Files keep it, so it goes to no other group.
+	GroupIDs map[string]int `json:"group_ids,omitempty"`
 	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
 	Added []config.NodeGroup `json:"added,omitempty"`
 	// Kept are the nodes whose hardware is not their group's, by name.
@@ -92,6 +94,7 @@ func New(cfg config.Config, c Choices) *Lab {
 		p.Users = []User{{cfg.Users[0], c.UID, c.GID}}
 	}
 	p.AddUsers(cfg.Users...)
+	p.NumberGroups()
 	p.TrackGPUs(p.GPUResources())
 	return p
 }
@@ -119,7 +122,7 @@ func (p *Lab) Unlike(old *Lab) string {
 	switch {
 	case !slices.Equal(p.Config.HostMounts, old.Config.HostMounts):
 		return "the read-only mounts of the host differ"
-	case len(old.Config.HostFolders) > 0 && !old.sparesHostFolders():
+	case len(old.Config.HostFolders) > 0 && !old.hasLayout(2):
 		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
@@ -141,14 +144,14 @@ func (p *Lab) Unlike(old *Lab) string {
 	return ""
 }
 
-// sparesHostFolders reports whether every container's scripts keep out of them in a Reset.
-func (p *Lab) sparesHostFolders() bool {
+// hasLayout reports whether every container's scripts are of that layout, or a later one.
+func (p *Lab) hasLayout(least int) bool {
 	for _, own := range p.Images {
-		if own.Layout < 2 {
+		if own.Layout < least {
 			return false
 		}
 	}
-	return p.Layout >= 2
+	return p.Layout >= least
 }
 
 // Follow makes p the plan that a Reset of old leads to, with the old addresses for the nodes that both have.

@@ -117,10 +117,11 @@ const (
 	mostNodesOnFUSE = 300
 )
 
-// Fits refuses a lab whose packed nodes the engine could not hold. It counts the nodes that are always up.
+// Fits refuses a lab that its image could not make, or whose packed nodes the engine could not hold.
+// It counts the nodes that are always up.
 func (p *Lab) Fits(info engine.Info) error {
-	if p.packedNodes() == 0 {
-		return nil
+	if err := p.CheckGroups(); err != nil || p.packedNodes() == 0 {
+		return err
 	}
 	if p.Layout < 2 {
 		return errors.New("per_container and compact need an image that this slurmlab has built, and the lab's is older")

@@ -18,6 +18,9 @@ func (p *Lab) AddUsers(names ...string) (added []string) {
 	for _, user := range p.FormerUsers {
 		former[user.Name], taken[user.UID], taken[user.GID] = user, true, true
 	}
+	for _, id := range p.GroupIDs {
+		taken[id] = true
+	}
 	id := 1001
 	for _, name := range names {
 		if present[name] {

@@ -39,7 +39,7 @@ var (
 	luaPackages = map[string]string{"cjson": "lua-cjson", "lfs": "lua-filesystem", "posix": "lua-posix", "socket": "lua-socket"}
 )
 
-// A named is a place where the site's policy names an account or a QOS.
+// A named is a place where the site's policy names an account, a QOS or a Unix group.
 type named struct {
 	name string
 	at   Place
@@ -88,6 +88,8 @@ func (im *importer) followMention(m mention.Mention, at Place, modulePaths []str
 		im.namedAccounts = append(im.namedAccounts, named{m.Name, at, true})
 	case m.Kind == mention.QOS:
 		im.namedQOS = append(im.namedQOS, named{m.Name, at, true})
+	case m.Kind == mention.UnixGroup:
+		im.namedGroups = append(im.namedGroups, named{m.Name, at, true})
 	case m.Kind == mention.Reservation:
 		im.report(at, "names the reservation "+m.Name+", which the lab lacks", "no file holds reservations: make it with scontrol")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -197,6 +198,9 @@ func (im *importer) writeGroups() [][]string {
 	for _, members := range classify(im.labNodes(), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
 		group := members[0].shape.group
 		stem := cmp.Or(strings.TrimRight(members[0].labName, "0123456789-_"), "node")
+		if im.full {
+			stem = stem[:min(len(stem), config.LongestPackedName-len("-10000"))]
+		}
 		group.Name = unusedName(stem, taken)
 		group.Names, group.Gres = slurm.CompressHostList(labNames(members)), members[0].gresLines()
 		for _, p := range members[0].partitions {

@@ -155,9 +155,6 @@ func (im *importer) partitionValue(p *partition, s setting) string {
 	case s.is("AllocNodes"):
 		im.rewrite(s, "login", "the lab submits jobs from its login container")
 		return "login"
-	case s.is("AllowGroups"):
-		im.reportRepeated(s.shown(), s.at, "kept "+s.shown(),
-			"the site's Unix groups are not in the folder, so only a lab user with a group's name is in that group")
 	case s.is("MinNodes"):
 		size := 0
 		for _, n := range p.nodes {

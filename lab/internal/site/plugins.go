@@ -88,6 +88,9 @@ func (im *importer) importPrivateTmp(global line) error {
 	case name == "none":
 		im.remove(plugin, whyDefault)
 		return nil
+	case im.full && im.release == slurm2205:
+		im.remove(plugin, "packed nodes each need a base path of their own, and Slurm 22.05 takes no %n in it")
+		return nil
 	case name == "tmpfs":
 		lines, err = im.readOptionalConf(containerFile)
 	case name == "linux":
@@ -145,6 +148,10 @@ func (im *importer) fitContainerLines(lines []line) ([]line, error) {
 			case s.is("NodeName"):
 				s.value = slurm.CompressHostList(labNames(nodes))
 			case s.is("BasePath"), s.is("Dirs"):
+				if im.full && s.is("BasePath") && path.IsAbs(s.value) && !strings.Contains(s.value, "%n") && !strings.Contains(s.value, "%h") {
+					im.rewrite(s, path.Join(s.value, "%n"), "the nodes of one container share its folders")
+					s.value = path.Join(s.value, "%n")
+				}
 				for _, folder := range splitList(s.value) {
 					if fixed, _, varies := strings.Cut(folder, "%"); varies {
 						folder = path.Dir(fixed)

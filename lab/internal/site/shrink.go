@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"regexp"
@@ -55,6 +56,7 @@ func sample(kind []*node, keep, switches int) []*node {
 
 // shrink chooses the lab's nodes: a few of each kind, with a coarser idea of a kind for as long as they are too many.
 func (im *importer) shrink() error {
+	im.keep = cmp.Or(im.keep, DefaultKeep)
 	usable := im.nodesInPartitions()
 	budget := min(kindBudget*im.keep, maxLabNodes)
 	exact := func(n *node) string { return n.shape.exact }

@@ -19,7 +19,10 @@ type Options struct {
 	// Slurm is the lab's Slurm version. Options that it does not have are removed.
 	Slurm string
 	// Keep is how many nodes of each kind stay. Zero means DefaultKeep.
+	// With Full it is how many of each kind are always up, and zero means all that a lab can run.
 	Keep int
+	// Full keeps every node.
+	Full bool
 	// KeepSecrets copies scripts as they are, and the text files that they mention.
 	KeepSecrets bool
 }
@@ -29,8 +32,8 @@ type Lab struct {
 	Config lab.Config
 	// Changes are all the ways in which the lab differs from the site.
 	Changes []Change
-	// SiteNodes and LabNodes count the nodes before and after.
-	SiteNodes, LabNodes int
+	// SiteNodes and LabNodes count the nodes before and after, and OnDemand those of the lab that are not always up.
+	SiteNodes, LabNodes, OnDemand int
 
 	// sources gives, for an entry of Config.Files that is a further copy, the file that it is a copy of.
 	sources map[string]string
@@ -57,6 +60,7 @@ type importer struct {
 	folder      *folder
 	release     release
 	keep        int
+	full        bool
 	keepSecrets bool
 
 	nodes      []*node
@@ -72,6 +76,7 @@ type importer struct {
 
 	scripts                 map[string]bool // the files of the folder that were copied
 	namedAccounts, namedQOS []named
+	namedGroups             []named
 
 	repeats map[[2]string]*repeat
 }
@@ -92,7 +97,7 @@ func Import(dir string, options Options) (*Lab, error) {
 		return nil, err
 	}
 	im := &importer{
-		folder: f, release: releaseOf(options.Slurm), keep: cmp.Or(options.Keep, DefaultKeep), keepSecrets: options.KeepSecrets,
+		folder: f, release: releaseOf(options.Slurm), keep: options.Keep, full: options.Full, keepSecrets: options.KeepSecrets,
 		Lab: Lab{sources: map[string]string{}}, scripts: map[string]bool{},
 		nodeByName: map[string]*node{}, repeats: map[[2]string]*repeat{},
 	}
@@ -142,7 +147,11 @@ func (im *importer) run() error {
 	if err := im.readTopology(global); err != nil {
 		return err
 	}
-	if err := im.shrink(); err != nil {
+	choose := im.shrink
+	if im.full {
+		choose = im.keepAll
+	}
+	if err := choose(); err != nil {
 		return err
 	}
 	if err := im.readGresConf(); err != nil {
@@ -151,6 +160,9 @@ func (im *importer) run() error {
 	im.writePartitions(im.writeGroups())
 	im.writeTopology()
 	im.importSettings(global)
+	if im.full {
+		im.pack()
+	}
 	im.importJobComp(global)
 	if err := cmp.Or(im.importCgroupConf(), im.importPrivateTmp(global), im.importBurstBuffer()); err != nil {
 		return err
@@ -163,6 +175,9 @@ func (im *importer) run() error {
 	im.readPartitionNames()
 	im.followMentions()
 	if err := im.importAccounts(dump, global); err != nil {
+		return err
+	}
+	if err := im.importUnixGroups(global, dump != ""); err != nil {
 		return err
 	}
 	im.reportUnusedFiles()

@@ -15,6 +15,8 @@ type topology struct {
 	plugin  string // "tree" or "block"
 	file    string
 	members []topologyMember
+	// blockSizes are kept only with every node.
+	blockSizes string
 }
 
 // A topologyMember is a switch or a block.
@@ -57,6 +59,8 @@ func (im *importer) readTopology(global line) error {
 				return err
 			}
 			t.members = append(t.members, member)
+		} else if im.full && t.plugin == "block" && l[0].is("BlockSizes") {
+			t.blockSizes = l[0].value
 		} else {
 			im.remove(l[0], "it does not fit the shrunken topology")
 		}
@@ -116,7 +120,13 @@ func (im *importer) readTopologyYAML() (plugin string, lines []line, err error) 
 				continue
 			}
 			plugin = entry.Key
-			if sizes := entry.Value.Get("block_sizes"); sizes.Kind != yamlfile.Null {
+			if sizes := entry.Value.Get("block_sizes"); sizes.Kind != yamlfile.Null && im.full {
+				list := []string{sizes.Text}
+				for _, size := range sizes.Items {
+					list = append(list, size.Text)
+				}
+				lines = append(lines, line{{"BlockSizes", strings.Trim(strings.Join(list, ","), ","), Place{file, sizes.Line}}})
+			} else if sizes.Kind != yamlfile.Null {
 				im.report(Place{file, sizes.Line}, "removed block_sizes", "it does not fit the shrunken topology")
 			}
 			for _, member := range slices.Concat(entry.Value.Get("switches").Items, entry.Value.Get("blocks").Items) {
@@ -180,8 +190,16 @@ func (im *importer) writeTopology() {
 			text.WriteString(conf.Line() + "\n")
 		}
 	}
+	if t.blockSizes != "" {
+		var conf slurm.Conf
+		conf.Set("BlockSizes", t.blockSizes)
+		text.WriteString(conf.Line() + "\n")
+	}
 	im.Config.Files["topology.conf"] = lab.File{Content: []byte(text.String())}
 	im.Config.Conf.Slurm["TopologyPlugin"] = []string{"topology/" + t.plugin}
+	if im.full && len(inUse) == len(t.members) && t.file == "topology.conf" {
+		return
+	}
 	im.report(Place{File: t.file}, fmt.Sprintf("wrote topology.conf with %d of the %d switches or blocks", len(inUse), len(t.members)),
 		"it may name only the lab's nodes")
 }

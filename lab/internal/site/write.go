@@ -120,6 +120,18 @@ func yamlList(values []string) []yamlText {
 	return list
 }
 
+// A yamlFlowList is written on one line, also when it is empty.
+type yamlFlowList []string
+
+func (l yamlFlowList) MarshalYAML() ([]byte, error) {
+	var items []string
+	for _, item := range l {
+		text, _ := yamlText(item).MarshalYAML()
+		items = append(items, string(text))
+	}
+	return []byte("[" + strings.Join(items, ", ") + "]"), nil
+}
+
 func yamlSettings(settings lab.Settings) yaml.MapSlice {
 	var entries yaml.MapSlice
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
@@ -129,14 +141,17 @@ func yamlSettings(settings lab.Settings) yaml.MapSlice {
 }
 
 type yamlGroup struct {
-	Name     yamlText      `yaml:"name"`
-	Names    yamlText      `yaml:"names"`
-	CPUs     int           `yaml:"cpus"`
-	Memory   yamlText      `yaml:"memory"`
-	GPUs     yamlText      `yaml:"gpus,omitempty"`
-	Gres     []yamlText    `yaml:"gres,omitempty"`
-	PreStart []yamlText    `yaml:"pre_start,omitempty,flow"`
-	Conf     yaml.MapSlice `yaml:"conf,omitempty"`
+	Name         yamlText      `yaml:"name"`
+	Names        yamlText      `yaml:"names"`
+	Count        *int          `yaml:"count,omitempty"`
+	Max          int           `yaml:"max,omitempty"`
+	PerContainer int           `yaml:"per_container,omitempty"`
+	CPUs         int           `yaml:"cpus"`
+	Memory       yamlText      `yaml:"memory"`
+	GPUs         yamlText      `yaml:"gpus,omitempty"`
+	Gres         []yamlText    `yaml:"gres,omitempty"`
+	PreStart     []yamlText    `yaml:"pre_start,omitempty,flow"`
+	Conf         yaml.MapSlice `yaml:"conf,omitempty"`
 }
 
 type yamlPartition struct {
@@ -151,6 +166,7 @@ type yamlDocument struct {
 	Accounting bool            `yaml:"accounting"`
 	Accounts   string          `yaml:"accounts,omitempty"`
 	Users      []yamlText      `yaml:"users,omitempty,flow"`
+	UnixGroups yaml.MapSlice   `yaml:"unix_groups,omitempty"`
 	Packages   []yamlText      `yaml:"packages,omitempty,flow"`
 	Nodes      []yamlGroup     `yaml:"nodes"`
 	Partitions []yamlPartition `yaml:"partitions,omitempty"`
@@ -170,9 +186,16 @@ func (l *Lab) document() yamlDocument {
 	if c.Accounts != "" {
 		d.Accounts = accountsFile
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.UnixGroups)) {
+		d.UnixGroups = append(d.UnixGroups, yaml.MapItem{Key: name, Value: yamlFlowList(c.UnixGroups[name])})
+	}
 	for _, g := range c.Nodes {
+		var count *int
+		if g.Max > 0 {
+			count = &g.Count
+		}
 		d.Nodes = append(d.Nodes, yamlGroup{
-			yamlText(g.Name), yamlText(g.Names), g.CPUs, yamlText(g.Memory.String()), yamlText(g.GPUs.String()),
+			yamlText(g.Name), yamlText(g.Names), count, g.Max, g.PerContainer, g.CPUs, yamlText(g.Memory.String()), yamlText(g.GPUs.String()),
 			yamlList(g.Gres), yamlList(g.PreStart), yamlSettings(g.Conf),
 		})
 	}

@@ -38,6 +38,8 @@ func Diff(old, next config.Config) []Change {
 			changes = append(changes, Change{key, before[key], after[key]})
 		}
 	}
+	changes = append(changes, accountChanges(old, next)...)
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Key, b.Key) })
 	return changes
 }
 
@@ -62,9 +64,12 @@ type flatConfig map[string]string
 func flatten(cfg config.Config) flatConfig {
 	flat := flatConfig{"accounting": fmt.Sprint(!cfg.NoAccounting)}
 	if cfg.Accounts != "" {
-		flat["accounts"] = describeContent([]byte(cfg.Accounts))
+		flat["accounts"] = "a dump" // accountChanges tells two apart.
 	}
-	cfg.NoAccounting, cfg.Accounts = false, ""
+	for name, members := range cfg.UnixGroups {
+		flat["unix_groups."+name] = cmp.Or(strings.Join(slices.Sorted(slices.Values(members)), " "), "(no members)")
+	}
+	cfg.NoAccounting, cfg.Accounts, cfg.UnixGroups = false, "", nil
 	flat.addFields("", reflect.ValueOf(cfg))
 	return flat
 }

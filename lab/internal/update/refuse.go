@@ -31,8 +31,8 @@ func FixedSettings(changes []Change) []string {
 	var reasons []string
 	for _, change := range changes {
 		switch top, _, _ := strings.Cut(change.Key, "."); top {
-		case "users", "nodes", "partitions", "conf", "files", "stock_timers":
-		case "accounting", "accounts", "backup_controller":
+		case "users", "unix_groups", "accounts", "nodes", "partitions", "conf", "files", "stock_timers":
+		case "accounting", "backup_controller":
 			reasons = append(reasons, change.String()+": that needs a reset")
 		default:
 			reasons = append(reasons, change.String()+": that needs a new lab")
@@ -125,6 +125,13 @@ func (u *Update) HarmToJobs(jobs []Job) []string {
 	}
 	for _, name := range u.GoneUsers {
 		harms("users: "+name+" would go", "kill", func(job Job) bool { return job.User == name })
+	}
+	if u.Accounts != nil {
+		for _, gone := range u.Accounts.Gone() {
+			harms("accounts: "+gone.String()+" would go", "kill", func(job Job) bool {
+				return u.Accounts.Serves(gone, job.User, job.Account, job.QOS, job.Partitions)
+			})
+		}
 	}
 	for _, name := range u.Gone {
 		harms("nodes: "+name+" would go", "kill", func(job Job) bool { return slices.Contains(job.Nodes, name) || slices.Contains(job.Asked, name) })

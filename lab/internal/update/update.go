@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
@@ -24,6 +25,8 @@ type Found struct {
 	Daemons map[Service]observed.State
 	// PastDeaths are the hosts that are gone, and on which a daemon had died.
 	PastDeaths []string
+	// Accounts is needed only where [NeedsAccounts] says so. It is nil if slurmdbd does not answer.
+	Accounts *accounts.Database
 }
 
 // A Service is one daemon on one host.
@@ -31,9 +34,10 @@ type Service struct{ Daemon, Host string }
 
 // A Job is what an update must not harm.
 type Job struct {
-	ID, User   string
-	Partitions []string
-	Started    bool
+	ID, User     string
+	Account, QOS string
+	Partitions   []string
+	Started      bool
 	// Nodes are those that it has, and Asked those that it names.
 	Nodes, Asked []string
 }
@@ -57,6 +61,8 @@ type Update struct {
 	NewUsers, GoneUsers []string
 	// Enrol are those of NewUsers who need an association. The caller sets it.
 	Enrol []string
+	// Accounts is nil unless the dump changes.
+	Accounts *accounts.Change
 
 	// PastDeaths is as in Found.
 	PastDeaths []string
@@ -73,6 +79,7 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	u := &Update{Old: old, Next: next, Settings: Diff(old.Config, next.Config), PastDeaths: found.PastDeaths}
 	u.NewUsers, u.GoneUsers = next.AddUsers(next.Config.Users...), plan.Without(old.Config.Users, next.Config.Users)
 	next.RemoveUsers(u.GoneUsers...)
+	next.NumberGroups()
 	if err := u.decideNodes(found); err != nil {
 		return nil, Refuse(err.Error())
 	}
@@ -83,7 +90,8 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	maps.DeleteFunc(next.LaunchFaults, func(name string, _ plan.LaunchFault) bool {
 		return !slices.ContainsFunc(next.Pools(), func(g config.NodeGroup) bool { return g.Name == name })
 	})
-	if err := Refuse(slices.Concat(FixedSettings(u.Settings), u.fixedKeys(), u.harmToAddedNodes(), u.movedNodes(found), u.HarmToJobs(found.Jobs))...); err != nil {
+	againstAccounts := u.decideAccounts(found)
+	if err := Refuse(slices.Concat(FixedSettings(u.Settings), u.fixedKeys(), againstAccounts, u.harmToAddedNodes(), u.movedNodes(found), u.HarmToJobs(found.Jobs))...); err != nil {
 		return nil, err
 	}
 	if err := Refuse(u.decideRestarts(found)...); err != nil {
@@ -153,14 +161,16 @@ func (u *Update) decideRestarts(found Found) (reasons []string) {
 	for _, files := range []plan.Reads{plan.SlurmFiles, plan.SlurmdbdConf} {
 		changed[files] = u.Old.Fingerprint(files) != u.Next.Fingerprint(files)
 	}
-	needsAccounting := changed[plan.SlurmFiles] || changed[plan.SlurmdbdConf] || !slices.Equal(u.Old.Config.Users, u.Next.Config.Users)
+	needsAccounting := changed[plan.SlurmFiles] || changed[plan.SlurmdbdConf] || !slices.Equal(u.Old.Config.Users, u.Next.Config.Users) ||
+		NeedsAccounts(u.Old.Config, u.Next.Config)
 	answers := found.Hosts[plan.Accounting].Reachable() && found.Daemons[Service{plan.Slurmdbd, plan.Accounting}] == observed.Running
 	if needsAccounting && !u.Old.Config.NoAccounting && !answers {
 		reasons = append(reasons, "slurmdbd is down, paused or cut off: bring it back first")
 	}
+	rereadsAccounts := u.rereadsAccounts(found)
 	for name, h := range found.Hosts {
 		switch {
-		case h.State == observed.Stopped || !changed[plan.SlurmFiles]:
+		case h.State == observed.Stopped || !changed[plan.SlurmFiles] && (!rereadsAccounts || h.Role != plan.RoleController):
 		case h.State == observed.Paused:
 			reasons = append(reasons, name+" is paused: resume it first")
 		case h.Isolated:
@@ -170,7 +180,7 @@ func (u *Update) decideRestarts(found Found) (reasons []string) {
 	u.Restart = map[string][]string{}
 	for service, state := range found.Daemons {
 		switch {
-		case !changed[plan.DaemonNamed(service.Daemon).Reads]:
+		case !changed[plan.DaemonNamed(service.Daemon).Reads] && (!rereadsAccounts || service.Daemon != plan.Slurmctld):
 		case state == observed.Running:
 			u.Restart[service.Daemon] = append(u.Restart[service.Daemon], service.Host)
 		case state == observed.Paused && service.Daemon != plan.Slurmdbd:
@@ -214,10 +224,11 @@ func (u *Update) Back() *plan.Lab {
 	back := u.Old.Clone()
 	back.AddUsers(u.NewUsers...)
 	back.RemoveUsers(u.NewUsers...)
+	back.GroupIDs = u.Next.GroupIDs
 	return back
 }
 
 // ManagesAssociations is false where a dump says who has one.
 func (u *Update) ManagesAssociations() bool {
-	return !u.Next.Config.NoAccounting && u.Next.Config.Accounts == ""
+	return !u.Next.Config.NoAccounting && u.Next.Config.Accounts == "" && u.Old.Config.Accounts == ""
 }

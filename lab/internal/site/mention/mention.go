@@ -19,6 +19,7 @@ const (
 	Account     Kind = "account"
 	QOS         Kind = "QOS"
 	Reservation Kind = "reservation"
+	UnixGroup   Kind = "Unix group"
 )
 
 // A Mention is one name in a script. Name is empty for one that the script works out as it runs.
@@ -85,6 +86,7 @@ func Find(script string, isLua bool) []Mention {
 		f.line++
 		f.findFiles(line)
 		f.findNames(line)
+		f.findUnixGroups(line)
 		for end += len(line); len(tables) > 0 && tables[0][0] < end; tables = tables[1:] {
 			f.findInTable(code[tables[0][2]:tables[0][3]])
 		}
@@ -220,5 +222,28 @@ func (f *finder) findInTable(name string) {
 		if m[2] == "" {
 			f.addNames(field, m[1])
 		}
+	}
+}
+
+var (
+	// getent group staff, chgrp -R "$GROUP", or id -Gn "$user" | grep -qw staff. In Lua the command is a string, and the name may be joined to it.
+	groupCommand = regexp.MustCompile(`(?:\bgetent\s+group|\bchgrp(?:\s+-[\w-]+)*|\b(?:id\s+-(?:Gn|nG)|groups\s+["'$])[^|]*\|(?:\s*tr\b[^|]*\|)?\s*grep(?:\s+-\w+)*)` +
+		`\s+["']?(?:\\b|\\<|\^)?(\$\{?|%|\s*\.\.\s*)?(\w[\w.@-]*)`)
+	// getgrnam("staff"), or posix.getgroup(name).
+	groupCall = regexp.MustCompile(`\b(?:getgrnam|getgroup)\s*\(\s*(["']?)(\w[\w.@-]*)`)
+)
+
+func (f *finder) findUnixGroups(line string) {
+	add := func(name string, isVariable bool) {
+		if isVariable {
+			name = f.constants[strings.TrimRight(name, ".")]
+		}
+		f.add(UnixGroup, name)
+	}
+	for _, m := range groupCommand.FindAllStringSubmatch(line, -1) {
+		add(m[2], m[1] != "")
+	}
+	for _, m := range groupCall.FindAllStringSubmatch(line, -1) {
+		add(m[2], m[1] == "")
 	}
 }

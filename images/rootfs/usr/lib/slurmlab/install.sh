@@ -4,6 +4,7 @@
 INSTALLED=/etc/slurmlab/installed  # "GENERATION REVISION", then one path a line
 ORIGINALS=/etc/slurmlab/originals  # what the image had at those paths
 MADE_FOLDERS=/etc/slurmlab/folders # those that the image lacked on the way to them
+OWN_GROUPS=/etc/slurmlab/groups    # the plan's Unix groups, as they were last installed
 
 # Fixed addresses in /etc/hosts: asking DNS for a stopped container stalls for 20 s.
 install_names() {
@@ -25,6 +26,7 @@ install_names() {
 		remove_former_users /etc/group
 		break
 	done
+	[[ ! -e $PLAN/common/groups && ! -e $OWN_GROUPS ]] || "$LIB/install-groups" /etc "$PLAN/common/groups" "$OWN_GROUPS"
 }
 
 # Reads lines of "FOLDER:UID:GID". Debian always has perl, and chown would cost a process for each owner.
@@ -118,6 +120,7 @@ forget_earlier_generation() {
 	for path in passwd group; do
 		printf '%s\n' "$(<"/etc/slurmlab/$path")" >"/etc/$path"
 	done
+	[[ ! -e $OWN_GROUPS ]] || rm "$OWN_GROUPS"
 	echo "$GENERATION" >"$INSTALLED"
 }
 
