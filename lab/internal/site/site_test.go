@@ -32,7 +32,11 @@ func (f files) write(t testing.TB) string {
 
 // imported returns the lab as LoadConfig reads it back, and the report.
 func (f files) imported(t testing.TB, version string) (lab.Config, string) {
-	result, err := Import(f.write(t), Options{Slurm: version})
+	return f.importedWith(t, Options{Slurm: version})
+}
+
+func (f files) importedWith(t testing.TB, options Options) (lab.Config, string) {
+	result, err := Import(f.write(t), options)
 	require.NoError(t, err)
 	out := t.TempDir()
 	require.NoError(t, result.Write(out))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
@@ -139,4 +140,28 @@ func TestBackKeepsTheIDsThatNewUsersHad(t *testing.T) {
 	back := u.Back()
 	assert.Equal(t, u.Old.Users, back.Users)
 	assert.Equal(t, []plan.User{u.Next.Users[1]}, back.FormerUsers)
+}
+
+func TestADumpRestartsOnlyTheController(t *testing.T) {
+	const dump = "Parent - lab\nUser - alice:MaxJobs=1\n"
+	db, err := accounts.Read(2605, "Cluster - lab\nAccount - lab\nParent - lab\nUser - alice\nUser - bob\n", "")
+	require.NoError(t, err)
+	found := healthy(t)
+	withDump := func(c *config.Config) { c.Accounts = dump }
+	found.Accounts, found.Hosts["a1"] = &db, observed.Host{Role: plan.RoleNode, State: observed.Paused}
+	u, err := decide(t, found, withDump)
+	require.NoError(t, err)
+	assert.Equal(t, map[string][]string{"slurmctld": {"controller"}}, u.Restart)
+	assert.Equal(t, []Change{
+		{"accounts", "", "a dump"}, {"accounts.account.lab.user.alice.MaxJobs", "", "1"}, {"accounts.account.lab.user.bob", "exists", ""},
+	}, u.Settings)
+
+	_, err = decide(t, found, func(c *config.Config) { c.Accounts = dump + "alice,2\n" })
+	require.ErrorContains(t, err, "accounts: line 3: it does not start with QOS")
+	found.Jobs = []Job{{ID: "7", User: "bob", Account: "lab", Partitions: []string{"main"}}}
+	_, err = decide(t, found, withDump)
+	require.ErrorContains(t, err, "the user bob in the account lab would go: that would kill job 7")
+	found.Accounts, found.Daemons[Service{"slurmdbd", "accounting"}] = nil, observed.Stopped
+	_, err = decide(t, found, withDump)
+	require.ErrorContains(t, err, "slurmdbd is down")
 }
