@@ -1,8 +1,11 @@
+//go:build full
+
 package tests
 
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -130,4 +133,54 @@ func TestAppliedDumpIsAsAtAStart(t *testing.T) {
 	assert.Equal(t, none, applied(""))
 	assert.Equal(t, started(dump), full)
 	assert.Equal(t, started(bare), emptied)
+}
+
+func TestAnInterruptedApplyOfAccountsCanBeRunAgain(t *testing.T) {
+	t.Parallel()
+	const common = "users: [ann, bob]\nnodes: [{count: 1}]\nconf: {slurm: {Licenses: 'seat:5'}}\naccounts: "
+	withDump := func(dump string) string {
+		path := filepath.Join(t.TempDir(), "dump")
+		require.NoError(t, os.WriteFile(path, []byte(dump), 0o600))
+		return common + path
+	}
+	c, ctx := upLab(t, withDump(firstDump))
+	next := []string{"apply", "-f", labYAML(t, withDump(secondDump)), "--name", c.Name()}
+	job := submit(t, ctx, c, "sleep 600", "--qos=normal")
+	require.NoError(t, job.WaitState(ctx, lab.Running))
+	first := accountsOf(t, ctx, c)
+
+	// Once, sacctmgr hangs before the command that /shared/stop-at names.
+	const gate = `#!/bin/sh
+if test -e /shared/stop-at && echo "$*" | grep -qFf /shared/stop-at; then rm /shared/stop-at; exec sleep 600; fi
+exec /usr/bin/sacctmgr "$@"
+`
+	for _, host := range []*lab.Container{c.As("root").Login(), c.As("root").Controller()} {
+		require.NoError(t, host.WriteFile(ctx, "/usr/local/bin/sacctmgr", []byte(gate), 0o755))
+	}
+	killAt := func(words string) {
+		require.NoError(t, c.Login().WriteFile(ctx, "/shared/stop-at", []byte(words), 0o644))
+		cmd := slurmlabCommand(t, ctx, next...)
+		require.NoError(t, cmd.Start())
+		require.NoError(t, c.Wait(ctx, "sacctmgr "+words, func(ctx context.Context) error {
+			_, err := c.Login().Run(ctx, "test", "!", "-e", "/shared/stop-at")
+			return err
+		}))
+		killNow(t, cmd)
+		assert.ErrorContains(t, c.Health(ctx), "the apply was interrupted")
+	}
+
+	killAt("set DefaultQOS=short")
+	require.NotEqual(t, first, accountsOf(t, ctx, c))
+	require.NoError(t, c.Recover(ctx))
+	require.Equal(t, first, accountsOf(t, ctx, c))
+
+	// Half-way again, and then in the last step, which is finished and not undone.
+	killAt("add user")
+	killAt("delete qos")
+	assert.Equal(t, "no changes", slurmlab(t, ctx, next...))
+	assert.ElementsMatch(t, []string{"normal|", "short|00:20:00", "wide|"},
+		strings.Fields(run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "qos", "format=name,maxwall")))
+	assert.Equal(t, "ann\ncid\ndan\nroot", run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "user", "format=user"))
+	require.NoError(t, c.Health(ctx))
+	assertUndisturbed(t, ctx, job)
 }

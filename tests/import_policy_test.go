@@ -17,10 +17,10 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 )
 
-func importedLab(t *testing.T, site string) (*lab.Cluster, context.Context) {
+func importedLab(t *testing.T, site string, flags ...string) (*lab.Cluster, context.Context) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "lab")
-	slurmlab(t, limited(t), "import", site, "--out", out)
+	slurmlab(t, limited(t), append([]string{"import", site, "--out", out}, flags...)...)
 	cfg, err := lab.LoadConfig(filepath.Join(out, "lab.yaml"))
 	require.NoError(t, err)
 	return newLab(t, cfg)

@@ -3,9 +3,11 @@
 package compat
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,6 +64,16 @@ func (l *oldLab) write(name, text string) string {
 func (l *oldLab) do(args ...string) string {
 	l.t.Helper()
 	return l.current.run(l.t, commandLimit, append(args, "--name", l.name)...)
+}
+
+// refusal returns what one of today's commands says as it fails.
+func (l *oldLab) refusal(args ...string) string {
+	l.t.Helper()
+	ctx, cancel := context.WithTimeout(l.t.Context(), stretched(commandLimit))
+	defer cancel()
+	said, err := exec.CommandContext(ctx, string(l.current), append(args, "--name", l.name)...).CombinedOutput()
+	require.EqualError(l.t, err, "exit status 1", "%s", said)
+	return string(said)
 }
 
 func (l *oldLab) exec(command ...string) string {

@@ -71,6 +71,17 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	}
 	assertApplied()
 
+	// Accounts need nothing of the image's scripts. Unix groups do.
+	secondText, err := os.ReadFile(second)
+	require.NoError(t, err)
+	l.write("dump", "QOS - short:MaxWall=10\nCluster - lab\nParent - lab\nUser - alice\nUser - bob\nUser - zoe\n")
+	assert.Contains(t, l.do("apply", "-f", l.write("dump.yaml", string(secondText)+"accounts: dump\n")), "accounts.qos.short.MaxWallDurationPerJob: (not set) -> 10")
+	assert.Equal(t, "00:10:00", l.exec("sacctmgr", "-nP", "show", "qos", "short", "format=maxwall"))
+	groups := l.write("groups.yaml", string(secondText)+"unix_groups: {club: [zoe]}\n")
+	for _, command := range []string{"apply", "reset"} {
+		assert.Contains(t, l.refusal(command, "-f", groups), "unix_groups needs an image that this slurmlab has built")
+	}
+
 	// Restart.
 	for _, name := range []string{"node1", "node2", "login", "controller", "accounting"} {
 		l.do("node", "stop", name)

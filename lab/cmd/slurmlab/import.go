@@ -21,7 +21,7 @@ func importCommand() *cobra.Command {
 		Short: "Turn a site's /etc/slurm into a lab.yaml",
 		Long: `Turn a site's /etc/slurm into a lab.yaml that keeps its policy, with a few nodes of each kind, or with all.
 Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts and QOS,
-and the output of "getent group", as the file group, to keep the members of Unix groups.`,
+and the output of "getent group" and "getent passwd", as the files group and passwd, to keep the members of Unix groups.`,
 		Example: `  slurmlab import /etc/slurm --out mysite
   slurmlab up -f mysite/lab.yaml`,
 		Args: cobra.ExactArgs(1),

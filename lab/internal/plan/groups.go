@@ -53,7 +53,7 @@ func (p *Lab) groupsFile() string {
 // CheckGroups refuses Unix groups where the image's scripts would pass them over.
 func (p *Lab) CheckGroups() error {
 	if len(p.Config.UnixGroups) > 0 && !p.hasLayout(2) {
-		return errors.New("unix_groups needs an image that this slurmlab has built, and the lab's is older")
+		return errors.New("unix_groups needs an image that this slurmlab has built, and the lab's is older: start a new lab, with no older image")
 	}
 	return nil
 }

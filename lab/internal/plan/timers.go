@@ -41,29 +41,44 @@ func (p *Lab) setTimers(conf *slurm.Conf) {
 	}
 }
 
-// followSize lengthens the timers of a lab with many packed nodes. They share a few CPUs,
+// A Timer is a key of slurm.conf with the seconds that it needs.
+type Timer struct {
+	Key     string
+	Seconds int
+	stock   int
+}
+
+// LeastTimers are those of a lab with that many packed nodes. They share a few CPUs,
 // so what takes a real cluster a moment takes as long as all its nodes need in turn.
-func (p *Lab) followSize(conf *slurm.Conf) {
-	nodes := p.packedNodes()
+func LeastTimers(nodes int) []Timer {
 	if nodes <= 64 {
-		return
+		return nil
 	}
-	atLeast := func(key string, stock, seconds int) {
-		now, err := strconv.Atoi(conf.Get(key))
+	answer := answerSeconds(nodes)
+	return []Timer{
+		{"MessageTimeout", answer, 10},
+		{"TCPTimeout", 2 + nodes/50, 2},
+		{"BatchStartTimeout", answer, 10},
+		{"SlurmdTimeout", 4 * answer, 300},
+		{"UnkillableStepTimeout", 5 * answer, 60},
+	}
+}
+
+func answerSeconds(nodes int) int { return 10 + nodes/10 }
+
+// followSize lengthens the timers of a lab with many packed nodes.
+func (p *Lab) followSize(conf *slurm.Conf) {
+	timers := LeastTimers(p.packedNodes())
+	for _, timer := range timers {
+		now, err := strconv.Atoi(conf.Get(timer.Key))
 		if err != nil {
-			now = stock
+			now = timer.stock
 		}
-		if wanted, _ := strconv.Atoi(p.seconds(seconds)); wanted > now {
-			conf.Set(key, strconv.Itoa(wanted))
+		if wanted, _ := strconv.Atoi(p.seconds(timer.Seconds)); wanted > now {
+			conf.Set(timer.Key, strconv.Itoa(wanted))
 		}
 	}
-	answer := 10 + nodes/10
-	atLeast("MessageTimeout", 10, answer)
-	atLeast("TCPTimeout", 2, 2+nodes/50)
-	atLeast("BatchStartTimeout", 10, answer)
-	atLeast("SlurmdTimeout", 300, 4*answer)
-	atLeast("UnkillableStepTimeout", 60, 5*answer)
-	if conf.Get("AuthInfo") != "" {
-		conf.Set("AuthInfo", "cred_expire="+p.seconds(2*answer))
+	if timers != nil && conf.Get("AuthInfo") != "" {
+		conf.Set("AuthInfo", "cred_expire="+p.seconds(2*answerSeconds(p.packedNodes())))
 	}
 }

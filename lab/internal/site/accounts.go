@@ -183,7 +183,7 @@ func (im *importer) chooseUsers(users []dumpUser, at Place) {
 			hasUser[user.account], firsts = true, append(firsts, user.name)
 			fallthrough
 		default:
-			all = append(all, user.name)
+			all, im.mayLogIn[user.name] = append(all, user.name), true
 		}
 		seen[user.name] = true
 	}

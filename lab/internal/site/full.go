@@ -3,8 +3,10 @@ package site
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 const (
@@ -68,15 +70,30 @@ func (im *importer) pack() {
 	if im.OnDemand == 0 {
 		return
 	}
-	why := fmt.Sprintf("a lab runs at most %d packed nodes, in %d containers", config.MaxPackedNodes, config.MaxRunningNodes)
+	why := fmt.Sprintf("a lab keeps at most %d packed nodes up, in %d containers", config.MaxPackedNodes, config.MaxRunningNodes)
 	if im.keep > 0 {
-		why = "--keep says how many of each kind are always up, and " + why
+		why = "--keep says how many of each kind are always up"
+	}
+	if im.LabNodes > config.MaxPackedNodes {
+		why += fmt.Sprintf("; a job that would bring more than %d up is accepted, but cannot start", config.MaxPackedNodes)
 	}
 	im.report(at, fmt.Sprintf("made %d of the %d nodes start on demand, by Slurm's power saving", im.OnDemand, im.LabNodes), why)
 	// Slurm 22.05 lists such nodes only with the lab's own value.
 	if conf := im.Config.Conf.Slurm; im.release == slurm2205 && conf["PrivateData"] != nil {
 		conf["PrivateData+"] = conf["PrivateData"]
 		delete(conf, "PrivateData")
+	}
+}
+
+// lengthenTimers leaves to the lab those of the site's timers that so many packed nodes could not meet.
+func (im *importer) lengthenTimers(global line) {
+	for _, least := range plan.LeastTimers(min(im.LabNodes, config.MaxPackedNodes)) {
+		s, _ := global.get(least.Key)
+		// With 0, Slurm does not wait at all or waits for ever.
+		if seconds, _ := strconv.Atoi(s.value); seconds > 0 && seconds < least.Seconds {
+			delete(im.Config.Conf.Slurm, least.Key)
+			im.remove(s, fmt.Sprintf("the packed nodes share a few CPUs, so the lab allows them at least %d s", least.Seconds))
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ func TestFullKeepsEveryNode(t *testing.T) {
 	long := strings.Repeat("x", 60)
 	site := files{
 		"slurm.conf": "NodeName=r[1-2]n[001-300]\nNodeName=" + long + "1 CPUs=8\nNodeName=spare[1-3]\nTopologyPlugin=topology/block\nJobContainerType=tmpfs\n" +
-			"PartitionName=main Nodes=r[1-2]n[001-300]," + long + "1 MinNodes=500 Default=YES\n",
+			"PartitionName=main Nodes=r[1-2]n[001-300]," + long + "1 MinNodes=500 Default=YES\nMessageTimeout=30\nSlurmdTimeout=600\n",
 		"topology.conf":      "BlockName=a Nodes=r1n[001-300]\nBlockName=b Nodes=r2n[001-300]\nBlockSizes=300,600\n",
 		"job_container.conf": "BasePath=/local/jobs\n",
 	}
@@ -35,6 +35,9 @@ func TestFullKeepsEveryNode(t *testing.T) {
 	assert.Equal(t, site["topology.conf"], string(config.Files["topology.conf"].Content))
 	assert.Contains(t, string(config.Files["job_container.conf"].Content), "BasePath=/local/jobs/%n")
 	assert.NotContains(t, report, "on demand")
+	assert.Contains(t, report, "removed MessageTimeout=30: the packed nodes share a few CPUs, so the lab allows them at least 70 s")
+	assert.NotContains(t, config.Conf.Slurm, "MessageTimeout")
+	assert.Equal(t, []string{"600"}, config.Conf.Slurm["SlurmdTimeout"])
 
 	config, _ = site.importedWith(t, Options{Slurm: "26.05", Full: true, Keep: 2})
 	assert.Equal(t, []string{"r1n[001-300],r2n[001-300] 2/600 by 250", long + "1 0/0 by 250", "spare[1-3] 2/3 by 250"}, shapesOf(config))
@@ -87,6 +90,19 @@ func TestUnixGroupsComeFromThePolicy(t *testing.T) {
 	assert.Empty(t, config.UnixGroups["vip"])
 	assert.NotContains(t, config.UnixGroups, "other")
 	assert.Contains(t, report, "made the Unix group HPC with only the members who have a login")
+	assert.Contains(t, report, "left users out of their primary groups")
+
+	// zed is beyond the first logins, and has red as a primary group.
+	for i := range maxLabUsers {
+		site["site.cfg"] += fmt.Sprintf("User - 'u%d'\n", i)
+	}
+	site["site.cfg"] += "User - 'zed'\n"
+	site["group"] += "red:x:600:\n"
+	site["passwd"] = "left:x:1:600::/:/bin/sh\nzed:x:2:600:Zed Z:/home/zed:/bin/sh\nann:x:3:7::/:\n"
+	config, report = site.imported(t, "26.05")
+	assert.Equal(t, []string{"zed"}, config.UnixGroups["red"])
+	assert.Len(t, config.Users, maxLabUsers+1)
+	assert.NotContains(t, report, "primary groups")
 
 	site["group"] = "HPC cid\n"
 	_, err := Import(site.write(t), Options{Slurm: "26.05"})

@@ -103,7 +103,7 @@ func (im *importer) shrink() error {
 		stay := slices.DeleteFunc(slices.Clone(kind), func(n *node) bool { return !kept[n] })
 		if len(stay) < len(kind) {
 			im.report(kind[0].shape.at, fmt.Sprintf("kept %s of the %d nodes %s", listNodes(stay), len(kind), listNodes(kind)),
-				"a few nodes stand for each kind")
+				"a few nodes stand for each kind (--full keeps all)")
 		}
 	}
 	return nil

@@ -77,6 +77,7 @@ type importer struct {
 	scripts                 map[string]bool // the files of the folder that were copied
 	namedAccounts, namedQOS []named
 	namedGroups             []named
+	mayLogIn                map[string]bool // the dump's users whose names a lab can have
 
 	repeats map[[2]string]*repeat
 }
@@ -98,7 +99,7 @@ func Import(dir string, options Options) (*Lab, error) {
 	}
 	im := &importer{
 		folder: f, release: releaseOf(options.Slurm), keep: options.Keep, full: options.Full, keepSecrets: options.KeepSecrets,
-		Lab: Lab{sources: map[string]string{}}, scripts: map[string]bool{},
+		Lab: Lab{sources: map[string]string{}}, scripts: map[string]bool{}, mayLogIn: map[string]bool{},
 		nodeByName: map[string]*node{}, repeats: map[[2]string]*repeat{},
 	}
 	im.Config = lab.Config{
@@ -162,6 +163,7 @@ func (im *importer) run() error {
 	im.importSettings(global)
 	if im.full {
 		im.pack()
+		im.lengthenTimers(global)
 	}
 	im.importJobComp(global)
 	if err := cmp.Or(im.importCgroupConf(), im.importPrivateTmp(global), im.importBurstBuffer()); err != nil {
