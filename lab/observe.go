@@ -145,8 +145,8 @@ func (c *core) liveJobs(ctx context.Context) (live []update.Job, err error) {
 				client = ""
 			}
 			live = append(live, update.Job{
-				ID: job.ID, User: job.User, Partitions: strings.Split(job.Partition, ","), Started: job.State != Pending,
-				Nodes: job.Nodes, Asked: asked, Client: client,
+				ID: job.ID, User: job.User, Account: job.Account, QOS: job.Fields.Get("QOS"), Partitions: strings.Split(job.Partition, ","),
+				Started: job.State != Pending, Nodes: job.Nodes, Asked: asked, Client: client,
 			})
 		}
 	}

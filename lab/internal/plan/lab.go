@@ -37,6 +37,8 @@ type Lab struct {
 	// NamesGateway is set where the engine's DNS does not know the user's machine, which is then the network's gateway.
 	NamesGateway bool   `json:"names_gateway,omitempty"`
 	Users        []User `json:"users"`
+	// GroupIDs has the ID of each Unix group that the lab has had. Files keep it, so it goes to no other group.
+	GroupIDs map[string]int `json:"group_ids,omitempty"`
 	// Added are the nodes from AddNode: each a resolved group of one, with its Partition set.
 	Added []config.NodeGroup `json:"added,omitempty"`
 	// Kept are the nodes whose hardware is not their group's, by name.
@@ -92,6 +94,7 @@ func New(cfg config.Config, c Choices) *Lab {
 		p.Users = []User{{cfg.Users[0], c.UID, c.GID}}
 	}
 	p.AddUsers(cfg.Users...)
+	p.NumberGroups()
 	p.TrackGPUs(p.GPUResources())
 	return p
 }
