@@ -59,6 +59,9 @@ func checkComposable(c config.Config) error {
 	if c.HasPacked() {
 		errs = append(errs, errors.New("a Compose project cannot have compact or per_container: leave them out, or start the image by itself, which is a compact lab"))
 	}
+	if c.Clock {
+		errs = append(errs, errors.New("a Compose project cannot have clock, which only slurmlab can move: leave it out, or use `slurmlab up`"))
+	}
 	if len(c.HostFolders)+len(c.HostMounts) > 0 {
 		errs = append(errs, errors.New("a Compose project cannot have HostFolders or HostMounts, which tie a lab to one machine and user"))
 	}

@@ -43,6 +43,8 @@ type Config struct {
 	REST bool `json:"rest,omitempty"`
 	// SSH starts sshd on login and the nodes, with login's on a loopback port. It adds OpenSSH and rsync to the image.
 	SSH bool `json:"ssh,omitempty"`
+	// Clock lets [Cluster.Advance] move the lab's time. It adds libfaketime to the image.
+	Clock bool `json:"clock,omitempty"`
 	// BackupController adds a second slurmctld, in the container "backup".
 	BackupController bool `json:"backup_controller,omitempty"`
 	// StockTimers keeps Slurm's own node-down, requeue and kill timers in place of the lab's short ones.

@@ -27,10 +27,14 @@ const (
 	// Event.Detail is the GPU's index.
 	EventGPUTaken    EventKind = journal.GPUTaken
 	EventGPUReturned EventKind = journal.GPUReturned
+
+	// EventAdvanced is the end of a jump of the clock. Event.Detail is its length, such as "1d12h".
+	EventAdvanced EventKind = journal.Advanced
 )
 
 // An Event is one entry of the lab's journal.
 type Event struct {
+	// Time is by the lab's clock.
 	Time time.Time `json:"time"`
 	Kind EventKind `json:"kind"`
 	// Container is the host name.

@@ -53,5 +53,8 @@ func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, progr
 	if cfg.SSH && img.Layout < 2 {
 		return plan.Image{}, fmt.Errorf("the image %s is from an earlier slurmlab, and cannot run sshd: build it again, with ssh: true", img.Ref)
 	}
+	if cfg.Clock && img.Layout < 2 {
+		return plan.Image{}, fmt.Errorf("the image %s is from an earlier slurmlab, and cannot move its clock: build it again, with clock: true", img.Ref)
+	}
 	return plan.Image{ImageID: img.ID, SlurmVersion: img.SlurmVersion, Layout: img.Layout}, nil
 }

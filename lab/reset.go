@@ -28,7 +28,7 @@ var ErrNeedsNewLab = errors.New("that needs a new lab")
 // Every process ends, and jobs, history, keys, added users, accounts and nodes, faults, logs, and the contents of
 // the shared and temporary folders are gone. What root wrote elsewhere in a container, such as a package, stays.
 // Nothing in HostFolders is touched, and the keys for SSH stay. The image and the fields Shared, HostFolders, Isolated,
-// REST and SSH cannot change.
+// REST, SSH and Clock cannot change. The clock goes back to the real time.
 func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	report := newProgress(cfg.Progress)
 	resolved, err := cfg.resolve()

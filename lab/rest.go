@@ -26,7 +26,7 @@ func (c *Cluster) RESTURL(ctx context.Context) (string, error) {
 }
 
 // RESTToken returns a token of the cluster's user for the header X-SLURM-USER-TOKEN; [Cluster.As] chooses another user.
-// It is good for a day, or until [Cluster.Reset].
+// It is good for a day, or for ten years of a clock that can move, or until [Cluster.Reset].
 func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 	if !c.plan().Config.REST {
 		return "", errNoREST
@@ -34,7 +34,11 @@ func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 	if err := c.checkUser(ctx); err != nil {
 		return "", err
 	}
-	out, err := c.query(ctx, "scontrol", "token", "username="+c.userName(), "lifespan=86400")
+	lifespan := "lifespan=86400"
+	if c.plan().Config.Clock {
+		lifespan = "lifespan=315360000"
+	}
+	out, err := c.query(ctx, "scontrol", "token", "username="+c.userName(), lifespan)
 	if err != nil {
 		return "", err
 	}

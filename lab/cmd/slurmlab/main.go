@@ -74,6 +74,7 @@ func rootCommand() *cobra.Command {
 		resetCommand(),
 		nodeCommand(),
 		daemonCommand(),
+		clockCommand(),
 		imageCommand(),
 		testCommand(),
 		runCommand(),

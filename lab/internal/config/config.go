@@ -25,6 +25,7 @@ type Config struct {
 	Isolated         bool     `json:"isolated,omitempty"`
 	REST             bool     `json:"rest,omitempty"`
 	SSH              bool     `json:"ssh,omitempty"`
+	Clock            bool     `json:"clock,omitempty"`
 	BackupController bool     `json:"backup_controller,omitempty"`
 	StockTimers      bool     `json:"stock_timers,omitempty"`
 

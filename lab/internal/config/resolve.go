@@ -59,7 +59,7 @@ func (c Config) Inheriting(old Config) Config {
 
 // ImageSpec is the part of c that chooses the image.
 func (c Config) ImageSpec() image.Spec {
-	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Layer: c.layer()}
+	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Clock: c.Clock, Layer: c.layer()}
 }
 
 // withDefaults is the part of Resolve that does not depend on the environment. The result shares memory with c.

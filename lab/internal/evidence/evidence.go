@@ -72,6 +72,8 @@ type bundle struct {
 	containers []observed.Host
 	secrets    redact.Redactor
 
+	// ahead is how far the lab's clock has moved.
+	ahead         time.Duration
 	events        []journal.Entry
 	deaths        []store.Death
 	jobs, records []Job

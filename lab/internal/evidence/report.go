@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/clock"
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/report"
@@ -16,7 +17,10 @@ func (e *bundle) report(files []string) report.Lab {
 	clean := e.secrets.String
 	page := report.Lab{
 		Name: e.plan.Name, Platform: "Slurm " + e.plan.SlurmVersion + ", " + e.platform,
-		Saved: time.Now(), Hosts: e.reportHosts(), Jobs: e.reportJobs(), Files: files,
+		Saved: time.Now().Add(e.ahead), Hosts: e.reportHosts(), Jobs: e.reportJobs(), Files: files,
+	}
+	if e.ahead > 0 {
+		page.Ahead = clock.Format(e.ahead)
 	}
 	for _, death := range e.foldedDeaths() {
 		page.Problems = append(page.Problems, report.Problem{Title: death.Title(), Detail: clean(death.Log)})
@@ -111,6 +115,9 @@ func reportEvent(event journal.Entry) report.Event {
 		shown.Kind = report.Launch
 	case journal.LaunchFailed, journal.Lost, journal.AutoscalerError:
 		shown.Kind = report.Fault
+	case journal.Advanced:
+		shown.Text = "clock advanced by " + event.Detail
+		shown.Jump, _ = clock.Parse(event.Detail) // The lab wrote it.
 	case journal.Removed:
 		shown.Outage = report.HostDown
 	case journal.PowerUp, journal.PowerDown, journal.Requested, journal.Joining, journal.Ready:

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
@@ -36,6 +37,13 @@ func (s Source) gatherVolume(ctx context.Context, e *bundle) error {
 	all.Go(func() { files, planErr = s.copyTree(ctx, e.containers, 1, plan.PlanDir) })
 	all.Go(func() { events, journalErr = s.copyTree(ctx, e.containers, 3, plan.DataDir+"/events") })
 	all.Go(func() { notes, notesErr = s.copyTree(ctx, e.containers, 4, plan.DataDir+"/dead") })
+	if s.Plan.Config.Clock {
+		all.Go(func() {
+			// There is no such file until the clock has moved.
+			offset, _ := s.copyTree(ctx, e.containers, 2, store.ClockFile)
+			e.ahead, _ = time.ParseDuration(string(offset[path.Base(store.ClockFile)]) + "s")
+		})
+	}
 	all.Wait()
 	if err := cmp.Or(keysErr, planErr); err != nil {
 		return err

@@ -26,6 +26,8 @@ type Spec struct {
 	Layer Layer
 	// SSH adds OpenSSH and rsync. A prebuilt image must have them already.
 	SSH bool
+	// Clock adds libfaketime, likewise.
+	Clock bool
 }
 
 // anyVersion takes whatever Debian testing has.
@@ -71,6 +73,9 @@ func (s Spec) packages() []string {
 	}
 	if s.SSH {
 		names = append(names, "openssh-client", "openssh-server", "rsync")
+	}
+	if s.Clock {
+		names = append(names, "libfaketime")
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

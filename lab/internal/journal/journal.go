@@ -24,6 +24,7 @@ const (
 	GPUReturned = "gpu-returned"
 	Applied     = "applied"
 	RolledBack  = "rolled-back"
+	Advanced    = "advanced"
 
 	PowerUp         = "power-up"
 	PowerDown       = "power-down"

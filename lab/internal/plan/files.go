@@ -80,6 +80,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	if p.Config.SSH {
 		variables.Set("SSH_ADDRESSES", p.sshAddresses())
 	}
+	if p.Config.Clock {
+		variables.Set("CLOCK", "true")
+	}
 
 	description, _ := json.Marshal(p) // It has only plain data.
 	tree := filetree.Tree{"lab.json": {Content: description}}

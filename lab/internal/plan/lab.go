@@ -123,6 +123,8 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
+	case p.Config.Clock != old.Config.Clock:
+		return "clock differs"
 	case p.ImageID != old.ImageID:
 		return "the image differs (slurm, image, debs, packages, mpi or build, or it was rebuilt)"
 	case !slices.Equal(p.sharedFolders(), old.sharedFolders()):

@@ -59,6 +59,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
 	}
 	p.setTimers(conf)
+	p.setClock(conf)
 	p.followSize(conf)
 	p.acceptTokens(conf)
 	p.setPowerSaving(conf)
@@ -66,6 +67,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	conf.Overlay(p.Config.Conf.Slurm)
 	p.yieldToUser(conf)
 	p.keepPowerSaving(conf)
+	p.keepClock(conf)
 	return conf
 }
 

@@ -96,6 +96,9 @@ func (l *lane) drawEvents(s scale, hosts []*history) {
 	for _, h := range hosts {
 		events = append(events, h.events...)
 		for i, event := range h.events {
+			if event.Jump > 0 {
+				l.Jumps = append(l.Jumps, s.between(event.Time.Add(-event.Jump), event.Time))
+			}
 			if event.Kind == Fault && event.Outage != "" {
 				l.Outages = append(l.Outages, s.between(event.Time, endOfOutage(event, h.events[i+1:])))
 			}

@@ -16,6 +16,8 @@ import (
 type Lab struct {
 	Name, Platform string
 	Saved          time.Time
+	// Ahead says how far the lab's clock has moved, if it has.
+	Ahead string
 	// Hosts are the containers that the lab has now. Jobs and events may name others.
 	Hosts    []Host
 	Jobs     []Job
@@ -65,6 +67,8 @@ type Event struct {
 	Outage string
 	// A Minor event is listed, but has no mark.
 	Minor bool
+	// Jump is the length of a jump of the clock that ended at Time.
+	Jump time.Duration
 }
 
 // A Kind chooses an event's mark. The zero value is for a change that is none of the named kinds.
@@ -90,15 +94,17 @@ const mostNotes = 32
 var source string
 
 var page = template.Must(template.New("report").Funcs(template.FuncMap{
-	"clock": clock,
+	"clock": clock(time.TimeOnly),
 	"link":  func(file string) string { return (&url.URL{Path: "./" + file}).EscapedPath() },
 }).Parse(source))
 
-func clock(t time.Time) string {
-	if t.IsZero() {
-		return ""
+func clock(layout string) func(time.Time) string {
+	return func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.UTC().Format(layout)
 	}
-	return t.UTC().Format(time.TimeOnly)
 }
 
 // A view is what the template reads. What is named More is closed until the reader opens it.
@@ -131,6 +137,10 @@ func Render(lab Lab) ([]byte, error) {
 	v.Missing, v.MoreMissing = splitNotes(lab.Missing)
 
 	var html bytes.Buffer
-	err := page.Execute(&html, v)
+	own := template.Must(page.Clone())
+	if lab.Ahead != "" {
+		own.Funcs(template.FuncMap{"clock": clock("Jan 2 " + time.TimeOnly)})
+	}
+	err := own.Execute(&html, v)
 	return html.Bytes(), err
 }

@@ -26,6 +26,8 @@ type lane struct {
 	// Hosts share the lane. Its name is their host list.
 	Hosts   []string
 	Outages []stretch
+	// Jumps are those of the clock.
+	Jumps []stretch
 	// Nothing overlaps within a row.
 	Marks [][]mark
 	Bars  [][]bar
@@ -99,7 +101,7 @@ func scaleOf(lab Lab, jobs []jobRow) (s scale, anything bool) {
 		times = append(times, job.Submit, job.Start, cmp.Or(job.End, lab.Saved))
 	}
 	for _, event := range lab.Events {
-		times = append(times, event.Time)
+		times = append(times, event.Time.Add(-event.Jump), event.Time)
 	}
 	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
 		return s, false
@@ -112,7 +114,7 @@ func scaleOf(lab Lab, jobs []jobRow) (s scale, anything bool) {
 func (s scale) ticks() []tick {
 	const most = 10
 	step := s.to.Sub(s.from) / most
-	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400} {
+	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 2 * 86400, 7 * 86400, 28 * 86400} {
 		if seconds*time.Second >= step {
 			step = seconds * time.Second
 			break

@@ -77,6 +77,7 @@ var commands = withPrograms(map[string]command{
 	"wait-for":  {"'PATTERN' PROGRAM [ARGUMENT...]", 2, many, true, call.waitFor},
 	"node":      {"VERB NAME [OPTION...]", 2, many, false, call.node},
 	"daemon":    {"VERB DAEMON [--node NAME]", 2, 4, false, call.daemon},
+	"clock":     {"[advance DURATION]", 0, 2, false, call.clock},
 })
 
 func withPrograms(table map[string]command) map[string]command {

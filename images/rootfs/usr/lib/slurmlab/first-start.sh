@@ -12,6 +12,7 @@ make_lab_data() {
 	)
 	chown munge: "$DATA/keys/munge.key"
 	make_ssh_keys
+	[[ -z ${CLOCK-} ]] || install -d -m 1777 "$DATA/clock/sleepers"
 	: >>"$DATA/events"
 	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"
 	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}

@@ -7,6 +7,7 @@ DAEMON=${PWD##*/}
 
 # A daemon reports a bad configuration on standard error, before it opens its log.
 exec >"/var/log/slurm/$DAEMON.stderr" 2>&1
+[[ -z ${CLOCK-} ]] || { . "$LIB/clock.sh" && time_daemon; }
 
 # exec_as USER COMMAND...
 exec_as() { exec setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"; }

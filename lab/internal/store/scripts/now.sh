@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# now: prints the lab's time, in microseconds.
+echo "${EPOCHREALTIME//[.,]/}"
