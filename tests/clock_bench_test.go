@@ -1,0 +1,66 @@
+package tests
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
+)
+
+// BenchmarkClock times a test of a one-minute limit with and without the clock, each from the lab's start,
+// and a week in which one job reaches its limit and the next completes.
+func BenchmarkClock(b *testing.B) {
+	ctx, f := labtest.Context(b), new(figures)
+	for _, clock := range []bool{false, true} {
+		_, err := lab.BuildImage(ctx, lab.Config{Clock: clock})
+		require.NoError(b, err)
+	}
+	for b.Loop() {
+		timeLimitTest(b, ctx, f, "time-limit test without the clock", false)
+		timeLimitTest(b, ctx, f, "time-limit test", true)
+		weekOfTwoJobs(b, ctx, f)
+	}
+	f.print(b)
+	checkTarget(b, "time-limit test / without the clock", f.ratio("time-limit test", "time-limit test without the clock"), 0.1)
+	checkTarget(b, "a week / start", f.ratio("a week", "start"), 5)
+}
+
+func timeLimitTest(b *testing.B, ctx context.Context, f *figures, measure string, clock bool) {
+	began := time.Now()
+	c, err := lab.Start(ctx, lab.Config{Clock: clock})
+	require.NoError(b, err)
+	defer func() { require.NoError(b, c.Close()) }()
+	job, err := c.Submit(ctx, "sleep 600", "--time=1")
+	require.NoError(b, err)
+	require.NoError(b, job.WaitState(ctx, lab.Running))
+	if clock {
+		require.NoError(b, c.Advance(ctx, 2*time.Minute))
+	}
+	require.NoError(b, job.WaitState(ctx, lab.Timeout))
+	f.addTime(measure, time.Since(began))
+}
+
+func weekOfTwoJobs(b *testing.B, ctx context.Context, f *figures) {
+	began := time.Now()
+	c, err := lab.Start(ctx, lab.Config{Clock: true})
+	require.NoError(b, err)
+	defer func() { require.NoError(b, c.Close()) }()
+	f.addTime("start", time.Since(began))
+
+	began = time.Now()
+	for _, limit := range []string{"--time=60", "--time=12:00:00"} {
+		_, err = c.Submit(ctx, "lab-sleep 6h", "--nodes=2", "--exclusive", limit)
+		require.NoError(b, err)
+	}
+	require.NoError(b, c.Advance(ctx, 7*day))
+	f.addTime("a week", time.Since(began))
+	for id, state := range map[string]lab.JobState{"1": lab.Timeout, "2": lab.Completed} {
+		records, err := c.Records(ctx, id)
+		require.NoError(b, err)
+		require.Equal(b, state, records[0].State)
+	}
+}
