@@ -47,7 +47,7 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	}
 	ended(stepped, lab.Failed, 20*time.Minute, "a step's limit")
 	ended(rationed, lab.Timeout, 90*time.Minute, "GrpTRESMins")
-	ended(overdue, "DEADLINE", 150*time.Minute, "a deadline")
+	ended(overdue, lab.Deadline, 150*time.Minute, "a deadline")
 	ended(delayed, lab.Completed, 5*time.Hour, "--begin")
 	ended(reserved, lab.Timeout, 450*time.Minute, "a reservation")
 	runs := strings.Fields(run(t, ctx, c.Login(), "cat", "cron"))

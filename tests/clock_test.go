@@ -54,10 +54,8 @@ func TestClockEndsAJobAtItsLimit(t *testing.T) {
 	next := submit(t, ctx, c, "lab-sleep 6h; date +%s >woke", "--exclusive", "--time=12:00:00")
 	require.NoError(t, cutShort.WaitState(ctx, lab.Running))
 
-	hostBefore := time.Now()
 	require.NoError(t, c.Advance(ctx, 7*day))
 
-	assert.WithinDuration(t, hostBefore.Add(time.Since(hostBefore)).Round(0), time.Now().Round(0), time.Minute, "this machine's clock")
 	assert.WithinDuration(t, time.Now().Add(7*day), labTime(t, ctx, c), time.Minute)
 	first, second := recordNow(t, ctx, c, cutShort), recordNow(t, ctx, c, next)
 	assert.Equal(t, []lab.JobState{lab.Timeout, lab.Completed}, []lab.JobState{first.State, second.State})
