@@ -66,6 +66,9 @@ func checkComposable(c config.Config) error {
 	if c.Database != "" {
 		errs = append(errs, errors.New("a Compose project cannot have database, which slurmlab loads at the start: leave it out, or use `slurmlab up`"))
 	}
+	if c.Clock {
+		errs = append(errs, errors.New("a Compose project cannot have clock, which only slurmlab can move: leave it out, or use `slurmlab up`"))
+	}
 	if len(c.HostFolders)+len(c.HostMounts) > 0 {
 		errs = append(errs, errors.New("a Compose project cannot have HostFolders or HostMounts, which tie a lab to one machine and user"))
 	}

@@ -75,6 +75,7 @@ func rootCommand() *cobra.Command {
 		resetCommand(),
 		nodeCommand(),
 		daemonCommand(),
+		clockCommand(),
 		imageCommand(),
 		testCommand(),
 		compareCommand(),

@@ -25,6 +25,7 @@ const (
 	Applied     = "applied"
 	RolledBack  = "rolled-back"
 	Upgraded    = "upgraded"
+	Advanced    = "advanced"
 
 	PowerUp         = "power-up"
 	PowerDown       = "power-down"

@@ -79,8 +79,8 @@ var commands = withPrograms(map[string]command{
 	"node":      {"VERB NAME [OPTION...]", 2, many, false, call.node},
 	"daemon":    {"VERB DAEMON [--node NAME]", 2, 4, false, call.daemon},
 	"upgrade":   {"[--slurm VERSION] [--only ROLE,...]", 0, 4, true, call.upgrade},
-
-	"compare": {"OLD.yaml NEW.yaml [REQUESTS]", 2, 3, true, call.compareLabs},
+	"compare":   {"OLD.yaml NEW.yaml [REQUESTS]", 2, 3, true, call.compareLabs},
+	"clock":     {"[advance DURATION]", 0, 2, false, call.clock},
 })
 
 func withPrograms(table map[string]command) map[string]command {
