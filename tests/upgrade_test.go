@@ -101,7 +101,7 @@ func TestARefusedUpgradeLeavesTheSitesDatabaseWhole(t *testing.T) {
 	t.Parallel()
 	buildNewSlurm(t)
 	// Slurm 26.05 no longer has this plugin.
-	removed := lab.Settings{"TopologyPlugin": {"topology/3d_torus"}}
+	removed := lab.Settings{"NodeFeaturesPlugins": {"knl_generic"}}
 	c, ctx := newLab(t, lab.Config{
 		Slurm: "24.11", Database: "../lab/internal/sqldump/testdata/24.11.sql", Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: removed},
 	})
@@ -126,7 +126,7 @@ func TestARefusedUpgradeLeavesTheSitesDatabaseWhole(t *testing.T) {
 		var death *lab.DeathError
 		require.ErrorAs(t, c.Upgrade(ctx, lab.Upgrade{Slurm: "26.05", Only: roles, Progress: t.Output()}), &death)
 		assert.Equal(t, daemon, death.Daemon)
-		assert.Contains(t, death.Log, "3d_torus")
+		assert.Contains(t, death.Log, "knl_generic")
 		assert.Equal(t, "24.11 24.11", releasesOn(t, ctx, c, "accounting", "controller"))
 		assert.Equal(t, before, history())
 		require.NoError(t, c.Health(ctx))
