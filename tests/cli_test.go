@@ -89,7 +89,7 @@ func TestCLILabFromUpToDown(t *testing.T) {
 	assert.Regexp(t, `controller +controller +stopped`, cli("status").stdout)
 	again := cli("up")
 	require.Zero(t, again.code, again.stderr)
-	assert.Regexp(t, `(?s)starting accounting.*starting controller.*starting node1`, again.stderr)
+	assert.Contains(t, again.stderr, "started accounting,controller,login,node[1-2]")
 
 	c, err := lab.Attach(limited(t), name)
 	require.NoError(t, err)
