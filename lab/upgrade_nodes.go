@@ -106,6 +106,8 @@ func (u *upgrader) nodesRound(ctx context.Context, p *plan.Lab) (waitingFor stri
 			return "", err
 		}
 		return u.nodesRound(ctx, u.plan())
+	case len(round.Drain) > 0: // Some may be free already.
+		return u.nodesRound(ctx, p)
 	case len(round.Jobs) > 0:
 		return nameJobs(round.Jobs) + " to end", nil
 	case len(round.Old) > 0:

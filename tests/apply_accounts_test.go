@@ -19,8 +19,8 @@ import (
 // accountsOf is all that accounting holds, with what is inherited, in an order that does not depend on how it got there.
 func accountsOf(t *testing.T, ctx context.Context, c *lab.Cluster) []string {
 	t.Helper()
-	return slices.Sorted(strings.SplitSeq(run(t, ctx, c.Login(), "sh", "-ec", `
-		sacctmgr -Q dump cluster=lab file=/tmp/dump 2>/dev/null; grep -v '^#\|^Parent\|^QOS' /tmp/dump
+	return slices.Sorted(strings.SplitSeq(run(t, ctx, c.As("root").Login(), "sh", "-ec", `
+		sacctmgr -Q dump cluster=lab file=/tmp/dump >&2; grep -v '^#\|^Parent\|^QOS' /tmp/dump
 		sacctmgr -nP show assoc format=account,user,partition,parentname,qos,defaultqos
 		sacctmgr -nP show account format=account
 		sacctmgr -nP show user format=user

@@ -133,5 +133,5 @@ func TestClockNeedsItsKey(t *testing.T) {
 	assert.Contains(t, slurmlabFails(t, ctx, "clock", "advance", "--name", c.Name(), "1h"), `"clock: true"`)
 	assert.WithinDuration(t, time.Now(), labTime(t, ctx, c), time.Minute)
 	_, err := c.Apply(ctx, edited(c, func(cfg *lab.Config) { cfg.Clock = true }))
-	assert.ErrorContains(t, err, "clock differs")
+	assert.ErrorContains(t, err, "clock: (not set) -> true: that needs a new lab")
 }

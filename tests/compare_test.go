@@ -85,7 +85,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		{wholeBudget + " --array=1-2 --time-min=1", "starts QOSGrpCPUMinutesLimit"},
 		{wholeBudget, "starts"},
 		{"alice -t1 : -t1 -p gpu", "starts"},
-		{"alice -t1 --dependency=afterany:2", "refused Job dependency problem"},
+		{"alice -t1 --dependency=afterok:2", "refused Job dependency problem"},
 	}
 	var requests []compare.Request
 	for _, each := range cases {
@@ -126,7 +126,7 @@ func TestCompareTakesAVersionFromEachLab(t *testing.T) {
 	assert.Equal(t, versions, [2]lab.Version{report.OldSlurm, report.NewSlurm})
 	assert.Contains(t, report.String(), "alice --ntasks=5 --time=1\n  old: starts\n  new: waits  reason=QOSMaxCpuPerJobLimit\n")
 	for _, row := range report.Differences() {
-		assert.Contains(t, row.Request.String(), "--ntasks=", "only the planted limit shows: %s", row)
+		assert.Regexp(t, `--ntasks=|a short job goes to quick`, row.String(), "only the planted changes show")
 	}
 	require.Len(t, report.Warnings, 1)
 	assert.Contains(t, report.Warnings[0], "Lua files differ")

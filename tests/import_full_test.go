@@ -22,6 +22,7 @@ func siteWith(t *testing.T, lines string) string {
 func TestAFullImportRunsAJobOnEveryNode(t *testing.T) {
 	t.Parallel()
 	c, ctx := importedLab(t, siteWith(t, `GresTypes=gpu
+EnforcePartLimits=ALL
 NodeName=r[1-2]n[01-05] CPUs=2
 NodeName=gpu[1-2] CPUs=8 Gres=gpu:a100:2
 NodeName=spare

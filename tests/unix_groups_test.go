@@ -16,6 +16,7 @@ func TestUnixGroups(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{
 		NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}},
+		Conf: lab.Conf{Slurm: lab.Settings{"EnforcePartLimits": {"ALL"}}},
 		// staff is one of Debian's own.
 		UnixGroups: map[string][]string{"Club": {"alice"}, "staff": {"bob"}},
 		Partitions: []lab.PartitionConfig{{Name: "main", Conf: lab.Settings{"AllowGroups": {"Club"}}}},

@@ -19,6 +19,12 @@ install_clock() {
 	echo "$FAKETIME_LIBRARY" >>/etc/ld.so.preload
 }
 
+# Before any of Slurm's daemons starts. While the file is missing, each look at the time sets errno, which slurmctld takes for a failure.
+make_clock() {
+	install -d -m 1777 "$DATA/clock/sleepers"
+	[[ -e $DATA/clock/offset ]] || "$LIB/clock" jump 0 >/dev/null
+}
+
 has_clock() { [[ -e /etc/ld.so.preload && $(</etc/ld.so.preload) == *"$FAKETIME_LIBRARY"* ]]; }
 
 # join_clock COMMAND...: starts the caller again as that command, unless it is on the clock already.

@@ -11,7 +11,7 @@ make_lab_data() {
 		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
 	)
 	make_ssh_keys
-	[[ -z ${CLOCK-} ]] || install -d -m 1777 "$DATA/clock/sleepers"
+	[[ -z ${CLOCK-} ]] || make_clock
 	: >>"$DATA/events"
 	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"
 	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}
