@@ -26,54 +26,60 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
 		warnings = append(warnings, fmt.Sprintf("accounting does not track %s until that is applied as AccountingStorageTRES+ under conf.slurm", strings.Join(untracked, ",")))
 	}
-	limits, err := c.limitsWarning(ctx)
-	if limits != "" {
-		warnings = append(warnings, limits)
-	}
-	return warnings, err
+	limits, err := c.limitWarnings(ctx)
+	return append(warnings, limits...), err
 }
 
-var enforceLine = regexp.MustCompile(`(?m)^AccountingStorageEnforce\s*= (.*)$`)
+var accountingLine = regexp.MustCompile(`(?m)^AccountingStorage(Enforce|TRES)\s*= (.*)$`)
 
-// limitsWarning is "" if every limit holds.
-func (c *core) limitsWarning(ctx context.Context) (string, error) {
+// limitWarnings has none if every limit holds.
+func (c *core) limitWarnings(ctx context.Context) ([]string, error) {
 	p := c.plan()
-	enforced := accounts.ParseEnforcement(p.SlurmSettings().Get("AccountingStorageEnforce"))
-	if p.Config.NoAccounting || enforced.Limits && enforced.QOS {
-		return "", nil
+	if p.Config.NoAccounting {
+		return nil, nil
 	}
 	if err := c.whyNotAsk(ctx, plan.Slurmdbd); err != nil {
-		return "", err
+		return nil, err
 	}
 	db, err := c.store.Accounts(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	warning := func() string {
+	enforce, tracked := p.SlurmSettings().Get("AccountingStorageEnforce"), p.SlurmSettings().Get("AccountingStorageTRES")
+	warnings := func() (all []string) {
+		enforced := accounts.ParseEnforcement(enforce)
 		restrictions, needed := db.Unenforced(enforced)
 		if !enforced.Associations {
 			restrictions, needed.Associations = append(restrictions, p.AccountRules()...), true
 		}
-		return accounts.Warning(restrictions, needed.With(enforced))
+		if warning := accounts.Warning(restrictions, needed.With(enforced)); warning != "" {
+			all = append(all, warning)
+		}
+		if names := strings.Join(db.Untracked(tracked), ","); names != "" {
+			all = append(all, fmt.Sprintf("limits on %.300s are not enforced. They hold only with that in AccountingStorageTRES under conf.slurm", names))
+		}
+		return all
 	}
-	// The key may also come from an included file, or from another process's change.
-	if warning() != "" && c.controllerAnswers(ctx) {
+	// The keys may also come from an included file, or from another process's change.
+	if warnings() != nil && c.controllerAnswers(ctx) {
 		out, _ := c.query(ctx, "scontrol", "show", "config")
-		if line := enforceLine.FindSubmatch(out); line != nil {
-			enforced = accounts.ParseEnforcement(string(line[1]))
+		for _, line := range accountingLine.FindAllStringSubmatch(string(out), -1) {
+			if line[1] == "Enforce" {
+				enforce = line[2]
+			} else {
+				tracked = line[2]
+			}
 		}
 	}
-	return warning(), nil
+	return warnings(), nil
 }
 
-// limitClues is limitsWarning, ready to follow the message of a wait that failed.
+// limitClues is limitWarnings, ready to follow the message of a wait that failed.
 func (c *core) limitClues(ctx context.Context) string {
 	ctx, cancel := clueContext(ctx)
 	defer cancel()
-	if warning, _ := c.limitsWarning(ctx); warning != "" {
-		return "\n  " + warning
-	}
-	return ""
+	warnings, _ := c.limitWarnings(ctx)
+	return strings.Join(append([]string{""}, warnings...), "\n  ")
 }
 
 // checkDump fails unless the database has all that the lab's dump says. sacctmgr skips some things in silence.

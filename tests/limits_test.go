@@ -75,6 +75,19 @@ func TestLimitsThatNothingEnforcesAreNamed(t *testing.T) {
 	assert.ErrorContains(t, c.Wait(brief, "nothing", func(context.Context) error { return os.ErrNotExist }), warning)
 }
 
+func TestALimitOnAnUntrackedResourceIsNamed(t *testing.T) {
+	t.Parallel()
+	c, ctx := newLab(t, lab.Config{
+		Nodes: []lab.NodeGroup{{Count: 1}}, Accounts: "QOS - normal:Flags=DenyOnLimit:MaxTRESPerJob=cpu=2,license/seat=1\nParent - lab\nUser - alice\n",
+		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"limits,qos"}, "Licenses": {"seat:5"}}},
+	})
+	assert.Contains(t, warningsOf(t, ctx, c), "limits on license/seat are not enforced")
+	apply(t, ctx, c, edited(c, func(cfg *lab.Config) { cfg.Conf.Slurm["AccountingStorageTRES"] = []string{"license/seat"} }))
+	assert.Empty(t, warningsOf(t, ctx, c))
+	_, err := c.Submit(ctx, "true", "--licenses=seat:2")
+	assert.ErrorContains(t, err, "QOSMaxLicensePerJob")
+}
+
 func TestGPUsAreTrackedByType(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Name: "gpu", Count: 1, GPUs: lab.GPUs{"A100": 2}}}})

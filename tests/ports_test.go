@@ -44,7 +44,7 @@ func startEcho(t *testing.T, ctx context.Context, on *lab.Container, address str
 
 func assertEchoes(t *testing.T, ctx context.Context, conn net.Conn) {
 	t.Helper()
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	deadline, _ := ctx.Deadline()
 	require.NoError(t, conn.SetDeadline(deadline))
 	data := make([]byte, 3<<20)
@@ -131,7 +131,7 @@ func TestPortsAreReachedBothWays(t *testing.T) {
 		require.Equal(t, gateway, strings.Fields(run(t, ctx, node, "getent", "-s", "files", "hosts", "host.docker.internal"))[0])
 		listener, err := net.Listen("tcp", gateway+":0")
 		require.NoError(t, err)
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		go func() {
 			if conn, err := listener.Accept(); err == nil {
 				_, _ = io.WriteString(conn, "from home")

@@ -53,7 +53,7 @@ func overSSH(t *testing.T, access lab.SSHAccess, command string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	session, err := client.NewSession()
 	require.NoError(t, err)
 	out, err := session.Output(command)

@@ -144,6 +144,7 @@ func TestALabThatStays(t *testing.T) {
 	awaitLine := func(text string) {
 		t.Helper()
 		for lines.Scan() && !strings.Contains(lines.Text(), text) {
+			t.Log(lines.Text())
 		}
 		require.Contains(t, lines.Text(), text)
 	}

@@ -115,7 +115,7 @@ func forwardStreams(ctx context.Context, host *lab.Container, port int) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	go func() { _ = tunnel.Send(conn, os.Stdin) }() // A failure shows in the other direction.
 	_, err = io.Copy(os.Stdout, conn)
 	return err

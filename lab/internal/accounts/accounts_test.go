@@ -130,5 +130,8 @@ func TestUnenforced(t *testing.T) {
 		assert.Equal(t, "associations,qos", needed.String())
 
 		assert.Empty(t, Warning(db.Unenforced(ParseEnforcement("ALL"))))
+
+		assert.Contains(t, db.Untracked("cpu,mem,gres/gpu"), "gres/gpu:a100")
+		assert.Empty(t, db.Untracked(strings.ToUpper(strings.Join(db.Untracked(""), ","))))
 	}
 }

@@ -89,6 +89,17 @@ func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enfo
 	return restrictions, needed
 }
 
+// Untracked names the resources that have limits, and are not in that value of AccountingStorageTRES. Slurm passes such limits over.
+func (db Database) Untracked(tracked string) []string {
+	known := setting{value: tracked}.words()
+	var names []string
+	for _, each := range db.entries {
+		names = append(names, each.TRES()...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(known, strings.ToLower(name)) })
+}
+
 // Warning is one line about restrictions that do not hold, or "" if there are none.
 func Warning(restrictions []string, needed Enforcement) string {
 	if len(restrictions) == 0 {

@@ -31,11 +31,11 @@ func newArrival(target, name string) (*arrival, error) {
 		a.needsFolder, target = strings.HasSuffix(target, "/"), strings.TrimRight(target, "/")
 	}
 	parent, base := filepath.Split(target)
-	real, err := filepath.EvalSymlinks(parent + ".")
-	if err != nil || !isFolder(real) {
+	folder, err := filepath.EvalSymlinks(parent + ".")
+	if err != nil || !isFolder(folder) {
 		return nil, fmt.Errorf("there is no folder %s", filepath.Clean(parent))
 	}
-	a.target = filepath.Join(real, base)
+	a.target = filepath.Join(folder, base)
 	if info, err := os.Stat(a.target); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is neither a file nor a folder", target)
 	}

@@ -102,7 +102,7 @@ func Open(ctx context.Context, process Process, remote Address) (*Conn, error) {
 }
 
 func (c *Conn) receive(frames io.Reader, to net.Conn) {
-	defer to.Close()
+	defer func() { _ = to.Close() }()
 	for {
 		var size uint32
 		if binary.Read(frames, binary.BigEndian, &size) != nil {
@@ -120,7 +120,7 @@ func (c *Conn) receive(frames io.Reader, to net.Conn) {
 
 func (c *Conn) send(from net.Conn) {
 	defer close(c.sent)
-	defer from.Close()
+	defer func() { _ = from.Close() }()
 	const header = 4
 	frame := make([]byte, header+64<<10)
 	for {

@@ -179,7 +179,7 @@ func TestDeadlinesLoseNothing(t *testing.T) {
 
 func TestCloseEndsAReadAndAllLaterUse(t *testing.T) {
 	client, _ := direct(t)
-	go client.Close()
+	go func() { _ = client.Close() }()
 	_, err := client.Read(make([]byte, 1))
 	require.ErrorIs(t, err, net.ErrClosed)
 	_, err = client.Write([]byte("x"))
@@ -192,7 +192,7 @@ func TestOpenSaysWhyItFailed(t *testing.T) {
 	// A port that is bound, and so nobody else's, but does not listen.
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	require.NoError(t, err)
-	defer syscall.Close(socket)
+	defer func() { _ = syscall.Close(socket) }()
 	require.NoError(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
 	bound, err := syscall.Getsockname(socket)
 	require.NoError(t, err)
@@ -221,7 +221,7 @@ func TestForwardsKeepTheirPortsUntilClose(t *testing.T) {
 
 	client, err := net.Dial("tcp", first)
 	if err == nil {
-		defer client.Close()
+		defer func() { _ = client.Close() }()
 		_, err = io.ReadAll(client)
 	}
 	require.ErrorIs(t, err, syscall.ECONNRESET)

@@ -26,7 +26,7 @@ func Serve(ctx context.Context, listener *net.TCPListener, dial func(context.Con
 	defer all.Wait()
 	serving, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	context.AfterFunc(serving, func() { _ = listener.Close() })
 	for {
 		near, err := listener.AcceptTCP()
@@ -37,7 +37,7 @@ func Serve(ctx context.Context, listener *net.TCPListener, dial func(context.Con
 			return err
 		}
 		all.Go(func() {
-			defer near.Close()
+			defer func() { _ = near.Close() }()
 			far, err := dial(serving)
 			if err == nil {
 				err = join(serving, near, far)
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, listener *net.TCPListener, dial func(context.Con
 
 // join copies both ways until both have ended, or the connection has broken.
 func join(ctx context.Context, near *net.TCPConn, far net.Conn) error {
-	defer far.Close()
+	defer func() { _ = far.Close() }()
 	defer context.AfterFunc(ctx, func() { _, _, _ = near.SetLinger(0), near.Close(), far.Close() })()
 	sent := make(chan error, 1)
 	go func() { sent <- Send(far, near) }()
