@@ -19,7 +19,7 @@ func fillOutputPaths(ctx context.Context, run runFunc, version Version, jobs []J
 		}
 		job := decodeBatchJob(r)
 		job.Release = slurm.Release(100*version.Major + version.Minor)
-		stdout := r.optional("StdOut") // After an upgrade, a job from 24.11 that named no file has none.
+		stdout := r.Get("StdOut")
 		stderr := cmp.Or(r.optional("StdErr"), stdout)
 		if job.NeedsSLUID(stdout + " " + stderr) {
 			if sluids == nil {

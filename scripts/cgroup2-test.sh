@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups)
+scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups ClockEndsAJobAtItsLimit)
 packed='^Test(D[1-3]|PackedNodesAreEachAMachine)'
 
 work=$(mktemp -d)

@@ -19,13 +19,13 @@ import (
 // accountsOf is all that accounting holds, with what is inherited, in an order that does not depend on how it got there.
 func accountsOf(t *testing.T, ctx context.Context, c *lab.Cluster) []string {
 	t.Helper()
-	return slices.Sorted(strings.SplitSeq(run(t, ctx, c.As("root").Login(), "sh", "-ec", `
+	return slices.Sorted(strings.SplitSeq(strings.ToLower(run(t, ctx, c.As("root").Login(), "sh", "-ec", `
 		sacctmgr -Q dump cluster=lab file=/tmp/dump >&2; grep -v '^#\|^Parent\|^QOS' /tmp/dump
 		sacctmgr -nP show assoc format=account,user,partition,parentname,qos,defaultqos
 		sacctmgr -nP show account format=account
 		sacctmgr -nP show user format=user
 		sacctmgr -nP show qos format=name,description,flags,gracetime,grpjobs,grptres,grpwall,limitfactor,maxjobspu,maxtres,maxwall,preempt,preemptmode,preemptexempttime,priority,usagefactor,usagethreshold
-		`), "\n"))
+		`)), "\n"))
 }
 
 const (
@@ -59,7 +59,7 @@ func TestApplyChangesAccounts(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{
 		Users: []string{"ann", "bob"}, Accounts: firstDump, Nodes: []lab.NodeGroup{{Count: 1}},
-		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"associations,limits,qos"}, "Licenses": {"seat:5"}}},
+		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"associations,limits,qos"}, "Licenses": {"seat:5"}, "AccountingStorageTRES": {"license/seat"}}},
 	})
 	with := func(dump string) lab.Config { return edited(c, func(cfg *lab.Config) { cfg.Accounts = dump }) }
 	try := func(user string, options ...string) error {
@@ -176,7 +176,7 @@ exec /usr/bin/sacctmgr "$@"
 
 	// Half-way again, and then in the last step, which is finished and not undone.
 	killAt("add user")
-	killAt("delete qos")
+	killAt("delete qos name=old")
 	assert.Equal(t, "no changes", slurmlab(t, ctx, next...))
 	assert.ElementsMatch(t, []string{"normal|", "short|00:20:00", "wide|"},
 		strings.Fields(run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "qos", "format=name,maxwall")))

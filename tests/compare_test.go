@@ -141,9 +141,9 @@ func requestsFile(t *testing.T, text string) string {
 func TestCompareExitsAsDiffDoes(t *testing.T) {
 	t.Parallel()
 	ctx, file := afterImage(t), labYAML(t, "{compact: true, accounting: false}")
-	bad := requestsFile(t, "\ufeffalice -t1\r\nbob --tiem=1\r\n")
+	bad := requestsFile(t, "\ufeffalice -t1\r\nbob --tyme=1\r\n")
 	for cause, args := range map[string][]string{
-		bad + `:2: sbatch has no option "--tiem"`: {file, file, "--requests", bad},
+		bad + `:2: sbatch has no option "--tyme"`: {file, file, "--requests", bad},
 		"takes OLD.yaml and NEW.yaml":             {file},
 		"unknown flag":                            {file, file, "--jsno"},
 		"cannot read missing.yaml":                {file, "missing.yaml"},

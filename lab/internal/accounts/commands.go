@@ -164,7 +164,12 @@ func exposedDefaults(now, wanted State) map[identity]bool {
 // options are those of "sacctmgr modify" that take a record from one set of values to another.
 func options(id identity, from, to record) []string {
 	var all []string
-	for _, name := range differing(from, to) {
+	names := differing(from, to)
+	// Its default is the parent's name, which Slurm leaves as it was when an account moves.
+	if from.Parent != "" && from.Parent != to.Parent && !slices.Contains(names, "Organization") && to.Values["Organization"] == "" {
+		names = append(names, "Organization")
+	}
+	for _, name := range names {
 		f, _ := fieldOf(id.kind(), name)
 		value := cmp.Or(to.Values[name], to.defaultOf(id, name))
 		switch {

@@ -26,7 +26,7 @@ func loadCommands(load accounts.Load, cluster string) []string {
 	return commands
 }
 
-// AddResourcesCommand, on the accounting host, puts resources such as gres/gpu straight into the database.
+// AddResourcesCommand puts resources such as gres/gpu straight into the database, on the accounting host.
 // Only the controller would register them, and it cannot start before the QOS that its partitions name exist.
 func AddResourcesCommand(resources []string) []string {
 	var rows []string

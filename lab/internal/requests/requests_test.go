@@ -50,7 +50,7 @@ func TestBadLinesAreRefusedWithTheirNumber(t *testing.T) {
 		"alice -t1 ; reboot":                 `";" is not an option`,
 		"alice -t1 :":                        `":" is not an option`,
 		"alice –time=1":                      `"\u2013time=1" is not an option`,
-		"alice --tiem=1":                     `no option "--tiem"`,
+		"alice --tyme=1":                     `no option "--tyme"`,
 		"alice --cpus=2":                     "could be any of --cpus-per-gpu, --cpus-per-task",
 		"alice -z":                           `no option "-z"`,
 		"alice -p":                           "-p needs a value",

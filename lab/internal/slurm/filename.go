@@ -62,7 +62,8 @@ func (j BatchJob) OutputPath(pattern string) string {
 	}
 	// For a job that named no file, older versions of squeue make up a path. A % in its folder
 	// is no symbol, and the name that 22.05 gives is wrong for an array's task.
-	if pattern == "" || pattern == j.WorkDir+"/"+standard || pattern == j.WorkDir+"/slurm-"+j.ID+".out" {
+	// After an upgrade, the newer squeue has no name at all for such a job.
+	if pattern == "(null)" || pattern == j.WorkDir+"/"+standard || pattern == j.WorkDir+"/slurm-"+j.ID+".out" {
 		pattern = standard
 	}
 	var name string

@@ -12,7 +12,7 @@ func (s *Store) HasDatabase(ctx context.Context) bool {
 	return err == nil
 }
 
-// LoadDatabaseCommand, for root on accounting, replaces Slurm's database with the statements on its input.
+// LoadDatabaseCommand replaces Slurm's database with the statements on its input. Root runs it on accounting.
 func (s *Store) LoadDatabaseCommand() []string {
 	return commandLine("database", "load", s.Plan().DatabaseName())
 }

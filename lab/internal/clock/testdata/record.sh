@@ -34,13 +34,13 @@ END
 mkdir -p "$1"
 cd "$1"
 columns() { printf -- '--Format=' && printf '%s:0|END,' "$@" | sed 's/,$//'; }
-root scontrol show config | grep -E '^(Configuration|Priority|OverTime|Resv|Sched|State|AccountingStorageEnforce)' >config
-root scontrol --all show partition >partitions
-root scontrol show reservation >reservations
-root scontrol --all show node >nodes
-root scontrol show assoc_mgr flags=assoc,qos accounts=lab users=alice >limits
-root sdiag | sed '/^Remote Procedure/,$d' >sdiag
-root squeue --noheader --all --steps "$(columns StartTime TimeLimit)" >steps
+root scontrol show config | grep -E '^(Configuration|Priority|OverTime|Resv|Sched|State|AccountingStorageEnforce)' >config.txt
+root scontrol --all show partition >partitions.txt
+root scontrol show reservation >reservations.txt
+root scontrol --all show node >nodes.txt
+root scontrol show assoc_mgr flags=assoc,qos accounts=lab users=alice >limits.txt
+root sdiag | sed '/^Remote Procedure/,$d' >sdiag.txt
+root squeue --noheader --all --steps "$(columns StartTime TimeLimit)" >steps.txt
 root squeue --noheader --all --states=all --sort=i "$(columns JobID State Reason BatchFlag BatchHost HetJobOffset NodeList \
-	EligibleTime StartTime EndTime Deadline TimeLimit MinTime Dependency tres-alloc)" >jobs
+	EligibleTime StartTime EndTime Deadline TimeLimit MinTime Dependency tres-alloc)" >jobs.txt
 root cat /var/lib/slurmlab/data/controller/job_state >job_state

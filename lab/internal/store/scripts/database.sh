@@ -4,7 +4,7 @@ set -eu
 . /usr/lib/slurmlab/common.sh
 # In binary mode the client runs none of its own commands, such as "system", for a line of the dump.
 sql() { mariadb --no-defaults --skip-ssl --socket=/run/mysqld/mysqld.sock --binary-mode --local-infile=0 --max-allowed-packet=1G -N "$@"; }
-quoted() { printf '`%s`' "${1//\`/\`\`}"; }
+quoted() { printf "\`%s\`" "${1//\`/\`\`}"; }
 schema='SELECT COALESCE(MAX(version), 0) FROM convert_version_table'
 
 if [[ $1 == load ]]; then
