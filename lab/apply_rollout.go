@@ -78,6 +78,7 @@ func (c *core) settleUpdate(ctx context.Context, reached observed.ChangeKind) er
 			return !slices.ContainsFunc(hosts, func(h observed.Host) bool { return h.Name == name && h.State != observed.Stopped })
 		})
 	}
+	u.Recalled = nil // Any may have gone since.
 	return r.undo("it was interrupted")
 }
 
@@ -205,6 +206,9 @@ func (r *rollout) startDaemons(ctx context.Context, p *plan.Lab, setAccounts fun
 				return err
 			}
 		}
+	}
+	if err := r.awaitRegistered(ctx, plan.Without(r.Recalled, r.WasInvalid), time.Time{}); err != nil {
+		return err
 	}
 	return r.awaitRegistered(ctx, plan.Without(nodes, r.WasInvalid), before.Now.Truncate(time.Second))
 }

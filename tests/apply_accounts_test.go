@@ -166,7 +166,7 @@ exec /usr/bin/sacctmgr "$@"
 			return err
 		}))
 		killNow(t, cmd)
-		assert.ErrorContains(t, c.Health(ctx), "the apply was interrupted")
+		assert.ErrorContains(t, c.Health(ctx), "apply was interrupted")
 	}
 
 	killAt("set DefaultQOS=short")

@@ -54,6 +54,8 @@ type Update struct {
 	Drain []string
 	// Restart names, for each daemon to restart, the hosts on which it is up. One that was stopped stays so.
 	Restart map[string][]string
+	// Recalled are the nodes whose slurmd runs on, and of which a restarted controller must hear before they take jobs.
+	Recalled []string
 	// Replanned are the existing hosts whose own files change.
 	Replanned []plan.Host
 	Launch    []plan.Host
@@ -191,6 +193,12 @@ func (u *Update) decideRestarts(found Found) (reasons []string) {
 	}
 	for _, hosts := range u.Restart {
 		slices.Sort(hosts)
+	}
+	if len(u.Restart[plan.Slurmctld]) > 0 && !changed[plan.SlurmFiles] {
+		u.Recalled = slices.DeleteFunc(slices.Sorted(maps.Keys(found.Nodes)), func(name string) bool {
+			node := found.Nodes[name]
+			return !node.Registered() || node.Is(slurm.Down) || !found.Hosts[name].Reachable() || found.Daemons[Service{plan.Slurmd, name}] != observed.Running
+		})
 	}
 	slices.Sort(reasons)
 	return reasons

@@ -18,7 +18,7 @@ root() { slurmlab exec --name "$name" --user root --node controller -- "$@"; }
 root timeout 60 bash -es <<-'END'
 	sacctmgr -i modify account lab set GrpTRESMins=cpu=1000 MaxTRESMinsPerJob=cpu=600
 	until scontrol show assoc_mgr flags=assoc | grep -q 'cpu=1000'; do sleep 0.1; done
-	submit() { sudo -u alice sbatch "$@"; }
+	submit() { runuser -u alice -- sbatch "$@"; }
 	submit -w node1 -c2 --mem=1536 --time=60 --signal=USR1@600 --wrap 'srun --time=20 lab-sleep 1d'
 	submit -w node1 --mem=100 --time=90 --wrap 'lab-sleep 1d'
 	submit --begin=2036-01-01T00:00:00 --deadline=2036-01-02T00:00:00 --time=120 --time-min=30 --wrap true
