@@ -78,7 +78,7 @@ func TestLimitsThatNothingEnforcesAreNamed(t *testing.T) {
 func TestALimitOnAnUntrackedResourceIsNamed(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{
-		Nodes: []lab.NodeGroup{{Count: 1}}, Accounts: "QOS - normal:Flags=DenyOnLimit:MaxTRESPerJob=cpu=2,license/seat=1\nParent - lab\nUser - alice\n",
+		Nodes: []lab.NodeGroup{{Count: 1}}, Accounts: "QOS - normal:Flags=DenyOnLimit:MaxTRESPerJob=cpu=2,license/seat=1\nAccount - lab\nParent - lab\nUser - alice\n",
 		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"limits,qos"}, "Licenses": {"seat:5"}}},
 	})
 	assert.Contains(t, warningsOf(t, ctx, c), "limits on license/seat are not enforced")
