@@ -41,6 +41,7 @@ func TestCommands(t *testing.T) {
 		assert.Equal(t, "alice alice /home/alice /shared", run(t, ctx, c.Login(), "sh", "-c", who))
 		assert.Equal(t, "bob bob /home/bob /shared", run(t, ctx, c.As("bob").Login(), "sh", "-c", who))
 		assert.Equal(t, "root", run(t, ctx, c.As("bob").Login(), "sudo", "whoami"))
+		run(t, ctx, c.Login(), "sudo", "lab-sleep", "0") // in /usr/local/bin
 	})
 
 	t.Run("streams, environment and exit code", func(t *testing.T) {

@@ -91,13 +91,20 @@ func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enfo
 
 // Untracked names the resources that have limits, and are not in that value of AccountingStorageTRES. Slurm passes such limits over.
 func (db Database) Untracked(tracked string) []string {
-	known := setting{value: tracked}.words()
+	known := setting{value: tracked + ",cpu,mem,energy,node,billing,fs/disk,vmem,pages"}.words()
 	var names []string
 	for _, each := range db.entries {
-		names = append(names, each.TRES()...)
+		for _, s := range each.settings {
+			if s.form != resources {
+				continue
+			}
+			for _, a := range s.amounts() {
+				names = append(names, a.resource)
+			}
+		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(known, strings.ToLower(name)) })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(known, name) })
 }
 
 // Warning is one line about restrictions that do not hold, or "" if there are none.
