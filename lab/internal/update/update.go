@@ -101,7 +101,7 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	if err := Refuse(u.decideRestarts(found)...); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(found.Hosts)) {
+	for _, name := range plan.Without(slices.Sorted(maps.Keys(found.Hosts)), u.Gone) {
 		if h := old.Host(name, found.LaunchOf(name, found.Specs[name])); old.HostFiles(h).Hash() != next.HostFiles(h).Hash() {
 			u.Replanned = append(u.Replanned, h)
 		}

@@ -20,8 +20,10 @@ func baseConfig() config.Config {
 }
 
 // healthy is the base lab with every host and daemon up.
-func healthy(t *testing.T) Found {
-	cfg, err := baseConfig().Resolve()
+func healthy(t *testing.T) Found { return healthyLab(t, baseConfig()) }
+
+func healthyLab(t *testing.T, cfg config.Config) Found {
+	cfg, err := cfg.Resolve()
 	require.NoError(t, err)
 	p := plan.New(cfg, plan.Choices{Image: plan.Image{SlurmVersion: "26.05.5", Layout: 2}, TimeScale: 1})
 	require.NoError(t, p.Place(netip.MustParsePrefix("10.208.0.0/22")))
@@ -164,4 +166,12 @@ func TestADumpRestartsOnlyTheController(t *testing.T) {
 	found.Accounts, found.Daemons[Service{"slurmdbd", "accounting"}] = nil, observed.Stopped
 	_, err = decide(t, found, withDump)
 	require.ErrorContains(t, err, "slurmdbd is down")
+}
+
+func TestAPackedNodeCanGo(t *testing.T) {
+	cfg := baseConfig()
+	cfg.Nodes[0].PerContainer = 2
+	u, err := decide(t, healthyLab(t, cfg), func(c *config.Config) { c.Nodes[0].PerContainer, c.Nodes[0].Count = 2, 1 })
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a2"}, u.Removed)
 }
