@@ -73,6 +73,9 @@ func (c *core) upgrade(ctx context.Context, to Upgrade) error {
 	if u.target, err = c.upgradeTarget(ctx, to); err != nil {
 		return err
 	}
+	if err := u.checkTarget(c.plan()); err != nil {
+		return err
+	}
 	if u.target.Image.ImageID == c.plan().ImageID || len(roles) == 0 {
 		u.report.step("nothing is left to upgrade")
 		return nil

@@ -26,6 +26,8 @@ func (u *upgrader) trySlurmd(ctx context.Context, p *plan.Lab) error {
 	}
 	if err == nil {
 		u.report.step("slurmd %s takes the configuration", u.target.Image.SlurmVersion)
+	} else {
+		u.report.step("slurmd could not be tried first: without its group's hooks, it fails on the old Slurm too")
 	}
 	return nil
 }

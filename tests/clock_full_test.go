@@ -31,7 +31,10 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 
 	began := labTime(t, ctx, c)
 	cronTime := began.Add(10 * time.Hour).Truncate(time.Minute)
-	run(t, ctx, c.Login(), "sh", "-c", `echo "$0 * * * date +%s >>/shared/cron" | scrontab -`, cronTime.Format("4 15"))
+	hasScrontab := c.Version().AtLeast(24, 11) // Debian's 22.05 lacks it.
+	if hasScrontab {
+		run(t, ctx, c.Login(), "sh", "-c", `echo "$0 * * * date +%s >>/shared/cron" | scrontab -`, cronTime.Format("4 15"))
+	}
 	run(t, ctx, root, "scontrol", "create", "reservation", "ReservationName=alices", "StartTime=now+7hours", "Duration=60", "Nodes=node1", "Users=alice")
 	rationed := submit(t, ctx, c.As("bob"), "lab-sleep 1d", "--account=rationed", "--time=4:00:00")
 	stepped := submit(t, ctx, c, "srun --time=20 lab-sleep 1d", "--time=4:00:00")
@@ -50,11 +53,13 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	ended(overdue, lab.Deadline, 150*time.Minute, "a deadline")
 	ended(delayed, lab.Completed, 5*time.Hour, "--begin")
 	ended(reserved, lab.Timeout, 450*time.Minute, "a reservation")
-	runs := strings.Fields(run(t, ctx, c.Login(), "cat", "cron"))
-	require.Len(t, runs, 2)
-	for i, printed := range runs {
-		due := cronTime.Add(time.Duration(i) * day)
-		assert.WithinRange(t, printedTime(t, printed), due, due.Add(onTime), "scrontab")
+	if hasScrontab {
+		runs := strings.Fields(run(t, ctx, c.Login(), "cat", "cron"))
+		require.Len(t, runs, 2)
+		for i, printed := range runs {
+			due := cronTime.Add(time.Duration(i) * day)
+			assert.WithinRange(t, printedTime(t, printed), due, due.Add(onTime), "scrontab")
+		}
 	}
 
 	// The token is from before the jump.

@@ -85,7 +85,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		{wholeBudget + " --array=1-2 --time-min=1", "starts QOSGrpCPUMinutesLimit"},
 		{wholeBudget, "starts"},
 		{"alice -t1 : -t1 -p gpu", "starts"},
-		{"alice -t1 --dependency=afterok:2", "refused Job dependency problem"},
+		{"alice -t1 --dependency=afterok:2", ""},
 	}
 	var requests []compare.Request
 	for _, each := range cases {
@@ -106,6 +106,8 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		State: compare.Starts, Partition: "big", Account: "a", QOS: "budget", TimeLimit: "1:00", Resources: "billing=1000,cpu=1000,mem=1000G,node=1",
 	}, report.Rows[11].New)
 	assert.Equal(t, "main : gpu", report.Rows[12].New.Partition)
+	// Slurm 22.05 ignores a dependency on an unknown job. One on an earlier request would never be satisfied.
+	assert.Contains(t, []compare.State{compare.Refused, compare.Starts}, report.Rows[13].New.State)
 }
 
 // The old lab has the version under test, so "make test-versions" compares 22.05 and 24.11 with Debian testing's.

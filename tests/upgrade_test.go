@@ -65,6 +65,7 @@ func TestUpgradeUnderQueuedAndRunningJobs(t *testing.T) {
 	assert.Equal(t, "26.05 26.05 24.11 24.11 24.11 24.11", releasesOn(t, ctx, c, all...))
 	assert.Contains(t, slurmlab(t, ctx, "status", "--name", c.Name()), "part-way from Slurm 24.11")
 	require.ErrorIs(t, c.Reset(ctx, c.Config()), lab.ErrNeedsNewLab)
+	require.ErrorContains(t, c.Upgrade(ctx, lab.Upgrade{Slurm: "24.11"}), "another upgrade has begun")
 
 	srun := c.Login().Command(ctx, "srun", "--nodelist=p2", "sh", "-c", "touch /shared/begun; "+untilFile("srun-end"))
 	require.NoError(t, srun.Start())

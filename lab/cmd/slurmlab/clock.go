@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/clock"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
 )
 
 func clockCommand() *cobra.Command {
@@ -52,11 +54,31 @@ What falls due on the way happens in order and on time. In a job, lab-sleep slee
 		return cmd.Root().FlagErrorFunc()(cmd, err)
 	})
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
-		if err := c.Advance(ctx, length); err != nil {
+		stop := sayTimeNowAndThen(ctx, c)
+		err := c.Advance(ctx, length)
+		if stop(); err != nil {
 			return err
 		}
 		return printTime(ctx, c)
 	})
+}
+
+// sayTimeNowAndThen tells a long advance from a hang.
+func sayTimeNowAndThen(ctx context.Context, c *lab.Cluster) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var speaker sync.WaitGroup
+	speaker.Go(func() {
+		for ctx.Err() == nil {
+			poll.Pause(ctx, 5*time.Second)
+			if now, err := c.Now(ctx); err == nil {
+				say("the lab has come to %s", now.Format(time.RFC3339))
+			}
+		}
+	})
+	return func() {
+		cancel()
+		speaker.Wait()
+	}
 }
 
 func printTime(ctx context.Context, c *lab.Cluster) error {

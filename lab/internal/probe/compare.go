@@ -65,6 +65,9 @@ func Compare(ctx context.Context, before, after lab.Config, given []requests.Req
 		if !sameLua(plans[0], plans[1]) {
 			result.Warnings = append(result.Warnings, "the labs' Lua files differ, and requests that are made from limits may miss their rules: give your own too")
 		}
+		if keys := strings.Join(untried(plans[0], plans[1]), ", "); keys != "" {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("the labs differ in %.500s, which requests that are made from limits do not aim at: give your own too", keys))
+		}
 	}
 	if err != nil {
 		return result, err
@@ -147,7 +150,7 @@ func (p *pair) ask(ctx context.Context, all []requests.Request) ([]Row, error) {
 	}
 	return rows, onBoth(ctx, func(ctx context.Context, side int) (err error) {
 		for i, r := range all {
-			if to := p[side].plan.cfg.Progress; to != nil && i%100 == 0 {
+			if to := p[side].plan.cfg.Progress; to != nil && i%25 == 0 {
 				_, _ = fmt.Fprintf(to, "request %d of %d\n", i+1, len(all))
 			}
 			if rows[i].Outcomes[side], err = p[side].Ask(ctx, r); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/update"
 )
 
 const (
@@ -25,7 +26,11 @@ const (
 )
 
 // A Plan is a lab's Config, changed so that its jobs are scheduled at once and never run.
-type Plan struct{ cfg lab.Config }
+type Plan struct {
+	cfg lab.Config
+	// given is the Config with no such change.
+	given config.Config
+}
 
 // NewPlan checks cfg, and leaves it as it is.
 func NewPlan(given lab.Config) (Plan, error) {
@@ -37,6 +42,10 @@ func NewPlan(given lab.Config) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	unchanged, err := convert[config.Config](cfg)
+	if err != nil {
+		return Plan{}, err
+	}
 	for i := range cfg.Nodes {
 		keepPoweredDown(&cfg.Nodes[i])
 	}
@@ -44,7 +53,7 @@ func NewPlan(given lab.Config) (Plan, error) {
 	addWaker(&cfg)
 	changed, err := convert[lab.Config](cfg)
 	changed.Progress = given.Progress
-	return Plan{changed}, err
+	return Plan{changed, unchanged}, err
 }
 
 func convert[To any](from any) (to To, err error) {
@@ -77,6 +86,18 @@ func sameLua(a, b Plan) bool {
 		return texts
 	}
 	return maps.Equal(scripts(a), scripts(b))
+}
+
+var untriedKey = regexp.MustCompile(`^(conf\.(slurm|gres)\.|files\.|nodes\.[^.]+\.(features|type|gres|conf)\b)`)
+
+// untried names the settings in which two labs differ, and for which no request is made. Lua files have a warning of their own.
+func untried(a, b Plan) (keys []string) {
+	for _, change := range update.Diff(a.given, b.given) {
+		if untriedKey.MatchString(change.Key) && path.Ext(change.Key) != ".lua" {
+			keys = append(keys, change.Key)
+		}
+	}
+	return keys
 }
 
 // keepPoweredDown makes every node one that starts on demand. A job that gets such a node stays CONFIGURING, and ends at once when cancelled.

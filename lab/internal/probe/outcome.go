@@ -79,7 +79,9 @@ func (all entries) outcome() Outcome {
 		return strings.Join(values, " : ")
 	}
 	column := func(name string) string { return join(func(e entry) string { return e[name] }) }
-	o.Partition, o.Account, o.QOS, o.TimeLimit = column("Partition"), column("Account"), column("QOS"), column("TimeLimit")
+	o.Partition, o.Account, o.QOS = column("Partition"), column("Account"), column("QOS")
+	// Backfill gives a year to a job with no limit, and which scheduler comes first is chance.
+	o.TimeLimit = join(func(e entry) string { return year.ReplaceAllString(e["TimeLimit"], "UNLIMITED") })
 	o.Resources = join(entry.resources)
 	for _, e := range all {
 		switch {
@@ -116,6 +118,7 @@ func (e entry) resources() string {
 var (
 	// A user's number depends on the order of the lab's users.
 	userID    = regexp.MustCompile(`^(uid[ _])\d+`)
+	year      = regexp.MustCompile(`^365-00:00:00$`)
 	preambles = regexp.MustCompile(`^(sbatch: )?(error: )?(Batch job submission failed: )?`)
 	// sbatch could not read the line.
 	badOption = regexp.MustCompile(`(?m)^(unrecognized option|invalid option|option .* (is ambiguous|requires an argument|doesn't allow an argument)|[Ii]nvalid --|Invalid numeric value|Invalid node count|.* is not a valid node count|.* are mutually exclusive)`)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -76,10 +77,17 @@ func (r Request) Check(isUser func(string) bool, furtherOptions bool) error {
 			if i++; i == len(r.Options) || strings.HasPrefix(r.Options[i], "--") {
 				return fmt.Errorf("%.60s needs a value", word)
 			}
+			word += "=" + r.Options[i]
+		}
+		if badArray.MatchString(word) {
+			return fmt.Errorf("%.60q is not an array such as 1-10, 1,3,5 or 0-99:2%%4", word)
 		}
 	}
 	return nil
 }
+
+// The controller answers these as it does an array that is too large, so they would pass for a matter of policy.
+var badArray = regexp.MustCompile(`^(--arr[a-z]*=|-a).*[^\d,:%=\[\]-]`)
 
 func checkLong(word string, furtherOptions bool) (wantsNext bool, err error) {
 	name, _, attached := strings.Cut(word[2:], "=")

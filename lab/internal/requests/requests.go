@@ -30,7 +30,10 @@ type Request struct {
 }
 
 // String is the request as a line of a file.
-func (r Request) String() string { return shell.Join(append([]string{r.User}, r.Options...)...) }
+func (r Request) String() string {
+	// A file has no backslash outside quotes.
+	return strings.ReplaceAll(shell.Join(append([]string{r.User}, r.Options...)...), `'\''`, `'"'"'`)
+}
 
 // Fault says which request an error is about.
 func (r Request) Fault(err error) error {

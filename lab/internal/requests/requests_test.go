@@ -50,6 +50,8 @@ func TestBadLinesAreRefusedWithTheirNumber(t *testing.T) {
 		"alice -t1 ; reboot":                 `";" is not an option`,
 		"alice -t1 :":                        `":" is not an option`,
 		"alice –time=1":                      `"\u2013time=1" is not an option`,
+		"alice --array=a-b":                  "not an array",
+		"alice -a 1..5":                      "not an array",
 		"alice --tyme=1":                     `no option "--tyme"`,
 		"alice --cpus=2":                     "could be any of --cpus-per-gpu, --cpus-per-task",
 		"alice -z":                           `no option "-z"`,

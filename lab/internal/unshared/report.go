@@ -52,7 +52,7 @@ func report(uses []use, cfg lab.Config, command string) string {
 	}
 	text := "these jobs used folders that were not shared, so any output there did not reach this machine:\n" + strings.Join(lines, "\n")
 	var kept []string
-	for _, folder := range slices.Sorted(slices.Values(shares)) {
+	for _, folder := range slices.Sorted(slices.Values(joinInHome(shares))) {
 		if !inside(folder, kept...) {
 			kept, command = append(kept, folder), command+" --share "+shell.Join(folder)
 		}
@@ -61,6 +61,25 @@ func report(uses []use, cfg lab.Config, command string) string {
 		text += "\nTo mend it: " + command
 	}
 	return text
+}
+
+// joinInHome gives, for several folders under one folder of the home, the deepest that holds them all.
+// A tool's own folder, such as ~/.psij, gets new ones inside it with each run.
+func joinInHome(shares []string) []string {
+	home, _ := os.UserHomeDir()
+	joined := slices.Clone(shares)
+	for i := range joined {
+		for _, other := range shares {
+			common := joined[i]
+			for common != "/" && !inside(other, common) {
+				common = filepath.Dir(common)
+			}
+			if home != "" && common != home && inside(common, home) {
+				joined[i] = common
+			}
+		}
+	}
+	return joined
 }
 
 func nameJobs(ids []string) string {

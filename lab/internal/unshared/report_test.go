@@ -17,7 +17,7 @@ func TestReport(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	t.Setenv("HOME", top+"/home")
-	for _, folder := range []string{"work", "work2", "my data/sub", "home"} {
+	for _, folder := range []string{"work", "work2", "my data/sub", "home/.tool/work/1f", "home/.tool/test", "home/other"} {
 		require.NoError(t, os.MkdirAll(filepath.Join(top, folder), 0o700))
 	}
 	require.NoError(t, os.Symlink("../work2", top+"/work/out"))
@@ -45,6 +45,7 @@ func TestReport(t *testing.T) {
 		assert.Equal(t, "jobs 9, 10: "+want, reportOf(folder))
 	}
 	assert.Regexp(t, `run --share '@/my data'$`, reportOf("@/my data/sub", "@/my data"))
+	assert.Regexp(t, `run --share @/home/.tool --share @/home/other$`, reportOf("@/home/.tool/work/1f", "@/home/.tool/test", "@/home/other"))
 }
 
 func TestUsedByScript(t *testing.T) {
