@@ -39,7 +39,8 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	rationed := submit(t, ctx, c.As("bob"), "lab-sleep 1d", "--account=rationed", "--time=4:00:00")
 	stepped := submit(t, ctx, c, "srun --time=20 lab-sleep 1d", "--time=4:00:00")
 	delayed := submit(t, ctx, c, "true", "--begin=now+5hours", "--time=1")
-	overdue := submit(t, ctx, c, "true", "--dependency=afterok:"+delayed.ID, "--deadline=now+3hours", "--time=30")
+	require.NoError(t, submit(t, ctx, c, "lab-sleep 1d", "--time=4:00:00").WaitState(ctx, lab.Running))
+	overdue := submit(t, ctx, c, "true", "--exclusive", "--deadline=now+3hours", "--time=30")
 	reserved := submit(t, ctx, c, "lab-sleep 1d", "--reservation=alices", "--time=30")
 	require.NoError(t, c.Advance(ctx, 36*time.Hour))
 

@@ -17,20 +17,19 @@ type Config struct {
 	Build      []string        `json:"build,omitempty"`
 	BuildFiles map[string]File `json:"build_files,omitempty"`
 
-	Compact          bool     `json:"compact,omitempty"`
-	NoAccounting     bool     `json:"no_accounting,omitempty"`
-	Accounts         string   `json:"accounts,omitempty"`
-	Database         string   `json:"database,omitempty"`
-	Users            []string `json:"users,omitempty"`
-	Shared           []string `json:"shared,omitempty"`
-	Isolated         bool     `json:"isolated,omitempty"`
-	REST             bool     `json:"rest,omitempty"`
-	SSH              bool     `json:"ssh,omitempty"`
-	Clock            bool     `json:"clock,omitempty"`
-	BackupController bool     `json:"backup_controller,omitempty"`
-	StockTimers      bool     `json:"stock_timers,omitempty"`
-
-	UnixGroups map[string][]string `json:"unix_groups,omitempty"`
+	Compact          bool                `json:"compact,omitempty"`
+	NoAccounting     bool                `json:"no_accounting,omitempty"`
+	Accounts         string              `json:"accounts,omitempty"`
+	Database         string              `json:"database,omitempty"`
+	Users            []string            `json:"users,omitempty"`
+	UnixGroups       map[string][]string `json:"unix_groups,omitempty"`
+	Shared           []string            `json:"shared,omitempty"`
+	Isolated         bool                `json:"isolated,omitempty"`
+	REST             bool                `json:"rest,omitempty"`
+	SSH              bool                `json:"ssh,omitempty"`
+	Clock            bool                `json:"clock,omitempty"`
+	BackupController bool                `json:"backup_controller,omitempty"`
+	StockTimers      bool                `json:"stock_timers,omitempty"`
 
 	Nodes      []NodeGroup       `json:"nodes,omitempty"`
 	Partitions []PartitionConfig `json:"partitions,omitempty"`
