@@ -79,7 +79,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		{"alice -t1 --comment=$(echo);`echo`", "starts $(echo);`echo`"},
 		{"alice -t61", "waits PartitionTimeLimit"},
 		{"alice -t1 -p gpu --gpus=2", "waits QOSMaxGRESPerJob"},
-		{"alice -t1 -p every -N6", "waits PartitionNodeLimit"},
+		{"alice -t1 -p every -N6", ""},
 		{"bob -t1 --array=1-10", "starts AssocMaxJobsLimit"},
 		// With --time-min the second task is watched for seconds, in which the first uses up some of the budget.
 		{wholeBudget + " --array=1-2 --time-min=1", "starts QOSGrpCPUMinutesLimit"},
@@ -101,6 +101,7 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 		got := strings.TrimSpace(string(row.New.State) + " " + row.New.Message + row.New.Reason)
 		assert.True(t, strings.HasPrefix(got, cases[i].outcome), "%s: %s", cases[i].line, got)
 	}
+	assert.NotEqual(t, compare.Starts, report.Rows[8].New.State, "the lab's own node must not count. Slurm 24.11 refuses the job, and others let it wait")
 	assert.Equal(t, 3, report.Rows[9].New.Tasks)
 	assert.Equal(t, compare.Outcome{
 		State: compare.Starts, Partition: "big", Account: "a", QOS: "budget", TimeLimit: "1:00", Resources: "billing=1000,cpu=1000,mem=1000G,node=1",
