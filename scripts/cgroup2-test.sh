@@ -32,7 +32,9 @@ command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout pac
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=15m)
 if [[ $cgroups != 2 ]]; then
 	image=$(go run ./lab/cmd/slurmlab image build)
-	command=("$PWD/scripts/cgroup2-vm.sh" --image "$image" "${command[@]}")
+	echo 'clock: true' >"$work/clock.yaml"
+	with_clock=$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")
+	command=("$PWD/scripts/cgroup2-vm.sh" --image "$image" --image "$with_clock" "${command[@]}")
 fi
 (cd tests && SLURMLAB_REQUIRE_CGROUP2=1 "${command[@]}") | tee "$work/log"
 
