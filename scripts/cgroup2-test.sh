@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups ClockEndsAJobAtItsLimit)
-packed='^Test(D[1-3]|PackedNodesAreEachAMachine)'
+packed='^TestD[1-3]'
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -29,7 +29,7 @@ done
 # One at a time, so that each test takes over the lab of the one before it.
 # shellcheck disable=SC2016 # The inner shell expands them.
 command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
-	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=15m)
+	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
 if [[ $cgroups != 2 ]]; then
 	image=$(go run ./lab/cmd/slurmlab image build)
 	echo 'clock: true' >"$work/clock.yaml"

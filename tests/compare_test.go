@@ -111,12 +111,11 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 	assert.Contains(t, []compare.State{compare.Refused, compare.Starts}, report.Rows[13].New.State)
 }
 
-// The old lab has the version under test, so "make test-versions" compares 22.05 and 24.11 with Debian testing's.
 func TestCompareTakesAVersionFromEachLab(t *testing.T) {
 	t.Parallel()
 	var labs [2]lab.Config
 	var versions [2]lab.Version
-	for i, slurm := range []string{"", "testing"} {
+	for i, slurm := range []string{"24.11", "testing"} {
 		cfg, err := lab.LoadConfig("../examples/compare/" + []string{"old.yaml", "new.yaml"}[i])
 		require.NoError(t, err)
 		cfg.Slurm, cfg.Compact = slurm, true
