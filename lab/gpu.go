@@ -132,7 +132,10 @@ func (c *core) settleGPUs(ctx context.Context, name string) error {
 		case lacksOne && !node.Is(slurm.Drain), !lacksOne && node.Is(slurm.Invalid):
 			return errors.New(node.String())
 		case !lacksOne && node.Is(slurm.Drain) && strings.HasPrefix(node.Reason, "gres/gpu"):
-			return c.updateNodes(ctx, []string{name}, "State=UNDRAIN") // Slurm never ends a drain by itself.
+			// Slurm never ends a drain by itself.
+			return errors.Join(c.updateNodes(ctx, []string{name}, "State=UNDRAIN"), errors.New(node.String()))
+		case !lacksOne && node.Is(slurm.NotResponding): // as it is after a drain, until it has answered a ping
+			return errors.New(node.String())
 		}
 		return nil
 	})

@@ -169,14 +169,19 @@ sub state_of {
     return !-e "$HOSTS/$name/role" ? 'absent' : !pid_of($name) ? 'stopped' : -e "$PIDS/$name.paused" ? 'paused' : 'running';
 }
 
-# enter(NAME) puts the caller in a running host. Its next child is then one of the host's processes.
-sub enter {
+# fork_into(NAME) is fork, with a child that is one of a running host's processes. The caller stays out of the host's cgroups:
+# on v2, slurmd refuses to start beside a process that it cannot see.
+sub fork_into {
     my ($name) = @_;
-    my $pid = pid_of($name) // die "$name has stopped\n";
-    my @namespaces = map { open my $file, '<', "/proc/$pid/ns/$_" or die "$name has stopped\n"; $file } qw(cgroup ipc uts pid mnt);
+    my $first = pid_of($name) // die "$name has stopped\n";
+    my ($pids, @others) = map { open my $file, '<', "/proc/$first/ns/$_" or die "$name has stopped\n"; $file } qw(pid cgroup ipc uts mnt);
+    kernel('setns', fileno $pids, 0);
+    my $pid = fork // die "fork: $!\n";
+    return $pid if $pid;
     join_cgroup($V2 ? "$_/init.scope" : $_) for subtrees($name);
-    kernel('setns', fileno $_, 0) for @namespaces;
+    kernel('setns', fileno $_, 0) for @others;
     $ENV{HOSTNAME} = $name;
+    return 0;
 }
 
 1;
