@@ -110,6 +110,10 @@ func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 		return c.preferDeath(ctx, err)
 	}
 	report.step("%d containers running", len(containers))
+	// The connection to login takes an exec, which can happen while the daemons start.
+	var connecting sync.WaitGroup
+	defer connecting.Wait()
+	connecting.Go(func() { _, _ = c.hosts.RootOn(ctx, p.ContainerOf(plan.Login), "true") })
 	if err := c.awaitReady(ctx, report); err != nil {
 		return err
 	}

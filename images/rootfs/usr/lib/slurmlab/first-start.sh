@@ -10,6 +10,8 @@ make_lab_data() {
 		head -c 128 /dev/urandom >"$DATA/keys/munge.key"
 		head -c 32 /dev/urandom >"$DATA/keys/jwt.key"
 	)
+	chown munge: "$DATA/keys/munge.key"
+	[[ $(</etc/passwd) =~ munge:[^:]*:[0-9]+: ]] && echo "${BASH_REMATCH[0]}" >"$DATA/munge-owner"
 	make_ssh_keys
 	[[ -z ${CLOCK-} ]] || make_clock
 	: >>"$DATA/events"

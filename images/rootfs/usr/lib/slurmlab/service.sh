@@ -15,6 +15,7 @@ exec_as() { exec setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"; }
 # Each daemon is held until the one before it listens: their own retries cost 1 to 5 s each.
 after_munged() { until_true test -S /run/munge/munge.socket.2; }
 after() { until_true test -e "$DATA/ready/$1"; }
+has_listened() { [[ -e $DATA/ready/$1 || -e $DATA/ready/$1.listens ]]; }
 
 # announce PORT [COMMAND...]: once this daemon first listens, runs COMMAND and lets the next daemon go.
 # A mark stays until Reset, so that a daemon can restart while the one before it is down.
@@ -23,6 +24,7 @@ announce() {
 	( (
 		until_true listens_or_gone "$1"
 		! is_gone || exit 0
+		: >"$DATA/ready/$DAEMON.listens"
 		if (($# > 1)) && ! "${@:2}" >"/var/log/slurm/${2##*/}.stderr" 2>&1; then
 			report_death "${2##*/}" "failed" "/var/log/slurm/${2##*/}.stderr"
 			exit 0

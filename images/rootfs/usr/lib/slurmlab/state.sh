@@ -11,9 +11,8 @@ first-save() {
 	until_true asked_to_save
 	! is_gone || return 0
 	# The rest follow up to 5 s later. Until then, those of a cluster with no job stand in.
-	for blank in "$LIB"/blank-state/*; do
-		cp -pn "$blank" "$STATE/" || [[ -e $STATE/${blank##*/} ]] || return
-	done
+	cp -pn "$LIB"/blank-state/* "$STATE/" || true # Some versions fail for a file that is there.
+	for blank in "$LIB"/blank-state/*; do [[ -e $STATE/${blank##*/} ]] || return; done
 }
 
 # Deleting a partition is the one request that has slurmctld save everything with no restart. fed_mgr_state comes last.

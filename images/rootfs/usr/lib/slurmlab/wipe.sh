@@ -34,7 +34,7 @@ read_mounts() {
 }
 
 remove_around_mounts() {
-	local path doomed=()
+	local path from doomed=()
 	for path; do
 		if [[ -n ${is_mount[$path]-} ]]; then
 			continue
@@ -46,7 +46,7 @@ remove_around_mounts() {
 			doomed+=("$path")
 		fi
 	done
-	((${#doomed[@]} == 0)) || printf '%s\0' "${doomed[@]}" | xargs -0 rm -rf -- || true
+	for ((from = 0; from < ${#doomed[@]}; from += 200)); do rm -rf -- "${doomed[@]:from:200}" || true; done
 }
 
 empty_around_mounts() {
