@@ -100,7 +100,9 @@ func TestEvidenceHoldsNoSecret(t *testing.T) {
 	secrets["token's signature"] = token[strings.LastIndex(token, ".")+1:]
 
 	// The job spills them into a log, and into its own name and comment.
+	// The log begins with text: one that began with a key's random bytes could be left out whole.
 	outputOf(t, ctx, submit(t, ctx, c, `{
+		seq 1000
 		for key in /var/lib/slurmlab/data/keys/* /etc/slurm/site.key; do
 			sudo cat $key; sudo base64 $key; sudo base64 -w0 $key; sudo od -An -v -tx1 $key | tr -d ' \n'; echo
 		done
