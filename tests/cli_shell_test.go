@@ -68,7 +68,8 @@ func checkShell(t *testing.T, c *lab.Cluster) {
 
 	const prompt = `alice@login:/shared\$ `
 	press("", prompt)
-	press("while sleep 0.05; do stty size; done\r", "31 101")
+	// In a shell of its own: bash goes on with a loop if Ctrl-C comes just as a command of it ends.
+	press("sh -c 'while sleep 0.05; do stty size; done'\r", "31 101")
 	require.NoError(t, pty.Setsize(keyboard, &pty.Winsize{Rows: 40, Cols: 120}))
 	press("", "40 120")
 	press("\x03", prompt)
