@@ -4,7 +4,9 @@ package engine
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -37,6 +39,8 @@ type Info struct {
 	StorageDriver string
 	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
 	InVM bool
+	// MaxThreads is how many processes and threads its kernel allows. It is 0 unless that kernel is this machine's.
+	MaxThreads int
 }
 
 // Remote reports whether the engine is reached over a network, and so may be on another machine.
@@ -98,6 +102,10 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 		Rootless:      strings.Contains(strings.Join(answer.Info.SecurityOptions, " "), "name=rootless"),
 	}
 	info.InVM = answer.Info.OperatingSystem == "Docker Desktop" || runtime.GOOS != "linux" && !info.Remote()
+	if !info.InVM && !info.Remote() {
+		limit, _ := os.ReadFile("/proc/sys/kernel/pid_max")
+		info.MaxThreads, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
+	}
 	if info.Version == "" {
 		_ = api.Close()
 		return nil, fmt.Errorf("what answers there is not a Docker engine")

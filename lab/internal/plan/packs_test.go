@@ -51,6 +51,7 @@ func TestFits(t *testing.T) {
 	require.NoError(t, planOf(t, config.Config{}).Fits(engine.Info{}))
 	assert.ErrorContains(t, large(1000).Fits(roomy), "would hold 1000 nodes")
 	assert.Regexp(t, `1000 nodes need about 9\d\d\d MiB.* has 2048 MiB`, large(250).Fits(engine.Info{Memory: 2 << 30}))
+	assert.Regexp(t, `need about 22000 threads.* is 20000`, large(250).Fits(engine.Info{Memory: 16 << 30, MaxThreads: 20000}))
 	old := large(250)
 	old.Layout = 0
 	assert.ErrorContains(t, old.Fits(roomy), "is older")

@@ -23,6 +23,11 @@ sub kernel {
 sub mount { kernel('mount', @_[0, 1], $_[2] // 0, $_[3] // 0, $_[4] // 0) }
 sub attach { mount($_[0], $_[1], 0, $BIND | $RECURSIVE) }
 
+sub attach_read_only {
+    attach(@_);
+    mount('none', $_[1], 0, $REMOUNT | $BIND | $READ_ONLY);
+}
+
 sub slurp {
     open my $file, '<', $_[0] or return '';
     local $/;
@@ -151,10 +156,7 @@ sub own_run_and_dev {
 sub own_proc {
     mount('proc', '/proc', 'proc', $NO_SUID | $NO_DEV | $NO_EXEC);
     # As the engine has them.
-    for my $path (grep { -e } map { "/proc/$_" } qw(sys sysrq-trigger irq bus fs)) {
-        attach($path, $path);
-        mount('none', $path, 0, $REMOUNT | $BIND | $READ_ONLY);
-    }
+    attach_read_only($_, $_) for grep { -e } map { "/proc/$_" } qw(sys sysrq-trigger irq bus fs);
 }
 
 # The ID of a host's first process, unless that has ended.
