@@ -41,6 +41,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 		return err
 	}
 	next := newPlan(c.Name(), c.plan().ID, resolved, img)
+	next.Kernel = c.plan().Kernel
 	if obstacle := next.Unlike(c.plan()); obstacle != "" {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}

@@ -50,6 +50,7 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 	}
 
 	p := newPlan(name, randomID(), cfg, img)
+	p.Kernel = plan.Kernel{CPUs: e.Info.CPUs, MaxThreads: e.Info.MaxThreads}
 	warnOfSettings(given.Progress, p)
 	if err := cmp.Or(p.Fits(e.Info), scanDatabase(ctx, p)); err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ type Lab struct {
 	Upgrade   *Upgrade              `json:"upgrade,omitempty"`
 	Database  *Database             `json:"database,omitempty"`
 	TimeScale float64               `json:"time_scale"`
+	Kernel    Kernel                `json:"kernel,omitzero"`
 	Subnet    netip.Prefix          `json:"subnet"`
 	Addresses map[string]netip.Addr `json:"addresses"`
 	// Published gives the loopback port that leads to a port in the lab, so that a container that is made again has the same.

@@ -113,7 +113,6 @@ const (
 	servicesMiB = 120
 	// A node's share has room for a step on every node at once.
 	containerMiB, packedNodeMiB = 13, 9
-	packedNodeThreads           = 22
 	// fuse-overlayfs may have some 20,000 files open for a container, and holds one for each library that is not copied.
 	mostNodesOnFUSE = 300
 )
@@ -140,9 +139,9 @@ func (p *Lab) Fits(info engine.Info) error {
 		return fmt.Errorf("the lab's %d nodes need about %d MiB, at %d MiB for a packed one, and the engine has %d MiB: run fewer, or give the engine more",
 			nodes, needed, packedNodeMiB, info.Memory>>20)
 	}
-	if threads := packed * packedNodeThreads; info.MaxThreads > 0 && threads > info.MaxThreads {
+	if threads := packed * (packedNodeThreads + jobThreads); info.MaxThreads > 0 && threads > info.MaxThreads {
 		return fmt.Errorf("the lab's %d nodes need about %d threads, at %d for a packed one, and this machine's kernel.pid_max is %d: run fewer, or raise that",
-			nodes, threads, packedNodeThreads, info.MaxThreads)
+			nodes, threads, packedNodeThreads+jobThreads, info.MaxThreads)
 	}
 	sizes := map[string]int{}
 	for host, pack := range p.packOf() {

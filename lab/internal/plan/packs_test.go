@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +39,18 @@ func TestTimersFollowTheSize(t *testing.T) {
 	for count, want := range map[int][]string{64: {"", "5"}, 1000: {"110", "440"}} {
 		settings := planOf(t, config.Config{Nodes: []config.NodeGroup{{Count: count, PerContainer: 250}}}).SlurmSettings()
 		assert.Equal(t, want, []string{settings.Get("MessageTimeout"), settings.Get("SlurmdTimeout")})
+	}
+}
+
+func TestJobsArePacedOnlyWhereThreadsCouldRunOut(t *testing.T) {
+	for _, each := range []struct {
+		cpus, maxThreads int
+		paced            bool
+	}{{4, 32768, true}, {1, 32768, false}, {4, 4 << 20, false}, {4, 0, false}} {
+		p := planOf(t, config.Config{Nodes: []config.NodeGroup{{Count: 1000, PerContainer: 250, CPUs: each.cpus}}})
+		p.Kernel = Kernel{CPUs: 2, MaxThreads: each.maxThreads}
+		assert.Equal(t, each.paced, strings.Contains(p.SlurmSettings().Get("SchedulerParameters"), "sched_max_job_start=6"), each)
+		assert.Equal(t, each.paced, strings.Contains(strings.Join(p.SettingWarnings(), ""), "if some 2076 jobs run at once"), each)
 	}
 }
 

@@ -61,6 +61,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	p.setTimers(conf)
 	p.setClock(conf)
 	p.followSize(conf)
+	p.paceJobs(conf)
 	p.acceptTokens(conf)
 	p.setPowerSaving(conf)
 
