@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [full, soak, compat]
+  build-tags: [full, soak, compat, suite]
   allow-parallel-runners: true
 
 linters:

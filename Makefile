@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-layouts test-versions test-compat bench test-cgroup2 soak lint
+.PHONY: build lab-up lab-down lab-shell test test-layouts test-versions test-compat test-suite bench test-cgroup2 soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -40,6 +40,9 @@ test-versions:
 
 test-compat:
 	scripts/test-compat.sh
+
+test-suite:
+	scripts/test-suite.sh
 
 bench:
 	go test -p 1 ./tests ./lab/internal/plan -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h

@@ -3,6 +3,8 @@
 # They are kept in slurmlab's cache, and made again when this file changes.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
+# shellcheck source=scripts/debian.sh
+. "$(dirname "$0")/debian.sh"
 
 suite=trixie
 # systemd and AppArmor are there because most users' engines have them, and both change what a container may do.
@@ -15,26 +17,6 @@ fail() {
 }
 
 need() { command -v "$1" >/dev/null || fail "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2"; }
-
-# With no answer, mmdebstrap uses its own default.
-mirror() {
-	if [[ -n ${SLURMLAB_MIRROR-} ]]; then
-		echo "$SLURMLAB_MIRROR"
-		return
-	fi
-	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' 'Identifier: Packages' | sed -n 1p
-}
-
-# Turns off the date checks that this machine's apt has turned off, and no others.
-apt_settings() {
-	local check
-	for check in Check-Valid-Until Check-Date; do
-		if [[ $(apt-config shell value "Acquire::$check/b") == "value='false'" ]]; then
-			echo "Acquire::$check \"false\";"
-		fi
-	done
-}
 
 write_guest_files() {
 	local units=$1/etc/systemd/system
@@ -88,7 +70,7 @@ trap 'rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM HUP
 echo "Making a Debian $suite guest in $cache" >&2
 apt_settings >"$work/apt.conf"
-mapfile -t from < <(mirror)
+mapfile -t from < <(mirror) # With none, mmdebstrap uses its own default.
 mmdebstrap --variant=apt --architectures=amd64 --include="$packages" --aptopt="$work/apt.conf" \
 	--dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
 	"$suite" "$work/root.tar" "${from[@]}" </dev/null >"$work/log" 2>&1 ||

@@ -79,6 +79,7 @@ func rootCommand() *cobra.Command {
 		imageCommand(),
 		testCommand(),
 		compareCommand(),
+		suiteCommand(),
 		runCommand(),
 		shimCommand(),
 		envCommand(),

@@ -2,6 +2,7 @@
 package message
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
@@ -29,4 +30,13 @@ func Command(argv []string) string {
 		return string(text[:longest]) + "..."
 	}
 	return string(text)
+}
+
+// CutMiddle keeps the start, which has the command, and the end, which has the failure.
+func CutMiddle(text string, longest int) string {
+	if len(text) <= longest {
+		return text
+	}
+	start, end := strings.ToValidUTF8(text[:longest/2], ""), strings.ToValidUTF8(text[len(text)-longest/2:], "")
+	return fmt.Sprintf("%s[%d bytes are left out]%s", start, len(text)-len(start)-len(end), end)
 }

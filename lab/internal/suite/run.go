@@ -1,0 +1,151 @@
+package suite
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
+	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/transfer"
+)
+
+// A Runner runs modules of one suite.
+type Runner struct {
+	Source  Source
+	Machine Machine
+	// Timeout is for each module, once its lab is up.
+	Timeout time.Duration
+	// Pytest are further arguments for pytest.
+	Pytest []string
+}
+
+// pytest's exit codes, beside 0.
+const (
+	notCollected = 2 // 1 is for failed tests
+	badArguments = 4
+	noneChosen   = 5
+)
+
+// Run runs a module in a new lab, and removes the lab. An error is one that every module would meet.
+func (r Runner) Run(ctx context.Context, module Module) (result Result, err error) {
+	defer shutdown.Hold()()
+	began := time.Now()
+	result.Module = module.Name
+	defer func() { result.Time = time.Since(began) }()
+
+	c, err := lab.Start(ctx, r.Machine.Lab)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	if err := r.prepare(ctx, c); err != nil {
+		return result, fmt.Errorf("prepare a lab for the suite: %w", err)
+	}
+	if result.Tests, err = r.pytest(ctx, c, module); err != nil {
+		return result, err
+	}
+	if result.Count(Failed) > 0 {
+		result.Notes = explain(ctx, c, module)
+	}
+	return result, nil
+}
+
+func (r Runner) prepare(ctx context.Context, c *lab.Cluster) error {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Minute))
+	defer cancel()
+	root := c.As("root").Container(host)
+	if err := errors.Join(root.Daemon(lab.Slurmd).Kill(ctx), c.Controller().Kill(ctx)); err != nil {
+		return err
+	}
+	files := filetree.Tree{}
+	for name, text := range r.Machine.preset {
+		files[name] = filetree.File{Content: []byte(text)}
+	}
+	archive, err := files.Tar()
+	if err != nil {
+		return err
+	}
+	prepare := root.Command(ctx, scriptDir+"/prepare.sh", suiteDir, outputDir, user)
+	prepare.Stdin = bytes.NewReader(archive)
+	if err := prepare.Run(); err != nil {
+		return err
+	}
+	return transfer.ToLab(ctx, r.Source.Folder, c.Container(host), suiteDir)
+}
+
+func (r Runner) pytest(ctx context.Context, c *lab.Cluster, module Module) ([]Test, error) {
+	limit := local.Stretch(r.Timeout)
+	timed, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	machine := c.Container(host)
+	arguments := append([]string{suiteDir, outputDir, path.Join("tests", module.Name+".py")}, r.Pytest...)
+	err := machine.Command(timed, scriptDir+"/run.sh", arguments...).Run()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	ctx, cancel = context.WithTimeout(ctx, local.Stretch(time.Minute))
+	defer cancel()
+	lastLines := func() string {
+		text, _ := machine.Run(ctx, "tail", "-n", "15", outputDir+"/pytest.log")
+		return text
+	}
+	code := 0
+	if exit, exited := errors.AsType[*lab.ExitError](err); exited {
+		code = exit.Code
+	} else if err != nil && timed.Err() != nil {
+		return []Test{moduleFailure(fmt.Sprintf("it was ended at its time limit of %s (see --timeout)", limit), lastLines())}, nil
+	} else if err != nil {
+		return []Test{moduleFailure(err.Error(), "")}, nil
+	}
+	if code == badArguments {
+		return nil, fmt.Errorf("pytest could not begin:%s", message.Indented(lastLines()))
+	}
+	var tests []Test
+	report, err := machine.ReadFile(ctx, outputDir+"/junit.xml")
+	if err == nil {
+		tests, err = readJUnit(report)
+	}
+	if err != nil || !accountsFor(tests, code) {
+		tests = append(tests, moduleFailure(fmt.Sprintf("pytest ended with exit code %d, and no whole report", code), lastLines()))
+	}
+	return tests, nil
+}
+
+// explain saves a failed module's logs, keeps its lab on request, and says where they are.
+func explain(ctx context.Context, c *lab.Cluster, module Module) (notes []string) {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Minute))
+	defer cancel()
+	if folder, err := saveLogs(ctx, c.As("root").Container(host), module); err != nil {
+		notes = append(notes, fmt.Sprint("its logs could not be saved: ", err))
+	} else {
+		notes = append(notes, "pytest.log and Slurm's logs are in "+folder)
+	}
+	if !local.KeepFailedLabs() {
+		return notes
+	}
+	if err := c.Keep(ctx); err != nil {
+		return append(notes, fmt.Sprint("its lab could not be kept: ", err))
+	}
+	return append(notes, fmt.Sprintf("enter its lab: slurmlab shell --name %s --node %s", c.Name(), host), "remove it:     slurmlab down --name "+c.Name())
+}
+
+func saveLogs(ctx context.Context, root *lab.Container, module Module) (string, error) {
+	const gathered = outputDir + ".saved"
+	if _, err := root.Run(ctx, scriptDir+"/collect.sh", outputDir, gathered); err != nil {
+		return "", err
+	}
+	folder, err := local.EvidenceFolder(module.Name)
+	if err != nil {
+		return "", err
+	}
+	return folder, transfer.FromLab(ctx, root, gathered+"/.", folder, io.Discard)
+}
