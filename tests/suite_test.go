@@ -44,7 +44,7 @@ func TestSuitePassesSlurmsModules(t *testing.T) {
 	listing := func() string { return succeed(t, exec.Command("find", *slurmSource, "-printf", `%p %m %T@\n`)) }
 	before, report := listing(), filepath.Join(t.TempDir(), "report.xml")
 	// Accounting, GPUs, the version's name, and a step on several nodes.
-	modules := []string{"test_102_1", "test_105_1", "test_108_2", "test_116_1"}
+	modules := []string{"test_101_1", "test_105_1", "test_108_2", "test_116_3"}
 
 	result := runSuite(t, nil, append([]string{*slurmSource, "--junit", report}, modules...)...)
 	require.Zero(t, result.code, "%s%s", result.stdout, result.stderr)
