@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The file is pytest's report of tests/testdata/suite/test_900_1.py, with --tb=line.
+// The file is pytest's report of tests/testdata/suite/test_900_1.py, with --tb=line and no logs.
 func TestEachOutcomeIsReadAndWritten(t *testing.T) {
 	text, err := os.ReadFile("testdata/junit.xml")
 	require.NoError(t, err)

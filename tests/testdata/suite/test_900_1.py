@@ -46,7 +46,7 @@ def test_fails_as_expected():
 def test_needs_the_tree():
     with open("inner.c", "w") as source:
         source.write('#include "src/common/log.h"\n')
-    atf.compile_against_libslurm("inner.c", "inner", full=True, fatal=True)
+    atf.run_command("gcc -c inner.c", fatal=True)
 
 
 @pytest.mark.slow
