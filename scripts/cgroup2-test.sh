@@ -4,7 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 B3 C2 C3 D1 D2 D3 ResetRemovesJobCgroups ClockEndsAJobAtItsLimit)
+scenarios=(FirstJob A1 C2 C3 D1 D2 D3 ResetRemovesJobCgroups)
+# SHORT=1 keeps .ci/run within its hour.
+[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit)
 packed='^TestD[1-3]'
 
 work=$(mktemp -d)
@@ -31,10 +33,10 @@ done
 command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
 if [[ $cgroups != 2 ]]; then
-	image=$(go run ./lab/cmd/slurmlab image build)
+	images=(--image "$(go run ./lab/cmd/slurmlab image build)")
 	echo 'clock: true' >"$work/clock.yaml"
-	with_clock=$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")
-	command=("$PWD/scripts/cgroup2-vm.sh" --image "$image" --image "$with_clock" "${command[@]}")
+	[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")")
+	command=("$PWD/scripts/cgroup2-vm.sh" "${images[@]}" "${command[@]}")
 fi
 (cd tests && SLURMLAB_REQUIRE_CGROUP2=1 "${command[@]}") | tee "$work/log"
 

@@ -5,6 +5,7 @@ package tests
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,4 +57,16 @@ func TestPackedHostsKeepTheMountsUnderTmp(t *testing.T) {
 	check("node1")
 	assert.Equal(t, before, contentsOf(t, shared))
 	assert.Equal(t, sourceBefore, contentsOf(t, source))
+}
+
+// Each file that a process has loaded from fuse-overlayfs counts against that driver's open files.
+func TestManyPackedNodesSpareTheStorageDriver(t *testing.T) {
+	t.Parallel()
+	cfg := lab.Config{Compact: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 33}}}
+	c, ctx := newLab(t, cfg)
+	require.NoError(t, c.Reset(ctx, cfg))
+	_, err := c.Srun(ctx, "-N33", "true")
+	require.NoError(t, err)
+	loaded := run(t, ctx, c.As("root").Container("node33"), "sh", "-c", `grep -o '/usr/.*' /proc/$(cat /run/slurmd.pid)/maps | sort -u | xargs stat -f -c %T`)
+	assert.Less(t, strings.Count(loaded, "fuse"), 15, loaded)
 }
