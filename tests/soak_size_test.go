@@ -53,7 +53,11 @@ func TestSoakSize(t *testing.T) {
 	}
 	log, err := c.As("root").Controller().ReadFile(ctx, "/var/log/slurm/slurmctld.log")
 	require.NoError(t, err)
-	assert.Empty(t, regexp.MustCompile(`.*(setting DOWN|not responding|set to (DOWN|DRAIN)).*`).FindAllString(string(log), 5))
+	assert.Empty(t, regexp.MustCompile(`.*(setting DOWN|set to (DOWN|DRAIN)).*`).FindAllString(string(log), 5))
+	// "not responding" is no sign: minutes after the start, Slurm lists the nodes that had not yet joined at its first ping.
+	_, sinceFirstJob, found := strings.Cut(string(log), "JobId=1 ")
+	require.True(t, found)
+	assert.Empty(t, regexp.MustCompile(`.*now responding`).FindAllString(sinceFirstJob, 5))
 	nodes, err := c.Nodes(ctx)
 	require.NoError(t, err)
 	busy := slices.DeleteFunc(nodes, func(n lab.NodeInfo) bool { return slices.Equal(n.States, []lab.NodeState{lab.NodeIdle}) })

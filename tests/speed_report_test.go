@@ -63,7 +63,7 @@ type phases struct {
 
 func (p *phases) Write(line []byte) (int, error) {
 	_, step, _ := strings.Cut(strings.TrimSpace(string(line)), "] ")
-	if !strings.HasSuffix(step, "have joined") {
+	if step != "" && !strings.HasSuffix(step, "have joined") {
 		p.into.addTime(p.what+": "+step, time.Since(p.began))
 	}
 	return len(line), nil
