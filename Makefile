@@ -1,4 +1,4 @@
-.PHONY: build lab-up lab-down lab-shell test test-layouts test-versions test-compat test-suite bench test-cgroup2 soak lint
+.PHONY: build lab-up lab-down lab-shell test test-layouts test-versions test-compat test-suite bench test-cgroup2 test-hosts soak lint
 
 build:
 	go build -o bin/slurmlab ./lab/cmd/slurmlab
@@ -49,6 +49,9 @@ bench:
 
 test-cgroup2:
 	scripts/cgroup2-test.sh
+
+test-hosts:
+	scripts/test-hosts.sh $(HOSTS)
 
 soak:
 	scripts/soak.sh $(PARTS)

@@ -32,11 +32,14 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err != nil {
 		return err
 	}
+	if e.Info.Rootless || e.Info.Podman {
+		_, _ = fmt.Fprintf(orStderr(cfg.Progress), "slurmlab: warning: the Compose file is for Docker as root, and this engine is %s\n", e.Info.Kind())
+	}
 	img, err := ensureImage(ctx, e, resolved, cfg.Progress)
 	if err != nil {
 		return err
 	}
-	asStarted := newPlan("compose", "compose", resolved, img)
+	asStarted := newPlan("compose", "compose", resolved, img, engine.Info{})
 	if err := asStarted.CheckGroups(); err != nil {
 		return err
 	}

@@ -17,13 +17,14 @@ import (
 )
 
 // Warnings say where a lab that works may still mislead, a line for each: limits that nothing enforces,
-// as after sacctmgr by hand, GPUs that accounting does not track, and an upgrade that stands part-way.
+// as after sacctmgr by hand, GPUs that accounting does not track or a rootless engine cannot deny,
+// and an upgrade that stands part-way.
 func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	stored, err := c.store.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var warnings []string
+	warnings := stored.Plan.RootlessWarnings()
 	if stored.Plan.Upgrade != nil {
 		warnings = append(warnings, upgrade.Describe(stored.Plan))
 	}

@@ -40,8 +40,7 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	next := newPlan(c.Name(), c.plan().ID, resolved, img)
-	next.Kernel = c.plan().Kernel
+	next := newPlan(c.Name(), c.plan().ID, resolved, img, c.hosts.Engine())
 	if obstacle := next.Unlike(c.plan()); obstacle != "" {
 		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
 	}

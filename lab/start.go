@@ -29,9 +29,9 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 
 func randomID() string { return strings.ToLower(rand.Text()[:10]) }
 
-func newPlan(name, id string, cfg config.Config, img plan.Image) *plan.Lab {
+func newPlan(name, id string, cfg config.Config, img plan.Image, on engine.Info) *plan.Lab {
 	scale, _ := local.TimeScale()
-	return plan.New(cfg, plan.Choices{Name: name, ID: id, Image: img, TimeScale: scale, UID: os.Getuid(), GID: os.Getgid()})
+	return plan.New(cfg, plan.Choices{Name: name, ID: id, Image: img, TimeScale: scale, Engine: on, UID: os.Getuid(), GID: os.Getgid()})
 }
 
 // start calls admit just before it makes anything. What admit makes with the lab's labels is cleaned up with the lab.
@@ -44,13 +44,16 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 	if err != nil {
 		return nil, err
 	}
+	// Before the image, which takes minutes to build.
+	if err := plan.CheckCgroups(e.Info); err != nil {
+		return nil, err
+	}
 	img, err := ensureImage(ctx, e, cfg, given.Progress)
 	if err != nil {
 		return nil, err
 	}
 
-	p := newPlan(name, randomID(), cfg, img)
-	p.Kernel = plan.Kernel{CPUs: e.Info.CPUs, MaxThreads: e.Info.MaxThreads}
+	p := newPlan(name, randomID(), cfg, img, e.Info)
 	warnOfSettings(given.Progress, p)
 	if err := cmp.Or(p.Fits(e.Info), scanDatabase(ctx, p)); err != nil {
 		return nil, err
@@ -63,7 +66,7 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 		return nil, errors.Join(err, c.Close())
 	}
 	report := newProgress(given.Progress)
-	report.step("starting Slurm %s on cgroup v%d", p.SlurmVersion, e.Info.CgroupVersion)
+	report.step("starting Slurm %s on %s, cgroup v%d", p.SlurmVersion, e.Info.Kind(), e.Info.CgroupVersion)
 	if err := c.create(ctx, p, report); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the lab: %w", err), c.Close())
 	}

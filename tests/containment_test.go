@@ -68,7 +68,7 @@ func TestD2JobThatOutgrowsItsMemoryIsKilled(t *testing.T) {
 
 func TestD3JobsAreDeniedEachOthersGPU(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 2, GPUs: lab.GPUs{"a100": 2}}}})
+	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 2, GPUs: lab.GPUs{"a100": 2}}}}, labtest.RootEngine())
 	// No driver is behind a fake GPU, so an open that the cgroup allows fails with ENXIO.
 	const (
 		allowed = "No such device or address"

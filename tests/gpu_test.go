@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
 func gpuLab() lab.Config {
@@ -18,7 +19,7 @@ var gpuUUIDs = []string{"nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader
 
 func TestFakeGPUs(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, gpuLab())
+	c, ctx := newLab(t, gpuLab(), labtest.RootEngine())
 	node := c.Container("gpu1")
 	uuids := strings.Fields(run(t, ctx, node, gpuUUIDs[0], gpuUUIDs[1:]...))
 	require.Len(t, uuids, 3)

@@ -42,7 +42,7 @@ func channelsOfNextJob(t *testing.T, ctx context.Context, c *lab.Cluster) []stri
 
 func TestA1ChannelIsReleasedForTheNextJob(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, imexLab(), labtest.Slurm(24, 11))
+	c, ctx := newLab(t, imexLab(), labtest.Slurm(24, 11), labtest.RootEngine())
 
 	assert.Equal(t, []string{"channel1"}, channelsOfNextJob(t, ctx, c), "the first job")
 	assert.Equal(t, []string{"channel1"}, channelsOfNextJob(t, ctx, c), "the second job")
@@ -50,7 +50,7 @@ func TestA1ChannelIsReleasedForTheNextJob(t *testing.T) {
 
 func TestA2JobWaitsForAFreeChannel(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, imexLab(), labtest.Slurm(25, 11))
+	c, ctx := newLab(t, imexLab(), labtest.Slurm(25, 11), labtest.RootEngine())
 
 	for round := 1; round <= 2; round++ {
 		var holders []*lab.Job
@@ -75,7 +75,7 @@ func TestA2JobWaitsForAFreeChannel(t *testing.T) {
 
 func TestA3BatchStepHasAChannel(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, imexLab(), labtest.Slurm(25, 11))
+	c, ctx := newLab(t, imexLab(), labtest.Slurm(25, 11), labtest.RootEngine())
 
 	assert.Equal(t, "channel1\n", outputOf(t, ctx, submit(t, ctx, c, "ls -A "+imexFolder)))
 }

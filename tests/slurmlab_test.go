@@ -21,6 +21,9 @@ import (
 
 // The binary stays in the checkout's bin/, where go build finds it up to date on the next run.
 var buildBinary = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv("SLURMLAB_TESTS_BINARY"); built != "" { // for a guest that has no Go
+		return built, nil
+	}
 	path, err := filepath.Abs("../bin/tests/slurmlab")
 	if err != nil {
 		return "", err

@@ -31,6 +31,14 @@ if [ -n "$MIRROR" ]; then
 	echo "deb $MIRROR $SUITE main" >/etc/apt/sources.list
 	# The base may be newer than a snapshot. Above 1000, apt steps back to the snapshot's version.
 	printf 'Package: *\nPin: release o=Debian\nPin-Priority: 1001\n' >/etc/apt/preferences.d/slurmlab
+	case $MIRROR in https:*)
+		# Debian's official base has no certificates. The archive's own signatures guard this one download, as they do over http.
+		if [ ! -s /etc/ssl/certs/ca-certificates.crt ]; then
+			apt-get -o Acquire::https::Verify-Peer=false update -q --error-on=any
+			DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::https::Verify-Peer=false install -qy --allow-downgrades ca-certificates
+		fi
+		;;
+	esac
 	apt-get update -q --error-on=any
 	DEBIAN_FRONTEND=noninteractive apt-get dist-upgrade -qy --allow-downgrades
 	rm /etc/apt/preferences.d/slurmlab

@@ -47,7 +47,7 @@ func Commands(t testing.TB, c *lab.Cluster) HostCommands {
 		t.Fatal(err)
 	}
 	if cfg := c.Config(); len(cfg.HostFolders) > 0 && user == cfg.Users[0] {
-		user = hostrun.CallerIn(cfg)
+		user = hostrun.CallerIn(ctx, cfg)
 	}
 	dir, env, err := hostrun.Install(ctx, c, user, t.TempDir())
 	if err != nil {

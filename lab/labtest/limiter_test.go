@@ -61,10 +61,10 @@ func TestWaitingForAPlaceCannotDeadlock(t *testing.T) {
 
 func TestMostLabsFollowsTheMachine(t *testing.T) {
 	t.Setenv("SLURMLAB_MAX_LABS", "")
-	for machine, want := range map[engine.Info]int{
-		{CPUs: 2, Memory: 24 << 30}:  8,
-		{CPUs: 8, Memory: 2 << 30}:   4,
-		{CPUs: 1, Memory: 256 << 20}: 1,
+	for want, machine := range map[int]engine.Info{
+		8: {CPUs: 2, Memory: 24 << 30},
+		4: {CPUs: 8, Memory: 2 << 30},
+		1: {CPUs: 1, Memory: 256 << 20},
 	} {
 		got, err := mostLabs(machine)
 		require.NoError(t, err)

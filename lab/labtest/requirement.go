@@ -44,6 +44,20 @@ func slurmOf(ctx context.Context, t testing.TB, cfg lab.Config) lab.Version {
 	return image.Slurm
 }
 
+// RootEngine requires an engine that runs as root. On a rootless one no job can be denied a GPU, and nothing can make a device.
+func RootEngine() Requirement {
+	return Requirement{func(ctx context.Context, t testing.TB, _ lab.Config) {
+		t.Helper()
+		e, err := engine.Connect(ctx)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e.Info.Rootless {
+			t.Skipf("needs an engine that runs as root, to make and deny devices; this is %s", e.Info.Kind())
+		}
+	}}
+}
+
 // CgroupV2 requires an engine on a cgroup v2 host. With SLURMLAB_REQUIRE_CGROUP2 set, the want of one fails the test.
 func CgroupV2() Requirement {
 	return Requirement{func(ctx context.Context, t testing.TB, _ lab.Config) {

@@ -37,7 +37,7 @@ If a daemon does not survive the change, the old configuration is brought back.`
 		if *dryRun {
 			apply = c.Preview
 		}
-		changes, err := apply(ctx, hostrun.SharingAs(c.Config(), cfg))
+		changes, err := apply(ctx, hostrun.SharingAs(ctx, c.Config(), cfg))
 		if err != nil {
 			return err
 		}

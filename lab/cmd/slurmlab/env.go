@@ -36,7 +36,7 @@ Jobs see only the folders that "slurmlab up --share" named. From any other, they
 		if err != nil {
 			return err
 		}
-		if user := hostrun.CallerIn(c.Config()); os.Getuid() != 0 && user != os.Getenv("USER") {
+		if user := hostrun.CallerIn(ctx, c.Config()); os.Getuid() != 0 && user != os.Getenv("USER") {
 			say("In the lab %s you are %s.", c.Name(), user)
 		}
 		outerJob := hostrun.OuterJob(os.Environ())

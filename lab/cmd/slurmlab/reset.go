@@ -36,7 +36,7 @@ Without -f the lab keeps its configuration. With a file that names no slurm, ima
 			if given.Slurm == "" && given.Image == "" && given.Debs == "" {
 				given.Slurm, given.Image, given.Debs = cfg.Slurm, cfg.Image, cfg.Debs
 			}
-			cfg = hostrun.SharingAs(cfg, given)
+			cfg = hostrun.SharingAs(ctx, cfg, given)
 		}
 		cfg.Progress = os.Stderr
 		err := c.Reset(ctx, cfg)

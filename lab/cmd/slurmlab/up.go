@@ -55,7 +55,7 @@ func up(ctx context.Context, name string, source *configSource, shared []string,
 		return err
 	}
 	venv.Mount(&cfg, envs)
-	c, err := lab.Up(ctx, name, hostrun.WithCaller(cfg))
+	c, err := lab.Up(ctx, name, hostrun.WithCaller(ctx, cfg))
 	if errors.Is(err, lab.ErrExists) {
 		return upAgain(ctx, name, source, cfg)
 	}
@@ -63,7 +63,7 @@ func up(ctx context.Context, name string, source *configSource, shared []string,
 		return hostrun.ExplainSharing(err)
 	}
 	defer func() { _ = c.Close() }()
-	for _, warning := range venv.Check(ctx, c.As(hostrun.CallerIn(c.Config())), envs, nil) {
+	for _, warning := range venv.Check(ctx, c.As(hostrun.CallerIn(ctx, c.Config())), envs, nil) {
 		say("slurmlab: %s", warning)
 	}
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {
@@ -104,7 +104,7 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 	}
 	sayWarnings(ctx, c)
 	if source.given() {
-		changes, err := c.Preview(ctx, hostrun.SharingAs(c.Config(), cfg))
+		changes, err := c.Preview(ctx, hostrun.SharingAs(ctx, c.Config(), cfg))
 		if len(changes.Settings) > 0 || errors.Is(err, lab.ErrNotLive) {
 			return differs(name, source)
 		}

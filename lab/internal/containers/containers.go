@@ -66,9 +66,10 @@ func (s *Set) Containers(ctx context.Context) ([]observed.Host, error) {
 	}
 	hosts := make([]observed.Host, len(found))
 	for i, each := range found {
+		network := plan.NetworkName(each.Labels[plan.LabelLab], s.id)
 		hosts[i] = observed.Host{
 			Name: each.Labels[plan.LabelHost], Role: plan.Role(each.Labels[plan.LabelRole]), State: observed.Stopped,
-			Container: each.Labels[plan.LabelHost], Isolated: !each.Connected, ID: each.ID, ImageID: each.ImageID,
+			Container: each.Labels[plan.LabelHost], Isolated: !slices.Contains(each.Networks, network), ID: each.ID, ImageID: each.ImageID,
 			Exited: each.Exited, Published: each.Published,
 		}
 		if each.Paused {
@@ -131,7 +132,7 @@ func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
 	if err := errors.Join(err, all.Wait()); err != nil {
 		return err
 	}
-	p.NamesGateway = !p.Config.Isolated && !s.engine.Info.InVM
+	p.NamesGateway = !p.Config.Isolated && !s.engine.Info.InVM && !s.engine.Info.Rootless
 	p.Published = map[int]int{}
 	for port := range p.PublishedPorts() {
 		p.Published[port] = engine.FreeLoopbackPort()

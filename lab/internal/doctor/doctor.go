@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
 // A Verdict is how one check came out.
@@ -58,16 +61,16 @@ func Examine(ctx context.Context, spec image.Spec, report func(Finding)) (health
 }
 
 func checkEngine(info engine.Info) Finding {
-	f := Finding{Subject: "engine", Verdict: OK, Detail: fmt.Sprintf("Docker %s at %s: %s %s, %d CPUs, %.1f GiB",
-		info.Version, info.Host, info.OS, info.Architecture, info.CPUs, float64(info.Memory)/float64(lab.GiB))}
+	f := Finding{Subject: "engine", Verdict: OK, Detail: fmt.Sprintf("%s %s at %s: %s %s, %d CPUs, %.1f GiB",
+		info.Kind(), info.Version, info.Host, info.OS, info.Architecture, info.CPUs, float64(info.Memory)/float64(lab.GiB))}
 	var major int
 	_, notNumbered := fmt.Sscanf(info.Version, "%d.", &major)
 	switch {
 	case info.OS != "linux":
 		f.Verdict, f.Remedy = Fault, "Switch the engine to Linux containers."
 	case info.Rootless:
-		f.Verdict, f.Remedy = Note, "The engine is rootless, which has not been tried: nodes make device files and write cgroups. If they fail, use an engine that runs as root."
-	case notNumbered == nil && major < 20:
+		f.Verdict, f.Remedy = Note, "GPUs are scheduled but cannot be denied to a job, and IMEX channels cannot be made. For those, use an engine that runs as root."
+	case !info.Podman && notNumbered == nil && major < 20:
 		// Not a fault, since other engines that speak Docker's API have their own numbers.
 		f.Verdict, f.Remedy = Note, "Nodes need a cgroup namespace, which came with Docker 20.10. If they fail, upgrade the engine."
 	}
@@ -75,6 +78,13 @@ func checkEngine(info engine.Info) Finding {
 }
 
 func checkCgroups(info engine.Info) Finding {
+	if err := plan.CheckCgroups(info); err != nil {
+		detail, remedy, _ := strings.Cut(err.Error(), "\n")
+		return Finding{"cgroups", Fault, detail, remedy}
+	}
+	if len(plan.Undelegated(info, "cpuset")) > 0 {
+		return Finding{"cgroups", Note, "cgroup v2, but cpuset is not delegated, so a lab with ConstrainCores is refused.", plan.DelegationRemedy}
+	}
 	if info.CgroupVersion == 2 {
 		return Finding{Subject: "cgroups", Verdict: OK, Detail: "cgroup v2"}
 	}
@@ -85,7 +95,7 @@ func checkCgroups(info engine.Info) Finding {
 func checkCapabilities(ctx context.Context, img image.Image) Finding {
 	if err := tryNode(ctx, img); err != nil {
 		return Finding{"capabilities", Fault, err.Error(),
-			"A node needs SYS_ADMIN, SYS_PTRACE, apparmor=unconfined, device rules and a cgroup tree that it may write.\n" +
+			"A node needs SYS_ADMIN, SYS_PTRACE, apparmor=unconfined and a cgroup tree that it may write.\n" +
 				"Unless the error names another cause, use an engine that runs as root, with no user remapping or policy that withholds these."}
 	}
 	return Finding{Subject: "capabilities", Verdict: OK, Detail: "a node started, and ran a job with a fake GPU"}
@@ -93,7 +103,7 @@ func checkCapabilities(ctx context.Context, img image.Image) Finding {
 
 // tryNode starts the smallest lab, since only Slurm itself can show that a node has all that it needs.
 func tryNode(ctx context.Context, img image.Image) (err error) {
-	c, err := lab.Start(ctx, lab.Config{Image: img.ID, NoAccounting: true, Nodes: []lab.NodeGroup{{Name: "node", GPUs: lab.GPUs{"": 1}}}})
+	c, err := lab.Start(ctx, lab.Config{Image: img.ID, Progress: io.Discard, NoAccounting: true, Nodes: []lab.NodeGroup{{Name: "node", GPUs: lab.GPUs{"": 1}}}})
 	if err != nil {
 		return err
 	}

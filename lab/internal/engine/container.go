@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,10 +24,12 @@ type Container struct {
 	Running, Paused bool
 	// Exited is true for a container that ran and is down.
 	Exited bool
-	// Connected is false once the container was taken off its network.
-	Connected bool
+	// Networks are their names. Podman lists its default one for a stopped container that has none.
+	Networks []string
 	// Published gives the loopback port that leads to each port inside, while the container runs.
 	Published map[int]int
+
+	volumes []string
 }
 
 func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
@@ -46,11 +49,18 @@ func (e *Engine) allContainers(ctx context.Context, label string) ([]Container, 
 	for i, item := range list.Items {
 		containers[i] = Container{
 			ID: item.ID, ImageID: item.ImageID, Labels: item.Labels, Created: time.Unix(item.Created, 0),
-			Running:   item.State == container.StateRunning || item.State == container.StatePaused,
+			Running:   item.State == container.StateRunning || item.State == container.StatePaused || item.State == podmanStopping,
 			Paused:    item.State == container.StatePaused,
 			Published: map[int]int{},
-			Exited:    item.State == container.StateExited,
-			Connected: item.NetworkSettings != nil && len(item.NetworkSettings.Networks) > 0,
+			Exited:    item.State == container.StateExited || item.State == podmanStopped,
+		}
+		if item.NetworkSettings != nil {
+			containers[i].Networks = slices.Collect(maps.Keys(item.NetworkSettings.Networks))
+		}
+		for _, m := range item.Mounts {
+			if m.Name != "" {
+				containers[i].volumes = append(containers[i].volumes, m.Name)
+			}
 		}
 		for _, port := range item.Ports {
 			containers[i].Published[int(port.PrivatePort)] = int(port.PublicPort)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,14 @@ type ContainerSpec struct {
 	OpenFiles             int64
 	Ports                 []Port
 	Privileges            Privileges
+	// Caller, on rootless Podman, is who the engine's user is in the container. With nil that is root.
+	Caller *IDs
+}
+
+// IDs are a user's.
+type IDs struct {
+	UID int `json:"uid"`
+	GID int `json:"gid"`
 }
 
 // A Port is a TCP port of a container, published on 127.0.0.1.
@@ -76,7 +85,11 @@ func (e *Engine) CreateVolume(ctx context.Context, name string, labels Labels) e
 func (e *Engine) ReserveVolume(ctx context.Context, name string, labels Labels) (Labels, error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	result, err := e.api.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: labels})
+	options := client.VolumeCreateOptions{Name: name, Labels: labels}
+	if e.Info.Podman {
+		options.DriverOpts = podmanVolumeOptions
+	}
+	result, err := e.api.VolumeCreate(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("create the volume %s: %w", name, err)
 	}
@@ -88,13 +101,18 @@ func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(con
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if e.Info.Podman {
+		if err := checkPodmanMounts(spec.Mounts); err != nil {
+			return nil, err
+		}
+	}
 	provider, err := e.provider(ctx)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	created, err := provider.create(ctx, spec.request())
+	created, err := provider.create(ctx, spec.request(e.Info))
 	if err != nil {
 		return nil, fmt.Errorf("create the container %s: %w", spec.Hostname, err)
 	}
@@ -123,7 +141,7 @@ func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
 // The image's health check is for a lab from "docker run".
 var noHealthCheck = &container.HealthConfig{Test: []string{"NONE"}}
 
-func (s ContainerSpec) request() testcontainers.ContainerRequest {
+func (s ContainerSpec) request(on Info) testcontainers.ContainerRequest {
 	request := testcontainers.ContainerRequest{
 		Name:     s.Name,
 		Image:    s.Image,
@@ -132,10 +150,16 @@ func (s ContainerSpec) request() testcontainers.ContainerRequest {
 		Networks: []string{s.Network},
 		ConfigModifier: func(config *container.Config) {
 			config.Hostname, config.Image, config.Healthcheck = s.Hostname, s.Image, noHealthCheck
+			if s.Caller != nil {
+				config.User = "0:0" // Podman would run everything as the caller.
+			}
 			// Ryuk reaps by these labels, and would take a lab that is meant to outlive the process.
 			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
 		},
-		HostConfigModifier: s.configureHost,
+		HostConfigModifier: func(host *container.HostConfig) {
+			s.configureHost(host)
+			on.adapt(host)
+		},
 		EndpointSettingsModifier: func(endpoints map[string]*network.EndpointSettings) {
 			endpoints[s.Network] = fixedAddress(s.Address)
 		},
@@ -154,6 +178,9 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 	host.CapAdd = s.Privileges.Capabilities
 	host.SecurityOpt = s.Privileges.SecurityOptions
 	host.DeviceCgroupRules = s.Privileges.DeviceRules
+	if s.Caller != nil {
+		host.UsernsMode = container.UsernsMode(fmt.Sprintf("keep-id:uid=%d,gid=%d", s.Caller.UID, s.Caller.GID))
+	}
 	if s.OpenFiles != 0 {
 		host.Ulimits = []*container.Ulimit{{Name: "nofile", Soft: s.OpenFiles, Hard: s.OpenFiles}}
 	}
@@ -174,6 +201,16 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 			Type: mount.TypeVolume, Source: m.Volume, Target: m.Target,
 			VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: m.Labels},
 		})
+	}
+}
+
+// adapt makes a container on this engine what it would be on plain Docker.
+func (i Info) adapt(host *container.HostConfig) {
+	if i.SELinux { // which would deny writes to cgroups, and every folder of the host that it has not labelled
+		host.SecurityOpt = slices.Concat(host.SecurityOpt, []string{"label=disable"})
+	}
+	if i.Podman {
+		adaptToPodman(host)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/docker/go-connections/tlsconfig"
 	"github.com/moby/moby/client"
+	"golang.org/x/sys/unix"
 )
 
 // An endpoint is where an engine listens. It is chosen here because testcontainers-go
@@ -26,6 +27,8 @@ type endpoint struct {
 }
 
 const defaultSource = "the default socket"
+
+var defaultEndpoint = endpoint{host: client.DefaultDockerHost, source: defaultSource}
 
 // dockerFolder holds the docker command's settings.
 func dockerFolder() string {
@@ -53,10 +56,37 @@ func findEndpoint() (endpoint, error) {
 		}
 		name = config.CurrentContext
 	}
-	if name == "" || name == "default" {
-		return endpoint{host: client.DefaultDockerHost, source: defaultSource}, nil
+	if name == "" {
+		return firstUsable(usualSockets()), nil
+	}
+	if name == "default" {
+		return defaultEndpoint, nil
 	}
 	return contextEndpoint(configDir, name)
+}
+
+// usualSockets are where engines listen unless they are told otherwise, with Docker as root first.
+func usualSockets() []endpoint {
+	runtimeDir := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Getuid()))
+	at := func(source string, path ...string) endpoint {
+		return endpoint{host: "unix://" + filepath.Join(path...), source: source}
+	}
+	return []endpoint{
+		defaultEndpoint,
+		at("rootless Docker's socket", runtimeDir, "docker.sock"),
+		at("rootless Podman's socket", runtimeDir, "podman/podman.sock"),
+		at("Podman's socket", "/run/podman/podman.sock"),
+	}
+}
+
+// firstUsable takes the first socket that this user may use. With none, the error will be about the first.
+func firstUsable(sockets []endpoint) endpoint {
+	for _, each := range sockets {
+		if unix.Access(strings.TrimPrefix(each.host, "unix://"), unix.W_OK) == nil {
+			return each
+		}
+	}
+	return sockets[0]
 }
 
 func contextEndpoint(configDir, name string) (endpoint, error) {
@@ -118,7 +148,11 @@ func (t endpoint) clientOptions() ([]client.Opt, error) {
 
 func (t endpoint) remedy() string {
 	if t.source == defaultSource {
-		return "Install and start Docker, and check that `docker info` works for this user."
+		return "Install and start Docker, and check that `docker info` works for this user.\n" +
+			"For Podman, turn its socket on: `systemctl --user enable --now podman.socket`."
+	}
+	if strings.HasSuffix(t.source, "socket") {
+		return "Start that engine, or name another in DOCKER_HOST."
 	}
 	return "Start that engine, or correct the setting; `docker info` must work with it."
 }

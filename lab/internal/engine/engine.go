@@ -1,14 +1,13 @@
-// Package engine is the lab's only door to Docker: the only importer of testcontainers-go and the Docker client.
+// Package engine is the lab's only door to Docker and Podman: the only importer of testcontainers-go and the Docker client.
 package engine
 
 import (
 	"context"
 	"fmt"
-	"os"
-	"runtime"
-	"strconv"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -17,7 +16,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 )
 
-// An Engine is a connection to one Docker engine.
+// An Engine is a connection to one engine.
 type Engine struct {
 	api      *client.Client
 	endpoint endpoint
@@ -25,33 +24,13 @@ type Engine struct {
 	Info Info
 }
 
-// Info is what the lab needs to know about an engine.
-type Info struct {
-	ID            string
-	Host          string
-	Version       string
-	OS            string
-	Architecture  string // as the kernel names it: x86_64, aarch64
-	CgroupVersion int
-	CPUs          int
-	Memory        int64
-	Rootless      bool
-	StorageDriver string
-	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
-	InVM bool
-	// MaxThreads is how many processes and threads its kernel allows. It is 0 unless that kernel is this machine's.
-	MaxThreads int
-}
-
-// Remote reports whether the engine is reached over a network, and so may be on another machine.
-func (i Info) Remote() bool { return !strings.HasPrefix(i.Host, "unix://") }
-
 var (
 	connectedMu sync.Mutex
 	connected   = map[endpoint]*Engine{}
 )
 
-// Connect reaches the engine that the docker command would use. It never falls back to another.
+// Connect reaches the engine that the docker command would use, or where that has none, one whose socket is in its usual place.
+// It never falls back from an engine that does not answer.
 func Connect(ctx context.Context) (*Engine, error) {
 	if _, err := local.TimeScale(); err != nil {
 		return nil, err
@@ -78,7 +57,12 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	api, err := client.New(options...)
+	var podman atomic.Bool
+	api, err := client.New(append(options, client.WithHTTPResponseHook(func(answer *http.Response) {
+		if answer.Header.Get(podmanHeader) != "" {
+			podman.Store(true)
+		}
+	}))...)
 	if err != nil {
 		return nil, err
 	}
@@ -89,30 +73,12 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 		_ = api.Close()
 		return nil, err
 	}
-	info := Info{
-		ID:            answer.Info.ID,
-		Host:          target.host,
-		Version:       answer.Info.ServerVersion,
-		OS:            answer.Info.OSType,
-		Architecture:  answer.Info.Architecture,
-		CgroupVersion: 1,
-		CPUs:          answer.Info.NCPU,
-		Memory:        answer.Info.MemTotal,
-		StorageDriver: answer.Info.Driver,
-		Rootless:      strings.Contains(strings.Join(answer.Info.SecurityOptions, " "), "name=rootless"),
-	}
-	info.InVM = answer.Info.OperatingSystem == "Docker Desktop" || runtime.GOOS != "linux" && !info.Remote()
-	if !info.InVM && !info.Remote() {
-		limit, _ := os.ReadFile("/proc/sys/kernel/pid_max")
-		info.MaxThreads, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
-	}
+	info := describe(answer.Info, target.host, podman.Load())
 	if info.Version == "" {
 		_ = api.Close()
 		return nil, fmt.Errorf("what answers there is not a Docker engine")
 	}
-	if answer.Info.CgroupVersion == "2" {
-		info.CgroupVersion = 2
-	}
+	info.askKernel()
 	return &Engine{api: api, endpoint: target, Info: info}, nil
 }
 
@@ -120,4 +86,7 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 func IsNotFound(err error) bool { return errdefs.IsNotFound(err) }
 
 // IsConflict reports whether err says that a name is taken, or a container is in the wrong state.
-func IsConflict(err error) bool { return errdefs.IsConflict(err) }
+func IsConflict(err error) bool {
+	// Podman gives a name that is taken no status of its own.
+	return errdefs.IsConflict(err) || err != nil && strings.Contains(err.Error(), "that name is already in use")
+}

@@ -16,8 +16,10 @@ import (
 
 // An Image is an image on the engine.
 type Image struct {
-	ID     string
-	Labels map[string]string
+	ID           string
+	Labels       map[string]string
+	Architecture string
+	Created      time.Time
 }
 
 // InspectImage describes an image. IsNotFound tells a missing one from other errors.
@@ -26,7 +28,8 @@ func (e *Engine) InspectImage(ctx context.Context, ref string) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	image := Image{ID: answer.ID}
+	image := Image{ID: answer.ID, Architecture: answer.Architecture}
+	image.Created, _ = time.Parse(time.RFC3339Nano, answer.Created) // One with no date counts as old.
 	if answer.Config != nil {
 		image.Labels = answer.Config.Labels
 	}
@@ -98,6 +101,9 @@ func (e *Engine) BuildImage(ctx context.Context, b ImageBuild) (string, error) {
 	}
 	var result build.Result
 	lines := lineSplitter{emit: b.Output}
+	if e.Info.Podman && b.Output != nil {
+		lines.emit = inDockersWords(b.Output)
+	}
 	err = readMessages(answer.Body, func(m jsonstream.Message) {
 		lines.add(m.Stream)
 		if m.Aux != nil {

@@ -55,7 +55,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 		if err == nil {
 			return subnet, nil
 		}
-		if !strings.Contains(err.Error(), "overlap") {
+		if text := err.Error(); !strings.Contains(text, "overlap") && !strings.Contains(text, "already used") { // Docker's words, and Podman's
 			return netip.Prefix{}, fmt.Errorf("create the network %s: %w", name, err)
 		}
 	}

@@ -14,6 +14,9 @@ import (
 
 // Remove kills and removes a container. One that is gone already is no error.
 func (e *Engine) Remove(ctx context.Context, id string) error {
+	if e.Info.Podman { // which would ask it to stop, and wait
+		_ = e.Signal(ctx, id, "KILL") // It may not run.
+	}
 	_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 	if IsConflict(err) && strings.Contains(err.Error(), "in progress") {
 		err = e.awaitRemoval(ctx, id)
@@ -63,9 +66,22 @@ func (e *Engine) RemoveLabelled(ctx context.Context, label string) (int, error) 
 			return err
 		})
 	}
+	names := map[string]bool{}
 	for _, each := range volumes.Items {
+		names[each.Name] = true
+	}
+	if e.Info.Podman { // which gives no labels to a volume that it makes for a container
+		for _, each := range containers {
+			for _, name := range each.volumes {
+				if strings.HasPrefix(name, "slurmlab.") {
+					names[name] = true
+				}
+			}
+		}
+	}
+	for name := range names {
 		removals = append(removals, func() error {
-			_, err := e.api.VolumeRemove(ctx, each.Name, client.VolumeRemoveOptions{Force: true})
+			_, err := e.api.VolumeRemove(ctx, name, client.VolumeRemoveOptions{Force: true})
 			return err
 		})
 	}

@@ -24,6 +24,8 @@ func (e *Engine) StartVisitor(ctx context.Context, of string, life time.Duration
 	}
 	labels := Labels{labelVisitor: "true"}
 	maps.Copy(labels, model.Container.Config.Labels)
+	host := &container.HostConfig{VolumesFrom: []string{of + ":ro"}, NetworkMode: "none", AutoRemove: true}
+	e.Info.adapt(host)
 	making, cancel := uninterrupted(ctx)
 	defer cancel()
 	created, err := e.api.ContainerCreate(making, client.ContainerCreateOptions{
@@ -31,7 +33,7 @@ func (e *Engine) StartVisitor(ctx context.Context, of string, life time.Duration
 			Image: model.Container.Image, Labels: labels, Healthcheck: noHealthCheck,
 			Entrypoint: []string{"sleep", strconv.Itoa(int(life.Seconds()))},
 		},
-		HostConfig: &container.HostConfig{VolumesFrom: []string{of + ":ro"}, NetworkMode: "none", AutoRemove: true},
+		HostConfig: host,
 	})
 	if err == nil {
 		if err = e.Start(ctx, created.ID); err != nil {

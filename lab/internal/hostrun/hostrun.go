@@ -22,6 +22,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 	if !strings.HasPrefix(e.Info.Host, "unix://") {
 		return LabFailed, fmt.Errorf("%s, and %s is not a local socket; `slurmlab up` and `slurmlab test` work with any engine", needsLocalEngine, e.Info.Host)
 	}
-	own, remove, err := shutdown.TempDir("slurmlab-")
+	own, remove, err := mountableTempDir(e.Info)
 	if err != nil {
 		return LabFailed, err
 	}
@@ -72,7 +73,7 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 	}
 
 	cfg.HostFolders = outermost(p.Folders)
-	cfg.Users, p.User = usersFor(cfg.Users, callerName())
+	cfg.Users, p.User = usersFor(cfg.Users, callerName(ctx, cfg))
 	venv.Mount(&cfg, envs)
 	c, err := lab.Start(ctx, cfg)
 	if err != nil {
@@ -88,6 +89,17 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 	}
 	code, kept, err = p.runWatched(ctx, c, envs, argv)
 	return code, err
+}
+
+// mountableTempDir is in the cache for an engine in a virtual machine, since Colima shares only the home folder.
+func mountableTempDir(on engine.Info) (folder string, remove func() error, err error) {
+	var parent string
+	if on.InVM {
+		if parent, err = local.Dir("run"); err != nil {
+			return "", nil, err
+		}
+	}
+	return shutdown.TempDir(parent, "slurmlab-")
 }
 
 func findCommand(name string) (code int, err error) {
@@ -157,9 +169,15 @@ func outermost(folders []string) []string {
 	return kept
 }
 
-func callerName() string {
+func callerName(ctx context.Context, cfg lab.Config) string {
 	if os.Getuid() == 0 {
 		return "root"
+	}
+	// On rootless Docker the caller's files are root's in the lab, which warns of that.
+	if len(cfg.HostFolders) > 0 {
+		if e, err := engine.Connect(ctx); err == nil && e.Info.Rootless && !e.Info.Podman {
+			return "root"
+		}
 	}
 	if caller, err := user.Current(); err == nil {
 		return caller.Username

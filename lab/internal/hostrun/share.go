@@ -59,17 +59,17 @@ func ExplainSharing(err error) error {
 }
 
 // WithCaller gives a lab that shares folders the users that [Run] would.
-func WithCaller(cfg lab.Config) lab.Config {
+func WithCaller(ctx context.Context, cfg lab.Config) lab.Config {
 	if len(cfg.HostFolders) > 0 {
-		cfg.Users, _ = usersFor(cfg.Users, callerName())
+		cfg.Users, _ = usersFor(cfg.Users, callerName(ctx, cfg))
 	}
 	return cfg
 }
 
 // SharingAs completes a lab.yaml for a running lab with what --share gave that lab.
-func SharingAs(running, given lab.Config) lab.Config {
+func SharingAs(ctx context.Context, running, given lab.Config) lab.Config {
 	given.HostFolders, given.HostMounts = running.HostFolders, running.HostMounts
-	return WithCaller(given)
+	return WithCaller(ctx, given)
 }
 
 // NotShared returns the folders that a lab does not see.

@@ -73,7 +73,7 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 		return nil, fmt.Errorf("%s: %w", argv[0], err)
 	}
 	if p.Stays {
-		p = p.asNow(c.Config())
+		p = p.asNow(ctx, c.Config())
 	}
 	call := &Call{Login: c.As(p.User).Login(), Argv: argv, Env: p.labEnvironment(environment), WantsTerminal: wantsTerminal(argv), cluster: c}
 	script := -1

@@ -37,10 +37,10 @@ func stayingPlace(ctx context.Context, c *lab.Cluster, user, own string) (place,
 }
 
 // asNow fills in what the shims of a lab that stays leave out, since the lab may be reset or made again under them.
-func (p place) asNow(cfg lab.Config) place {
+func (p place) asNow(ctx context.Context, cfg lab.Config) place {
 	p.Folders = slices.Concat(p.Folders[:2], cfg.HostFolders)
 	if p.User == "" {
-		p.User = CallerIn(cfg)
+		p.User = CallerIn(ctx, cfg)
 	}
 	return p
 }
@@ -61,8 +61,8 @@ func (p place) shareOption() string {
 }
 
 // CallerIn is who this process's user is in a running lab.
-func CallerIn(cfg lab.Config) string {
-	_, name := usersFor(cfg.Users, callerName())
+func CallerIn(ctx context.Context, cfg lab.Config) string {
+	_, name := usersFor(cfg.Users, callerName(ctx, cfg))
 	return name
 }
 
@@ -93,12 +93,12 @@ func RunIn(ctx context.Context, c *lab.Cluster, envs []*venv.Env, argv []string)
 	if code, err := findCommand(argv[0]); err != nil {
 		return code, err
 	}
-	own, remove, err := shutdown.TempDir("slurmlab-")
+	own, remove, err := shutdown.TempDir("", "slurmlab-")
 	if err != nil {
 		return LabFailed, err
 	}
 	defer func() { err = errors.Join(err, remove()) }()
-	p, err := stayingPlace(ctx, c, CallerIn(c.Config()), own)
+	p, err := stayingPlace(ctx, c, CallerIn(ctx, c.Config()), own)
 	if err != nil {
 		return LabFailed, err
 	}

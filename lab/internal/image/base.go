@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -16,6 +17,9 @@ const (
 	registryPatience     = 10 * time.Second
 	onlyRegistryPatience = 2 * time.Minute
 )
+
+// longestBaseLife keeps a build off a base whose libraries and keys Debian has long left behind.
+const longestBaseLife = 60 * 24 * time.Hour
 
 func officialBase(suite string) string { return "debian:" + suite + "-slim" }
 
@@ -41,17 +45,36 @@ func (b *builder) base(ctx context.Context, from source) (string, error) {
 	if b.refresh {
 		candidates = nil
 	}
+	var old string
 	for _, ref := range candidates {
-		if _, err := b.engine.InspectImage(ctx, ref); !engine.IsNotFound(err) {
-			return ref, err
+		found, err := b.engine.InspectImage(ctx, ref)
+		if err != nil && !engine.IsNotFound(err) {
+			return "", err
 		}
+		if err != nil || found.Architecture != from.architecture {
+			continue
+		}
+		if time.Since(found.Created) < longestBaseLife {
+			return ref, nil
+		}
+		old = cmp.Or(old, ref)
 	}
+	renewed, err := b.renewBase(ctx, from, tryOfficial, canMake || old != "")
+	if err != nil && old != "" && ctx.Err() == nil {
+		b.say("using %s, which is over %d days old, since no newer base can be had", old, longestBaseLife/(24*time.Hour))
+		return old, nil
+	}
+	return renewed, err
+}
 
+// renewBase pulls Debian's image, or else makes a base. hasFallback says that the lab can do without the registry.
+func (b *builder) renewBase(ctx context.Context, from source, tryOfficial, hasFallback bool) (string, error) {
+	own, official := ownBase(from.suite, from.mirror), officialBase(from.suite)
 	var noRegistry string
 	if tryOfficial {
 		b.say("pulling %s", official)
 		patience := registryPatience
-		if !canMake {
+		if !hasFallback {
 			patience = onlyRegistryPatience
 		}
 		err := b.engine.PullImage(ctx, official, local.Stretch(patience))

@@ -16,16 +16,13 @@ import (
 // A source is where Debian's packages come from.
 type source struct {
 	suite        string
-	architecture string // as the kernel names it
+	architecture string // as an image names it
 	mirror       string // empty unless the user pinned one
 	settings     string // for apt.conf
 }
 
-// debianArchitectures maps the kernel's names to Debian's, where they differ.
-var debianArchitectures = map[string]string{
-	"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armhf", "i686": "i386",
-	"ppc64le": "ppc64el", "loongarch64": "loong64",
-}
+// debianArchitectures maps an image's names to Debian's, where they differ.
+var debianArchitectures = map[string]string{"arm": "armhf", "386": "i386", "ppc64le": "ppc64el"}
 
 const debianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
 

@@ -60,7 +60,10 @@ func (p *Lab) Labels() engine.Labels { return engine.Labels{LabelLab: p.Name, La
 func Selector(labID string) string { return LabelID + "=" + labID }
 
 // NetworkName is the engine's name for the lab's network.
-func (p *Lab) NetworkName() string { return "slurmlab." + p.Name + "." + p.ID }
+func (p *Lab) NetworkName() string { return NetworkName(p.Name, p.ID) }
+
+// NetworkName is that of the lab with this name and ID.
+func NetworkName(lab, id string) string { return "slurmlab." + lab + "." + id }
 
 // EngineName is the engine's name for a container. It has no ID in it: the engine's refusal of a second container
 // with one name keeps a lab's name unique.
@@ -108,18 +111,24 @@ func (p *Lab) Spec(c Container) engine.ContainerSpec {
 		}
 	}
 	if role == RoleNode || role == RolePack {
-		spec.Privileges = nodePrivileges()
+		spec.Privileges = p.nodePrivileges()
+	}
+	if p.Rootless != nil {
+		spec.Caller = p.Rootless.Caller
 	}
 	return spec
 }
 
-func nodePrivileges() engine.Privileges {
+func (p *Lab) nodePrivileges() engine.Privileges {
 	privileges := engine.Privileges{
 		Capabilities: []string{
 			"SYS_ADMIN",  // to make its cgroup tree writable, load device filters, and mount for jobs
 			"SYS_PTRACE", // to read other users' /proc entries; without it job accounting is silently empty
 		},
 		SecurityOptions: []string{"apparmor=unconfined"}, // Docker's profile forbids every mount
+	}
+	if p.Rootless != nil {
+		return privileges
 	}
 	// A rule for each minor: under a wildcard rule cgroup v1 cannot deny a job one device, and does not say so.
 	for minor := range gpuMinors {

@@ -87,6 +87,7 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	if p.Config.Clock {
 		variables.Set("CLOCK", "true")
 	}
+	p.setRootlessVariables(&variables)
 
 	description, _ := json.Marshal(p) // It has only plain data.
 	tree := filetree.Tree{"lab.json": {Content: description}}

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -31,6 +33,7 @@ type Lab struct {
 	Database  *Database             `json:"database,omitempty"`
 	TimeScale float64               `json:"time_scale"`
 	Kernel    Kernel                `json:"kernel,omitzero"`
+	Rootless  *Rootless             `json:"rootless,omitempty"`
 	Subnet    netip.Prefix          `json:"subnet"`
 	Addresses map[string]netip.Addr `json:"addresses"`
 	// Published gives the loopback port that leads to a port in the lab, so that a container that is made again has the same.
@@ -80,6 +83,7 @@ type Choices struct {
 	Name, ID  string
 	Image     Image
 	TimeScale float64
+	Engine    engine.Info
 	// UID and GID are the caller's.
 	UID, GID int
 }
@@ -88,7 +92,7 @@ type Choices struct {
 func New(cfg config.Config, c Choices) *Lab {
 	p := &Lab{
 		Format: newestFormat, Name: c.Name, ID: c.ID, Config: cfg, Image: c.Image, TimeScale: c.TimeScale,
-		Addresses: map[string]netip.Addr{},
+		Kernel: Kernel{CPUs: c.Engine.CPUs, MaxThreads: c.Engine.MaxThreads}, Rootless: rootlessOf(cfg, c), Addresses: map[string]netip.Addr{},
 	}
 	// Files that jobs write in the host's folder must belong to the caller.
 	if len(cfg.HostFolders) > 0 && c.UID != 0 {
@@ -129,6 +133,8 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
+	case !reflect.DeepEqual(p.Rootless, old.Rootless):
+		return "it was made for another user, or by a slurmlab that did not know rootless engines"
 	case p.Config.Clock != old.Config.Clock:
 		return "clock differs"
 	case p.ImageID != old.ImageID:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ const (
 // Fits refuses a lab that its image could not make, or whose packed nodes the engine could not hold.
 // It counts the nodes that are always up.
 func (p *Lab) Fits(info engine.Info) error {
-	if err := p.CheckGroups(); err != nil || p.packedNodes() == 0 {
+	if err := cmp.Or(p.CheckGroups(), p.fitsRootless(info)); err != nil || p.packedNodes() == 0 {
 		return err
 	}
 	if p.Layout < 2 {

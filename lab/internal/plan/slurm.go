@@ -129,6 +129,9 @@ func (p *Lab) cgroupConf() string {
 	conf.Set("ConstrainRAMSpace", "yes")
 	conf.Set("ConstrainSwapSpace", "yes") // or, on a host with swap, a job outgrows --mem and lives
 	conf.Overlay(p.Config.Conf.Cgroup)
+	if p.Rootless != nil {
+		conf.Set("ConstrainDevices", "no") // RootlessWarnings says so.
+	}
 	return conf.Lines()
 }
 

@@ -37,7 +37,7 @@ func (p *Lab) SettingWarnings() []string {
 		}
 		warnings = append(warnings, idleRemovals("partitions."+partition.Name+".conf", partition.Conf, own)...)
 	}
-	return slices.Concat(warnings, p.lostScripts(), p.clockWarnings(), p.threadWarnings())
+	return slices.Concat(warnings, p.lostScripts(), p.clockWarnings(), p.threadWarnings(), p.RootlessWarnings())
 }
 
 // lostScripts warns of several prologs or epilogs, where Slurm reads only one.

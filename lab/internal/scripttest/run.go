@@ -87,7 +87,7 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	if err := s.deliverFiles(ctx, c); err != nil {
 		return err
 	}
-	folder, remove, err := shutdown.TempDir("slurmlab-script-")
+	folder, remove, err := shutdown.TempDir("", "slurmlab-script-")
 	if err != nil {
 		return err
 	}

@@ -143,7 +143,7 @@ func (s *Script) loadConfig(name string) (lab.Config, error) {
 
 // loadEmbedded loads a file from a folder that has the others, which it may name. An error's line is the script's.
 func loadEmbedded[T any](s *Script, wanted string, load func(path string) (T, error)) (loaded T, err error) {
-	folder, remove, err := shutdown.TempDir("slurmlab-script-")
+	folder, remove, err := shutdown.TempDir("", "slurmlab-script-")
 	if err != nil {
 		return loaded, err
 	}

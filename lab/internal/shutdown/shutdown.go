@@ -31,10 +31,10 @@ func Hold() (release func()) {
 }
 
 // TempDir is os.MkdirTemp for a folder that Exit removes, if remove has not.
-func TempDir(pattern string) (folder string, remove func() error, err error) {
+func TempDir(parent, pattern string) (folder string, remove func() error, err error) {
 	mu.Lock()
 	defer mu.Unlock()
-	if folder, err = os.MkdirTemp("", pattern); err != nil {
+	if folder, err = os.MkdirTemp(parent, pattern); err != nil {
 		return "", nil, err
 	}
 	folders[folder] = true

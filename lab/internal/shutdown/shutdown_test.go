@@ -14,7 +14,7 @@ import (
 func TestExitWaitsForAHoldAndRemovesFolders(t *testing.T) {
 	const child, grace = "SLURMLAB_TESTS_PART", 10 * time.Millisecond
 	if os.Getenv(child) != "" {
-		_, _, err := TempDir("left-")
+		_, _, err := TempDir("", "left-")
 		require.NoError(t, err)
 		release := Hold()
 		time.AfterFunc(30*grace, func() {

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -60,6 +61,8 @@ func NewMachine(given lab.Config) (Machine, error) {
 	cfg := given
 	cfg.Conf, cfg.Compact, cfg.NoAccounting, cfg.StockTimers = lab.Conf{}, true, true, true
 	cfg.Users, cfg.Nodes = []string{user}, []lab.NodeGroup{{Names: host}}
+	// Volumes, since the engine's storage driver may be slow with the suite's many files and MariaDB's writes.
+	cfg.Shared = []string{path.Dir(suiteDir), outputDir, "/var/spool/suite"}
 	cfg.Packages = slices.Concat(given.Packages, packages)
 	if given.Debs == "" {
 		cfg.Packages = append(cfg.Packages, "libslurm-dev")

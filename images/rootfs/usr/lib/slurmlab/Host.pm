@@ -145,8 +145,9 @@ sub own_run_and_dev {
         my (undef, undef, $mode, undef, undef, undef, $number) = lstat "/dev/$entry";
         if (-l _) { symlink readlink "/dev/$entry", "$new/dev/$entry" }
         elsif (-c _) {
-            kernel('mknodat', -100, "$new/dev/$entry", $mode, $number);    # -100 is AT_FDCWD
-            chmod $mode & 0777, "$new/dev/$entry";
+            my $own = "$new/dev/$entry";
+            if (eval { kernel('mknodat', -100, $own, $mode, $number) }) { chmod $mode & 0777, $own }    # -100 is AT_FDCWD
+            else { put($own); attach("/dev/$entry", $own) }    # No rootless engine allows mknod.
         }
     }
     attach("$new/dev", '/dev');

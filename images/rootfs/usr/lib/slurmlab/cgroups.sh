@@ -22,10 +22,14 @@ take_over_cgroups() {
 		umount "$CGROUPS"
 		mount -t cgroup2 -o nosuid,nodev,noexec cgroup2 "$CGROUPS"
 	fi
-	# Slurm finds its root by taking init.scope off PID 1's cgroup.
-	mkdir -p "$CGROUPS/init.scope" "$CGROUPS/system.slice"
 	local available enable='' controller attempt pid
-	read -ra available <"$CGROUPS/cgroup.controllers"
+	read -ra available <"$CGROUPS/cgroup.controllers" || true
+	# Slurm finds its root by taking init.scope off PID 1's cgroup.
+	if [[ " ${available[*]} " != *" cpu "*"memory "* ]] || ! mkdir -p "$CGROUPS/init.scope" "$CGROUPS/system.slice"; then
+		echo "slurmd needs a cgroup that it may write, with the controllers cpu and memory; this container's has: ${available[*]:-none}" >&2
+		echo "A rootless engine must run in a systemd user session, with Delegate=cpu cpuset io memory pids for user@.service" >&2
+		return 1
+	fi
 	for controller in "${available[@]}"; do enable+="+$controller "; done
 	# Only a cgroup with no process can hand controllers down, and an exec may arrive in it at any moment.
 	for ((attempt = 0; attempt < 100; attempt++)); do

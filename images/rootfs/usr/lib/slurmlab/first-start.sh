@@ -4,6 +4,8 @@
 # It may be killed at any line and run again: nothing uses the data before the last one.
 make_lab_data() {
 	mkdir -p "$DATA"/{keys,logs,ready,dead,controller,export,launches}
+	# A new volume is the engine's user's.
+	[[ -z ${KEEPS_CALLER-} ]] || chown 0:0 "$VOLUME" /home "${SHARED_FOLDERS[@]}"
 	chmod 1777 "$DATA/export" "${SHARED_FOLDERS[@]}"
 	(
 		umask 077

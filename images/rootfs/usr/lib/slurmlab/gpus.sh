@@ -7,7 +7,12 @@ place_gpus() {
 		if [[ " ${TAKEN_GPUS[*]} " == *" $minor "* ]]; then
 			rm -f "/dev/tty$minor"
 		elif [[ ! -e /dev/tty$minor ]]; then
-			mknod -m 666 "/dev/tty$minor" c "$GPU_MAJOR" "$minor"
+			make_gpu "$minor"
 		fi
 	done
+}
+
+# No rootless engine allows mknod.
+make_gpu() {
+	if [[ -n ${ROOTLESS-} ]]; then ln -s null "/dev/tty$1"; else mknod -m 666 "/dev/tty$1" c "$GPU_MAJOR" "$1"; fi
 }

@@ -8,10 +8,14 @@ OWN_GROUPS=/etc/slurmlab/groups    # the plan's Unix groups, as they were last i
 
 # Fixed addresses in /etc/hosts: asking DNS for a stopped container stalls for 20 s.
 install_names() {
-	local name uid gid rest homes=()
+	local name uid gid rest homes=() engines_entry=''
 	local -A is_user=() is_group=()
 	[[ -z ${ROOT_SCRIPTS-} ]] || : >>"$VOLUME/root.log" # See sudoers.
-	printf '%s\n' "$(<"$PLAN/common/hosts")" >/etc/hosts
+	# Only the engine knows at which address the user's machine is.
+	[[ -z ${ENGINES_HOST_NAME-} ]] || engines_entry=$'\n'$(grep -wF -m 1 "$ENGINES_HOST_NAME" /etc/hosts || true)
+	printf '%s\n' "$(<"$PLAN/common/hosts")$engines_entry" >/etc/hosts
+	# Podman has added the caller, with another home. Once the lab has a user with that ID, it adds none.
+	[[ -z ${KEEPS_CALLER-} || -e $INSTALLED ]] || restore_users
 	while IFS=: read -r name rest; do is_user[:$name]=1; done </etc/passwd
 	while IFS=: read -r name rest; do is_group[:$name]=1; done </etc/group
 	while IFS=: read -r name uid gid; do
@@ -117,11 +121,16 @@ forget_earlier_generation() {
 	. "$LIB/wipe.sh"
 	wipe_contents "${folders[@]}"
 	tar -x -P -f /etc/slurmlab/writable.tar --anchored --no-wildcards "${kept[@]/#/--exclude=}"
-	for path in passwd group; do
-		printf '%s\n' "$(<"/etc/slurmlab/$path")" >"/etc/$path"
+	restore_users
+	echo "$GENERATION" >"$INSTALLED"
+}
+
+restore_users() {
+	local file
+	for file in passwd group; do
+		printf '%s\n' "$(<"/etc/slurmlab/$file")" >"/etc/$file"
 	done
 	[[ ! -e $OWN_GROUPS ]] || rm "$OWN_GROUPS"
-	echo "$GENERATION" >"$INSTALLED"
 }
 
 make_folder() {

@@ -1,15 +1,18 @@
 #!/bin/bash
-# Makes the kernel and disk of a cgroup v2 Docker host, and prints the folder that holds them.
+# Makes the kernel, disk and SSH key of a cgroup v2 host with Docker and Podman, and prints the folder that holds them.
 # They are kept in slurmlab's cache, and made again when this file changes.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 # shellcheck source=scripts/debian.sh
 . "$(dirname "$0")/debian.sh"
 
-suite=trixie
+suite=testing
 # systemd and AppArmor are there because most users' engines have them, and both change what a container may do.
 # tiny-initramfs only satisfies the kernel's package: the guest boots from NVMe, which is built in.
-packages=linux-image-cloud-amd64,tiny-initramfs,systemd,systemd-sysv,dbus,apparmor,docker.io,iproute2,kmod
+packages=linux-image-cloud-amd64,tiny-initramfs,systemd,systemd-sysv,dbus,apparmor,iproute2,kmod,openssh-server,procps
+packages+=,docker.io,docker-cli,podman,crun,netavark,aardvark-dns,nftables
+# For rootless engines.
+packages+=,passwd,uidmap,passt,slirp4netns,rootlesskit,dbus-user-session,libpam-systemd
 
 fail() {
 	echo "${0##*/}: $1" >&2
@@ -20,15 +23,20 @@ need() { command -v "$1" >/dev/null || fail "$1 is missing. On Debian or Ubuntu:
 
 write_guest_files() {
 	local units=$1/etc/systemd/system
-	mkdir -p "$units/docker.socket.d"
-	echo cgroup2 >"$1/etc/hostname"
+	mkdir -p "$units/docker.socket.d" "$1/etc/ssh/sshd_config.d"
+	echo guest >"$1/etc/hostname"
+	echo '127.0.0.1 localhost guest' >"$1/etc/hosts"
+	cp "$2" "$1/etc/ssh/authorized_keys"
+	echo 'AuthorizedKeysFile /etc/ssh/authorized_keys' >"$1/etc/ssh/sshd_config.d/guest.conf"
 	echo 0123456789abcdef0123456789abcdef >"$1/etc/machine-id"
 	: >"$1/etc/resolv.conf"
+	# An engine starts when its socket is first used.
 	cat >"$units/engine.target" <<-END
 		[Unit]
-		Requires=basic.target dbus.service address.service docker.service
+		Requires=basic.target dbus.service address.service docker.socket podman.socket
+		Requires=ssh.service systemd-logind.service systemd-user-sessions.service
 	END
-	# QEMU forwards the port to this address. The guest has no route beyond it.
+	# QEMU forwards ports to this address. The guest has no route beyond it.
 	cat >"$units/address.service" <<-END
 		[Service]
 		Type=oneshot
@@ -59,6 +67,7 @@ fi
 
 need mmdebstrap 'mmdebstrap debian-archive-keyring'
 need mke2fs e2fsprogs
+need ssh-keygen openssh-client
 as_root=()
 if ((EUID != 0)); then
 	need fakeroot fakeroot
@@ -71,19 +80,22 @@ trap 'exit 130' INT TERM HUP
 echo "Making a Debian $suite guest in $cache" >&2
 apt_settings >"$work/apt.conf"
 mapfile -t from < <(mirror) # With none, mmdebstrap uses its own default.
+# shellcheck disable=SC2016 # The hook's shell expands it.
 mmdebstrap --variant=apt --architectures=amd64 --include="$packages" --aptopt="$work/apt.conf" \
 	--dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+	--customize-hook='chroot "$1" useradd --create-home --shell /bin/bash tester' \
 	"$suite" "$work/root.tar" "${from[@]}" </dev/null >"$work/log" 2>&1 ||
 	fail "mmdebstrap failed:"$'\n'"$(tail -n 20 "$work/log")"
 
-write_guest_files "$work/files"
 mkdir "$work/root" "$work/guest"
+ssh-keygen -q -t ed25519 -N '' -C '' -f "$work/guest/key"
+(umask 022 && write_guest_files "$work/files" "$work/guest/key.pub")
 # One shell, because fakeroot remembers the files' owners only while it runs.
 (cd "$work" && "${as_root[@]}" sh -ec '
 	tar -xf root.tar --numeric-owner -C root
 	cp -R --remove-destination files/. root
 	cp root/boot/vmlinuz-* guest/kernel
-	mke2fs -q -t ext4 -O ^has_journal,^metadata_csum -d root guest/disk 8G') >&2
+	mke2fs -q -t ext4 -O ^has_journal,^metadata_csum -d root guest/disk 16G') >&2
 rm -rf "$cache"/guest-*
 mv "$work/guest" "$guest"
 echo "$guest"

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/containerd/platforms"
+	"github.com/moby/moby/api/types/system"
+)
+
+// Info is what the lab needs to know about an engine.
+type Info struct {
+	ID            string
+	Host          string
+	Version       string
+	OS            string
+	Architecture  string // as an image names it: amd64, arm64
+	CgroupVersion int
+	CPUs          int
+	Memory        int64
+	Podman        bool
+	Rootless      bool
+	SELinux       bool
+	StorageDriver string
+	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
+	InVM bool
+	// MaxThreads is how many processes and threads its kernel allows. It is 0 unless that kernel is this machine's.
+	MaxThreads int
+	// Delegated are the cgroup controllers that systemd gives a rootless engine's user. It is nil where that is not known.
+	Delegated []string
+}
+
+// Remote reports whether the engine is reached over a network, and so may be on another machine.
+func (i Info) Remote() bool { return !strings.HasPrefix(i.Host, "unix://") }
+
+// Kind is "Docker", "rootless Podman" and so on.
+func (i Info) Kind() string {
+	kind := "Docker"
+	if i.Podman {
+		kind = "Podman"
+	}
+	if i.Rootless {
+		return "rootless " + kind
+	}
+	return kind
+}
+
+// describe reads an engine's own answer.
+func describe(answer system.Info, host string, podman bool) Info {
+	info := Info{
+		ID:            answer.ID,
+		Host:          host,
+		Version:       answer.ServerVersion,
+		OS:            answer.OSType,
+		Architecture:  platforms.Normalize(platforms.Platform{Architecture: answer.Architecture}).Architecture,
+		CgroupVersion: 1,
+		CPUs:          answer.NCPU,
+		Memory:        answer.MemTotal,
+		Podman:        podman,
+		Rootless:      slices.Contains(answer.SecurityOptions, "name=rootless"),
+		SELinux:       slices.Contains(answer.SecurityOptions, "name=selinux"),
+		StorageDriver: answer.Driver,
+	}
+	if answer.CgroupVersion == "2" {
+		info.CgroupVersion = 2
+	}
+	if podman { // which makes up a new ID for every request
+		info.ID = fmt.Sprintf("podman-%.8x", sha256.Sum256([]byte(host+"\n"+answer.DockerRootDir)))
+	}
+	info.InVM = answer.OperatingSystem == "Docker Desktop" ||
+		!info.Remote() && (runtime.GOOS != "linux" || strings.Contains(host, "colima/"))
+	return info
+}
+
+// askKernel adds what only an engine on this machine's own kernel lets us see.
+func (i *Info) askKernel() {
+	if i.InVM || i.Remote() {
+		return
+	}
+	limit, _ := os.ReadFile("/proc/sys/kernel/pid_max")
+	i.MaxThreads, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
+	socket, err := os.Stat(strings.TrimPrefix(i.Host, "unix://"))
+	if err != nil || !i.Rootless {
+		return
+	}
+	owner := socket.Sys().(*syscall.Stat_t).Uid
+	if list, err := os.ReadFile(fmt.Sprintf("/sys/fs/cgroup/user.slice/user-%d.slice/user@%[1]d.service/cgroup.controllers", owner)); err == nil {
+		i.Delegated = append([]string{}, strings.Fields(string(list))...)
+	}
+}

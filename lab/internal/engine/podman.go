@@ -1,0 +1,79 @@
+package engine
+
+// Podman speaks Docker's API. This file makes it behave as Docker does where a lab would notice.
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+)
+
+// podmanHeader is in each of its answers.
+const podmanHeader = "Libpod-Api-Version"
+
+// With an owner of its own, an empty volume does not get its mount point's mode at a container's second start.
+var podmanVolumeOptions = map[string]string{"o": "uid=0,gid=0"}
+
+// States that Docker does not have.
+const (
+	podmanStopping container.ContainerState = "stopping"
+	podmanStopped  container.ContainerState = "stopped"
+)
+
+func checkPodmanMounts(mounts []Mount) error {
+	for _, m := range mounts {
+		for _, path := range []string{m.HostFolder, m.Target} {
+			if strings.Contains(path, ":") {
+				return fmt.Errorf("the lab cannot mount %q on Podman, which takes no colon in a path", path)
+			}
+		}
+	}
+	return nil
+}
+
+func adaptToPodman(host *container.HostConfig) {
+	// Docker gives these to every container. GPUs need the first, sshd the second and ping the third.
+	host.CapAdd = slices.Concat(host.CapAdd, []string{"MKNOD", "AUDIT_WRITE", "NET_RAW"})
+	host.PidsLimit = new(int64(-1)) // It allows 2,048 by itself.
+	// It drops the options of Mounts, and splits their paths at commas.
+	for _, m := range host.Mounts {
+		options := "rbind,rw"
+		if m.Type == mount.TypeVolume {
+			options = "nocopy,suid"
+		} else if m.ReadOnly {
+			options = "rbind,ro"
+		}
+		host.Binds = append(host.Binds, m.Source+":"+m.Target+":"+options)
+	}
+	host.Mounts = nil
+}
+
+var (
+	podmanStep   = regexp.MustCompile(`^STEP (\d+/\d+): (.*)`)
+	podmanRemark = regexp.MustCompile(`^--> (Using cache|[0-9a-f]{12,}$)`)
+	podmanEnding = regexp.MustCompile(`^(COMMIT\b|Successfully (built|tagged) |[0-9a-f]{64}$)`)
+)
+
+// inDockersWords passes the lines of a Podman build on as Docker's builder would print them.
+func inDockersWords(emit func(line string)) func(line string) {
+	var runs bool // A RUN step has been announced, and has not shown yet whether it is cached.
+	return func(line string) {
+		step, remark := podmanStep.FindStringSubmatch(line), podmanRemark.FindStringSubmatch(line)
+		if runs && (remark == nil || remark[1] != "Using cache") {
+			emit(" ---> Running in a container")
+		}
+		runs = step != nil && strings.HasPrefix(step[2], "RUN ")
+		switch {
+		case step != nil:
+			emit("Step " + step[1] + " : " + step[2])
+		case remark != nil:
+			emit(" ---> " + remark[1])
+		case !podmanEnding.MatchString(line):
+			emit(line)
+		}
+	}
+}
