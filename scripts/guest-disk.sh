@@ -43,6 +43,9 @@ write_guest_files() {
 		ExecStart=modprobe virtio_net
 		ExecStart=ip address add 10.0.2.15/24 dev eth0
 		ExecStart=ip link set eth0 up
+		# udev would do this, which a rootless engine's network needs.
+		ExecStart=modprobe tun
+		ExecStart=chmod 666 /dev/net/tun
 	END
 	cat >"$units/docker.socket.d/port.conf" <<-END
 		[Socket]

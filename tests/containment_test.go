@@ -96,6 +96,14 @@ func usableCPUs(t *testing.T, ctx context.Context, c *lab.Cluster, cpus int) int
 	return count
 }
 
+func TestAffinityBindsAnotherUsersTask(t *testing.T) {
+	t.Parallel()
+	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"TaskPlugin": {"task/cgroup,task/affinity"}}}})
+	out, err := c.Srun(ctx, "--cpu-bind=threads", "nproc")
+	require.NoError(t, err)
+	assert.Equal(t, "1", out)
+}
+
 func TestCoresAreConstrainedOnlyOnRequest(t *testing.T) {
 	t.Parallel()
 	const declared = 1024

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func TestNoContainerHasMoreThanItNeeds(t *testing.T) {
 		assert.Empty(t, host.Devices, each.Name)
 		assert.False(t, host.PidMode.IsHost() || host.IpcMode.IsHost() || host.NetworkMode.IsHost() || host.CgroupnsMode.IsHost(), each.Name)
 		if each.Role == lab.RoleNode {
-			assert.Equal(t, "SYS_ADMIN SYS_PTRACE", strings.ReplaceAll(strings.Join(host.CapAdd, " "), "CAP_", ""))
+			assert.Equal(t, []string{"SYS_ADMIN", "SYS_NICE", "SYS_PTRACE"}, slices.Sorted(strings.FieldsSeq(strings.ReplaceAll(strings.Join(host.CapAdd, " "), "CAP_", ""))))
 			assert.Equal(t, []string{"apparmor=unconfined"}, host.SecurityOpt)
 		} else {
 			assert.Empty(t, host.CapAdd, each.Name)

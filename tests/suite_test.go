@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,7 +49,7 @@ func TestSuitePassesSlurmsModules(t *testing.T) {
 
 	result := runSuite(t, nil, append([]string{*slurmSource, "--junit", report}, modules...)...)
 	require.Zero(t, result.code, "%s%s", result.stdout, result.stderr)
-	assert.Regexp(t, `^\d+ passed, 0 failed, 0 skipped\n$`, result.stdout)
+	assert.Regexp(t, `(?m)^\d+ passed, 0 failed, 0 skipped\n$`, result.stdout)
 	text, err := os.ReadFile(report)
 	require.NoError(t, err)
 	for _, module := range modules {
@@ -89,6 +90,15 @@ func TestSuiteGoesOnAfterAModuleHangsOrCrashes(t *testing.T) {
 	assert.Contains(t, result.stdout, "FAIL  test_900_2  (the module): it was ended at its time limit", result.stderr)
 	assert.Contains(t, result.stdout, "FAIL  test_900_3  (the module): pytest ended with exit code 0, and no whole report")
 	assert.Contains(t, result.stdout, "1 passed, 2 failed, 0 skipped\n")
+}
+
+func TestSuiteNoticesADaemonsCrashOrSaysThatItCannot(t *testing.T) {
+	t.Parallel()
+	result := runSuite(t, []string{"SLURMLAB_EVIDENCE=" + t.TempDir()}, checkoutWith(t, "test_900_5"))
+	if !strings.Contains(result.stdout, "kernel.core_pattern is") {
+		assert.Regexp(t, `FAIL  test_900_5 .*crashed.*core`, result.stdout, result.stderr)
+	}
+	assert.Regexp(t, `(?m)^1 passed, `, result.stdout)
 }
 
 func TestSuiteDoesNotPassWhenNothingRan(t *testing.T) {

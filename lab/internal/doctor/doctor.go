@@ -95,7 +95,7 @@ func checkCgroups(info engine.Info) Finding {
 func checkCapabilities(ctx context.Context, img image.Image) Finding {
 	if err := tryNode(ctx, img); err != nil {
 		return Finding{"capabilities", Fault, err.Error(),
-			"A node needs SYS_ADMIN, SYS_PTRACE, apparmor=unconfined and a cgroup tree that it may write.\n" +
+			"A node needs SYS_ADMIN, SYS_PTRACE, SYS_NICE, apparmor=unconfined and a cgroup tree that it may write.\n" +
 				"Unless the error names another cause, use an engine that runs as root, with no user remapping or policy that withholds these."}
 	}
 	return Finding{Subject: "capabilities", Verdict: OK, Detail: "a node started, and ran a job with a fake GPU"}

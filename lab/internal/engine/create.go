@@ -110,6 +110,10 @@ func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(con
 	if err != nil {
 		return nil, err
 	}
+	if spec.Caller != nil {
+		mappingMu.Lock()
+		defer mappingMu.Unlock()
+	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	created, err := provider.create(ctx, spec.request(e.Info))

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
@@ -17,6 +18,9 @@ const podmanHeader = "Libpod-Api-Version"
 
 // With an owner of its own, an empty volume does not get its mount point's mode at a container's second start.
 var podmanVolumeOptions = map[string]string{"o": "uid=0,gid=0"}
+
+// mappingMu is held to make a container with a Caller. Podman can find no subordinate IDs when it looks for two at once.
+var mappingMu sync.Mutex
 
 // States that Docker does not have.
 const (

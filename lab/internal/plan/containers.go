@@ -124,6 +124,7 @@ func (p *Lab) nodePrivileges() engine.Privileges {
 		Capabilities: []string{
 			"SYS_ADMIN",  // to make its cgroup tree writable, load device filters, and mount for jobs
 			"SYS_PTRACE", // to read other users' /proc entries; without it job accounting is silently empty
+			"SYS_NICE",   // to bind other users' tasks to CPUs; without it task/affinity fails every step
 		},
 		SecurityOptions: []string{"apparmor=unconfined"}, // Docker's profile forbids every mount
 	}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ type Result struct {
 	Time   time.Duration
 	// Notes say where a failed module's logs and lab are.
 	Notes []string
+	// Warning is about the host, and so the same for every module.
+	Warning string
 }
 
 // Count is how many tests had that outcome.
@@ -101,7 +104,9 @@ func Total(results []Result) (total Result) {
 func Summary(results []Result) string {
 	var text strings.Builder
 	var unbuilt []string
+	var warning string
 	for _, result := range results {
+		warning = cmp.Or(warning, result.Warning)
 		for _, test := range result.Tests {
 			if test.Outcome == Failed {
 				why, _, _ := strings.Cut(test.Message, "\n")
@@ -117,6 +122,9 @@ func Summary(results []Result) string {
 	}
 	if len(unbuilt) > 0 {
 		fmt.Fprintf(&text, "These have tests that need a built source tree, which a lab does not have: %s\n", strings.Join(unbuilt, ", "))
+	}
+	if warning != "" {
+		fmt.Fprintf(&text, "warning: %s\n", warning)
 	}
 	total := Total(results)
 	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", total.Count(Passed), total.Count(Failed), total.Count(Skipped))

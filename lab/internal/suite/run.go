@@ -52,6 +52,9 @@ func (r Runner) Run(ctx context.Context, module Module) (result Result, err erro
 	if result.Tests, err = r.pytest(ctx, c, module); err != nil {
 		return result, err
 	}
+	if err := addMissedCores(ctx, c.As("root").Container(host), &result); err != nil {
+		result.Tests = append(result.Tests, moduleFailure(fmt.Sprint("its lab could not be searched for cores: ", err), ""))
+	}
 	if result.Count(Failed) > 0 {
 		result.Notes = explain(ctx, c, module)
 	}

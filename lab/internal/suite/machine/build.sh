@@ -22,3 +22,7 @@ library=$(find /usr/lib -name libslurmfull.so -print -quit)
 command -v mysql || ln -s /usr/bin/mariadb /usr/local/bin/mysql
 command -v mysqldump || ln -s /usr/bin/mariadb-dump /usr/local/bin/mysqldump
 printf '[client]\nskip-ssl\n' >/etc/my.cnf
+
+# sudo, through which the suite starts the daemons, would forbid their cores.
+echo 'Defaults rlimit_core=user' >/etc/sudoers.d/suite
+chmod 440 /etc/sudoers.d/suite
