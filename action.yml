@@ -24,7 +24,7 @@ runs:
         LAB_SLURM: ${{ inputs.slurm }}
     - name: Restore the image
       id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         key: ${{ steps.install.outputs.key }}
         path: ${{ steps.install.outputs.archive }}
@@ -37,7 +37,7 @@ runs:
     # Saved now, so that a job whose tests fail still fills the cache.
     - name: Save the image
       if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         key: ${{ steps.install.outputs.key }}
         path: ${{ steps.install.outputs.archive }}

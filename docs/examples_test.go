@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,8 +19,10 @@ import (
 func pages(t *testing.T) map[string]string {
 	names, err := filepath.Glob("*.md")
 	require.NoError(t, err)
+	inFolders, err := filepath.Glob("*/*.md")
+	require.NoError(t, err)
 	texts := map[string]string{}
-	for _, name := range append(names, "../README.md") {
+	for _, name := range slices.Concat(names, inFolders, []string{"../README.md"}) {
 		text, err := os.ReadFile(name)
 		require.NoError(t, err)
 		texts[name] = string(text)
@@ -61,9 +64,12 @@ var (
 `
 
 var (
-	goExample = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
-	funcName  = regexp.MustCompile(`(?m)^func \w+`)
-	link      = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	goExample   = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+	funcName    = regexp.MustCompile(`(?m)^func \w+`)
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
+	excerpt     = regexp.MustCompile("(?ms)^```(?:txtar|python)\n(.*?)^```")
 )
 
 func TestGoExamplesCompile(t *testing.T) {
@@ -91,11 +97,56 @@ func TestGoExamplesCompile(t *testing.T) {
 	assert.NoError(t, err, "%s", out)
 }
 
-func TestLinksLeadToFiles(t *testing.T) {
-	for name, text := range pages(t) {
+func anchors(page string) (all []string) {
+	for _, found := range heading.FindAllStringSubmatch(page, -1) {
+		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+	}
+	return all
+}
+
+func TestLinksLeadToFilesAndHeadings(t *testing.T) {
+	texts := pages(t)
+	for name, text := range texts {
 		for _, found := range link.FindAllStringSubmatch(text, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(name), found[1]))
-			assert.NoError(t, err, "a link in %s", name)
+			target := name
+			if found[1] != "" {
+				target = filepath.Join(filepath.Dir(name), found[1])
+			}
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, "a link in %s", name) && found[2] != "" {
+				assert.Contains(t, anchors(texts[strings.TrimPrefix(target, "../docs/")]), found[2], "%s in %s", found[0], name)
+			}
 		}
 	}
+}
+
+func TestEveryPageIsInTheIndex(t *testing.T) {
+	texts := pages(t)
+	for name := range texts {
+		if name != "../README.md" {
+			assert.Contains(t, texts["../README.md"], "](docs/"+name+")")
+		}
+	}
+}
+
+// The tests run what is in examples/, so a page that only quotes those files cannot go stale.
+func TestExcerptsAreFromTheExamples(t *testing.T) {
+	var examples []string
+	for _, pattern := range []string{"../examples/*.txtar", "../examples/*/*.*"} {
+		names, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		for _, name := range names {
+			text, err := os.ReadFile(name)
+			require.NoError(t, err)
+			examples = append(examples, string(text))
+		}
+	}
+	count := 0
+	for name, text := range pages(t) {
+		for _, found := range excerpt.FindAllStringSubmatch(text, -1) {
+			count++
+			assert.True(t, slices.ContainsFunc(examples, func(example string) bool { return strings.Contains(example, found[1]) }), "%s has:\n%s", name, found[1])
+		}
+	}
+	require.NotZero(t, count)
 }

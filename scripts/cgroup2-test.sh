@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 C2 C3 D1 D2 D3 ResetRemovesJobCgroups)
+scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups)
 # SHORT=1 keeps .ci/run within its hour.
 [[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit)
 packed='^TestD[1-3]'
@@ -20,6 +20,11 @@ fail() {
 cgroups=$(docker info --format '{{.CgroupVersion}}') || cgroups=''
 [[ -n $cgroups ]] || fail "this needs the docker command and a running engine: \`docker info\` must work"
 
+image=$(go run ./lab/cmd/slurmlab image build)
+slurm=$(docker image inspect --format '{{index .Config.Labels "slurmlab.slurm"}}' "$image")
+# C3 shows a bug of 26.05, and C4 that 26.11 has mended it.
+if printf '26.11\n%s\n' "$slurm" | sort --version-sort --check=quiet; then scenarios+=(C4); else scenarios+=(C3); fi
+
 go test -c -o "$work/tests" ./tests
 tests=()
 for scenario in "${scenarios[@]}"; do
@@ -33,7 +38,7 @@ done
 command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
 if [[ $cgroups != 2 ]]; then
-	images=(--image "$(go run ./lab/cmd/slurmlab image build)")
+	images=(--image "$image")
 	echo 'clock: true' >"$work/clock.yaml"
 	[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")")
 	command=("$PWD/scripts/cgroup2-vm.sh" "${images[@]}" "${command[@]}")

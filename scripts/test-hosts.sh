@@ -39,12 +39,11 @@ pattern=$(printf '|^Test%s$' "${tests[@]/\//\$/^}")
 
 start_guest
 tar -c -C "$work/files" --owner=0 --group=0 --mode=a+rX . | in_guest root 'mkdir /opt/lab && tar -x -C /opt/lab && loginctl enable-linger tester'
+failures=()
 for host in "${hosts[@]}"; do
 	began=$SECONDS
 	engine_of "$host"
 	docker save "$image" | in_guest "$user" "$start && $program load --quiet >&2"
-	# Podman would file it under localhost.
-	[[ $host != *podman ]] || in_guest "$user" "podman tag $image docker.io/library/$image" </dev/null
 	run="cd /opt/lab && SLURMLAB_TIME_SCALE=$SLURMLAB_TIME_SCALE SLURMLAB_TESTS_BINARY=/opt/lab/slurmlab"
 
 	# With nothing set, a user who may not use root's engines must get their own.
@@ -52,11 +51,16 @@ for host in "${hosts[@]}"; do
 		in_guest tester "$run ./slurmlab doctor --slurm 22.05" </dev/null | tee "$work/log"
 		grep -qF " at unix://$socket:" "$work/log" || fail "the lab did not find the socket of $host"
 	fi
-	in_guest "$user" "$run DOCKER_HOST=unix://$socket ./tests -test.v -test.parallel=1 -test.timeout=1h -test.run '${pattern#|}'" </dev/null | tee "$work/log"
+	missed=()
+	in_guest "$user" "$run DOCKER_HOST=unix://$socket ./tests -test.v -test.parallel=1 -test.timeout=1h -test.run '${pattern#|}'" </dev/null |
+		tee "$work/log" || missed=(the-run)
 	for name in "${tests[@]}"; do
 		outcome=PASS
 		[[ $host != rootless-* || $name != D3* ]] || outcome=SKIP
-		grep -q -e "--- $outcome: Test$name " "$work/log" || fail "on $host, Test$name should have been a $outcome"
+		grep -q -e "--- $outcome: Test$name " "$work/log" || missed+=("$name")
 	done
-	say "$host passed in $((SECONDS - began)) s"
+	((${#missed[@]} == 0)) || failures+=("$host: ${missed[*]}")
+	say "$host took $((SECONDS - began)) s"
 done
+((${#failures[@]} == 0)) || fail "these failed, skipped or did not run:$(printf '\n  %s' "${failures[@]}")"
+echo "All passed on ${hosts[*]}, in $SECONDS s."

@@ -31,7 +31,7 @@ func TestUpBringsACompactLabBack(t *testing.T) {
 	assert.NotEmpty(t, records)
 }
 
-// The flags are those of docs/packed.md.
+// The flags are those of docs/reference/packed.md.
 func TestTheImageAloneIsALab(t *testing.T) {
 	t.Parallel()
 	ctx := afterImage(t)

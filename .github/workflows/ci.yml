@@ -25,7 +25,7 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false # The test jobs fill that key, with what they compile.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           key: linters-${{ hashFiles('scripts/lint.sh', 'go.mod') }}
           path: bin/tools
@@ -37,7 +37,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-layouts, test-versions, test-compat, test-cgroup2, test-install]
+        target: [test, test-layouts, test-versions, test-compat, test-cgroup2, test-install, test-suite]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -49,7 +49,7 @@ jobs:
         uses: ./
         with: {name: ""}
       - name: The image of Slurm 24.11
-        if: matrix.target == 'test-versions'
+        if: matrix.target == 'test-versions' || matrix.target == 'test-suite'
         uses: ./
         with: {name: "", slurm: "24.11"}
       - name: The image of Slurm 22.05
@@ -58,16 +58,32 @@ jobs:
         with: {name: "", slurm: "22.05"}
       - if: matrix.target == 'test'
         run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends python3-pytest python3-paramiko
+      - if: matrix.target == 'test-suite'
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends debian-archive-keyring
       - run: make ${{ matrix.target }}
         env:
           SLURMLAB_EVIDENCE: ${{ runner.temp }}/evidence
       - name: Upload the evidence of failed tests
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: evidence-${{ matrix.target }}
           path: ${{ runner.temp }}/evidence
           if-no-files-found: ignore
+
+  hosts:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: ./
+        with: {name: ""}
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends qemu-system-x86 mmdebstrap e2fsprogs debian-archive-keyring
+      # As root, for /dev/kvm, and because Ubuntu denies user namespaces to mmdebstrap.
+      - run: sudo env "PATH=$PATH" SHORT=${{ github.event_name != 'schedule' && '1' || '' }} make test-hosts
 
   # The action, as another repository uses it.
   action:

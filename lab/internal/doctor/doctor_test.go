@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,5 +24,13 @@ func TestEnginesThatMayNotDoGetARemedy(t *testing.T) {
 		finding := checkEngine(each.info)
 		assert.Equal(t, each.verdict, finding.Verdict, "%+v", each.info)
 		assert.Regexp(t, each.remedy, finding.Remedy, "%+v", each.info)
+	}
+}
+
+func TestControllersThatAreNotDelegatedGetARemedy(t *testing.T) {
+	for delegated, want := range map[string]Verdict{"memory pids": Fault, "cpu memory pids": Note, "cpuset cpu memory": OK} {
+		finding := checkCgroups(engine.Info{Rootless: true, CgroupVersion: 2, Delegated: strings.Fields(delegated)})
+		assert.Equal(t, want, finding.Verdict, delegated)
+		assert.Equal(t, want != OK, strings.Contains(finding.Remedy, "Delegate=cpu cpuset"), delegated)
 	}
 }

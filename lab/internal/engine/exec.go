@@ -62,7 +62,7 @@ func (p *Process) CopyOutput(stdout, stderr io.Writer) error {
 // ExitCode waits for the process to end. The engine has no call that blocks until then.
 func (p *Process) ExitCode(ctx context.Context) (int, error) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		state, err := p.engine.api.ExecInspect(ctx, p.id, client.ExecInspectOptions{})
+		state, err := p.engine.inspectExec(ctx, p.id)
 		if err != nil || !state.Running {
 			return state.ExitCode, err
 		}
@@ -72,6 +72,19 @@ func (p *Process) ExitCode(ctx context.Context) (int, error) {
 			return 0, ctx.Err()
 		}
 	}
+}
+
+type execState struct {
+	Running  bool
+	ExitCode int
+}
+
+func (e *Engine) inspectExec(ctx context.Context, id string) (execState, error) {
+	if e.Info.Podman {
+		return e.inspectPodmanExec(ctx, id)
+	}
+	state, err := e.api.ExecInspect(ctx, id, client.ExecInspectOptions{})
+	return execState{state.Running, state.ExitCode}, err
 }
 
 // Resize sets the size of the process's terminal.

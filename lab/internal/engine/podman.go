@@ -3,12 +3,17 @@ package engine
 // Podman speaks Docker's API. This file makes it behave as Docker does where a lab would notice.
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"net"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/containerd/errdefs/pkg/errhttp"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 )
@@ -54,6 +59,28 @@ func adaptToPodman(host *container.HostConfig) {
 		host.Binds = append(host.Binds, m.Source+":"+m.Target+":"+options)
 	}
 	host.Mounts = nil
+}
+
+// inspectPodmanExec does without the Docker client, which takes the answer's DetachKeys for base64 and fails.
+func (e *Engine) inspectPodmanExec(ctx context.Context, id string) (state execState, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://engine/exec/"+id+"/json", nil)
+	if err != nil {
+		return state, err
+	}
+	transport := http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return e.api.Dialer()(ctx) },
+		DisableKeepAlives: true,
+	}
+	answer, err := transport.RoundTrip(request)
+	if err != nil {
+		return state, err
+	}
+	defer func() { _ = answer.Body.Close() }()
+	if answer.StatusCode != http.StatusOK {
+		return state, fmt.Errorf("ask how the command ended: %s: %w", answer.Status, errhttp.ToNative(answer.StatusCode))
+	}
+	err = json.NewDecoder(answer.Body).Decode(&state)
+	return state, err
 }
 
 var (

@@ -31,6 +31,25 @@ func ownBase(suite, mirror string) string {
 	return fmt.Sprintf("slurmlab-base:%s-%.6x", suite, sha256.Sum256([]byte(mirror)))
 }
 
+type cachedBase struct {
+	ref string
+	engine.Image
+}
+
+// chooseBase names the first base of that architecture that is recent. If none is, it names the first old one.
+func chooseBase(cached []cachedBase, architecture string, now time.Time) (recent, old string) {
+	for _, each := range cached {
+		if each.Architecture != architecture {
+			continue
+		}
+		if now.Sub(each.Created) < longestBaseLife {
+			return each.ref, ""
+		}
+		old = cmp.Or(old, each.ref)
+	}
+	return "", old
+}
+
 // base finds, pulls or makes the Debian image under the lab's, and returns its name.
 func (b *builder) base(ctx context.Context, from source) (string, error) {
 	own, official := ownBase(from.suite, from.mirror), officialBase(from.suite)
@@ -45,19 +64,17 @@ func (b *builder) base(ctx context.Context, from source) (string, error) {
 	if b.refresh {
 		candidates = nil
 	}
-	var old string
+	var cached []cachedBase
 	for _, ref := range candidates {
-		found, err := b.engine.InspectImage(ctx, ref)
-		if err != nil && !engine.IsNotFound(err) {
+		if found, err := b.engine.InspectImage(ctx, ref); err == nil {
+			cached = append(cached, cachedBase{ref, found})
+		} else if !engine.IsNotFound(err) {
 			return "", err
 		}
-		if err != nil || found.Architecture != from.architecture {
-			continue
-		}
-		if time.Since(found.Created) < longestBaseLife {
-			return ref, nil
-		}
-		old = cmp.Or(old, ref)
+	}
+	recent, old := chooseBase(cached, from.architecture, time.Now())
+	if recent != "" {
+		return recent, nil
 	}
 	renewed, err := b.renewBase(ctx, from, tryOfficial, canMake || old != "")
 	if err != nil && old != "" && ctx.Err() == nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 )
 
-// Files is the whole plan folder, as docs/image-contract.md describes it, for a lab that starts with these hosts.
+// Files is the whole plan folder, as docs/contributing/image-contract.md describes it, for a lab that starts with these hosts.
 func (p *Lab) Files(hosts []Host) filetree.Tree {
 	tree := filetree.Tree{}
 	tree.Graft("common", p.CommonFiles())

@@ -109,7 +109,7 @@ func (p *Lab) packedNodes() int {
 	return min(count, config.MaxPackedNodes)
 }
 
-// These are measured: docs/performance.md has the method.
+// These are measured: docs/contributing/performance.md has the method.
 const (
 	servicesMiB = 120
 	// A node's share has room for a step on every node at once.

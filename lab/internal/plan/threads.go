@@ -6,7 +6,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-// These are measured: docs/performance.md has the method.
+// These are measured: docs/contributing/performance.md has the method.
 const packedNodeThreads, jobThreads = 12, 10
 
 // A Kernel is that of the engine's machine, which all the nodes share.

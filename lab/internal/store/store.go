@@ -1,5 +1,5 @@
 // Package store owns what a lab keeps on its volume, the locks around it, and every call into the image's scripts.
-// docs/image-contract.md describes the other side.
+// docs/contributing/image-contract.md describes the other side.
 package store
 
 import (
