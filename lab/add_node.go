@@ -31,9 +31,11 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 		resolved.Memory = max(resolved.Memory, config.Size(resolved.CPUs)*config.GiB)
 	}
 	err = c.changing(ctx, func(p *plan.Lab) error {
+		known := p.RootlessWarnings()
 		if err := p.AddNode(resolved); err != nil {
 			return err
 		}
+		warn(nil, plan.Without(p.RootlessWarnings(), known))
 		if err := c.requireController(ctx); err != nil {
 			return err
 		}

@@ -7,8 +7,10 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
 
-func warnOfSettings(progress io.Writer, p *plan.Lab) {
-	for _, warning := range p.SettingWarnings() {
+func warnOfSettings(progress io.Writer, p *plan.Lab) { warn(progress, p.SettingWarnings()) }
+
+func warn(progress io.Writer, warnings []string) {
+	for _, warning := range warnings {
 		_, _ = fmt.Fprintln(orStderr(progress), "slurmlab: warning:", warning)
 	}
 }

@@ -101,6 +101,9 @@ func (r *suiteRun) all(ctx context.Context, modules []suite.Module) error {
 	if err != nil {
 		return err
 	}
+	if e.Info.Rootless {
+		say("warning: the engine is rootless, so tests that make or deny devices fail, and so may those that bind to cores")
+	}
 	image, err := lab.BuildImage(ctx, r.Machine.Lab)
 	if err != nil {
 		return err

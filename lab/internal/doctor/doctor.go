@@ -70,6 +70,8 @@ func checkEngine(info engine.Info) Finding {
 		f.Verdict, f.Remedy = Fault, "Switch the engine to Linux containers."
 	case info.Rootless:
 		f.Verdict, f.Remedy = Note, "GPUs are scheduled but cannot be denied to a job, and IMEX channels cannot be made. For those, use an engine that runs as root."
+	case info.OrbStack:
+		f.Verdict, f.Remedy = Note, "OrbStack does not keep networks apart, so one lab can connect to another, even to an isolated one."
 	case !info.Podman && notNumbered == nil && major < 20:
 		// Not a fault, since other engines that speak Docker's API have their own numbers.
 		f.Verdict, f.Remedy = Note, "Nodes need a cgroup namespace, which came with Docker 20.10. If they fail, upgrade the engine."

@@ -19,6 +19,7 @@ func TestEnginesThatMayNotDoGetARemedy(t *testing.T) {
 		{engine.Info{OS: "linux", Version: "dev"}, OK, "^$"},
 		{engine.Info{OS: "linux", Version: "19.03.15"}, Note, "upgrade"},
 		{engine.Info{OS: "linux", Version: "28.0.1", Rootless: true}, Note, "runs as root"},
+		{engine.Info{OS: "linux", Version: "28.0.1", OrbStack: true}, Note, "networks apart"},
 		{engine.Info{OS: "windows", Version: "28.0.1"}, Fault, "Linux containers"},
 	} {
 		finding := checkEngine(each.info)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/containerd/platforms"
 	"github.com/moby/moby/api/types/system"
 )
 
@@ -27,6 +27,7 @@ type Info struct {
 	Podman        bool
 	Rootless      bool
 	SELinux       bool
+	OrbStack      bool
 	StorageDriver string
 	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
 	InVM bool
@@ -51,6 +52,9 @@ func (i Info) Kind() string {
 	return kind
 }
 
+// imageArchitectures has an image's name for each of the kernel's that differs. Docker answers with the kernel's.
+var imageArchitectures = map[string]string{"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386", "loongarch64": "loong64"}
+
 // describe reads an engine's own answer.
 func describe(answer system.Info, host string, podman bool) Info {
 	info := Info{
@@ -58,13 +62,14 @@ func describe(answer system.Info, host string, podman bool) Info {
 		Host:          host,
 		Version:       answer.ServerVersion,
 		OS:            answer.OSType,
-		Architecture:  platforms.Normalize(platforms.Platform{Architecture: answer.Architecture}).Architecture,
+		Architecture:  cmp.Or(imageArchitectures[answer.Architecture], answer.Architecture),
 		CgroupVersion: 1,
 		CPUs:          answer.NCPU,
 		Memory:        answer.MemTotal,
 		Podman:        podman,
 		Rootless:      slices.Contains(answer.SecurityOptions, "name=rootless"),
 		SELinux:       slices.Contains(answer.SecurityOptions, "name=selinux"),
+		OrbStack:      answer.OperatingSystem == "OrbStack",
 		StorageDriver: answer.Driver,
 	}
 	if answer.CgroupVersion == "2" {

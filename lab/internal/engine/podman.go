@@ -5,9 +5,12 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +42,10 @@ func checkPodmanMounts(mounts []Mount) error {
 			if strings.Contains(path, ":") {
 				return fmt.Errorf("the lab cannot mount %q on Podman, which takes no colon in a path", path)
 			}
+		}
+		// Docker refuses a missing source. Podman would make a folder there.
+		if _, err := os.Stat(m.HostFolder); m.HostFolder != "" && errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("the lab cannot mount %q, which does not exist", m.HostFolder)
 		}
 	}
 	return nil

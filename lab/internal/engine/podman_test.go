@@ -24,7 +24,7 @@ func TestPodmanKeepsOneID(t *testing.T) {
 }
 
 func TestEnginesAreDescribedAlike(t *testing.T) {
-	for answered, want := range map[string]string{"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64"} {
+	for answered, want := range map[string]string{"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386"} {
 		assert.Equal(t, want, describe(system.Info{Architecture: answered}, "tcp://a", false).Architecture)
 	}
 	info := describe(system.Info{SecurityOptions: []string{"name=seccomp,profile=default", "name=rootless", "name=selinux"}}, "tcp://a", true)
@@ -49,7 +49,8 @@ func TestContainersAreAdaptedToTheEngine(t *testing.T) {
 	assert.Contains(t, podman.CapAdd, "MKNOD")
 	assert.Empty(t, podman.Mounts)
 	assert.Equal(t, []string{"v:/shared:nocopy,suid", "/a,ro:/a,ro:rbind,rw", "/usr:/b:rbind,ro"}, podman.Binds)
-	assert.NoError(t, checkPodmanMounts(spec.Mounts))
+	assert.NoError(t, checkPodmanMounts([]Mount{spec.Mounts[0], spec.Mounts[2]}))
+	assert.ErrorContains(t, checkPodmanMounts(spec.Mounts), `"/a,ro", which does not exist`)
 	assert.ErrorContains(t, checkPodmanMounts([]Mount{{HostFolder: "/a:U", Target: "/a"}}), `"/a:U"`)
 }
 

@@ -94,8 +94,8 @@ func New(cfg config.Config, c Choices) *Lab {
 		Format: newestFormat, Name: c.Name, ID: c.ID, Config: cfg, Image: c.Image, TimeScale: c.TimeScale,
 		Kernel: Kernel{CPUs: c.Engine.CPUs, MaxThreads: c.Engine.MaxThreads}, Rootless: rootlessOf(cfg, c), Addresses: map[string]netip.Addr{},
 	}
-	// Files that jobs write in the host's folder must belong to the caller.
-	if len(cfg.HostFolders) > 0 && c.UID != 0 {
+	// Files that jobs write in the host's folder must belong to the caller. On rootless Docker root's do, and the caller's IDs may not exist.
+	if len(cfg.HostFolders) > 0 && c.UID != 0 && (p.Rootless == nil || p.Rootless.Podman) {
 		p.Users = []User{{cfg.Users[0], c.UID, c.GID}}
 	}
 	p.AddUsers(cfg.Users...)

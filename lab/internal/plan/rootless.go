@@ -18,6 +18,8 @@ type Rootless struct {
 	Podman bool `json:"podman,omitempty"`
 	// Caller has the IDs that the caller keeps in the lab. It is nil if the lab shares no folder, or the engine cannot do that.
 	Caller *engine.IDs `json:"caller,omitempty"`
+	// UnknownCgroups is true if the engine is on another kernel, so that its controllers could not be checked.
+	UnknownCgroups bool `json:"unknown_cgroups,omitempty"`
 }
 
 // rootlessOf is nil for an engine that runs as root.
@@ -25,7 +27,7 @@ func rootlessOf(cfg config.Config, c Choices) *Rootless {
 	if !c.Engine.Rootless {
 		return nil
 	}
-	rootless := &Rootless{Podman: c.Engine.Podman}
+	rootless := &Rootless{Podman: c.Engine.Podman, UnknownCgroups: c.Engine.Delegated == nil}
 	if rootless.Podman && len(cfg.HostFolders) > 0 && c.UID != 0 {
 		rootless.Caller = &engine.IDs{UID: c.UID, GID: c.GID}
 	}
@@ -105,6 +107,9 @@ func (p *Lab) RootlessWarnings() (warnings []string) {
 	if slices.ContainsFunc(slices.Concat(p.Config.Nodes, p.Added), hasDevices) || len(p.Config.Conf.Gres) > 0 || p.asksCgroupsTo("ConstrainDevices") {
 		warnings = append(warnings, "the engine is rootless, so GPUs are scheduled but cannot be denied: "+
 			"ConstrainDevices is off, and every job can open all of its node's devices")
+	}
+	if p.Rootless.UnknownCgroups && p.asksCgroupsTo("ConstrainCores") {
+		warnings = append(warnings, "ConstrainCores holds only if cpuset is delegated to the user of this rootless engine, which the lab cannot see from here")
 	}
 	if len(p.Config.HostFolders) > 0 && !p.Rootless.Podman {
 		warnings = append(warnings, "on rootless Docker your files belong to root in the lab, so only root can write in a shared folder, "+

@@ -50,7 +50,9 @@ func TestRootlessLabRefusesWhatItCannotDo(t *testing.T) {
 	assert.ErrorContains(t, fits(rootlessPodman, config.Conf{Slurm: config.Settings{"SwitchType": {"switch/nvidia_imex"}}}), "nvidia_imex")
 	assert.ErrorContains(t, fits(engine.Info{Rootless: true, CgroupVersion: 2, Delegated: []string{"memory", "pids"}}, config.Conf{}), "engine: cpu.\n")
 	assert.ErrorContains(t, fits(engine.Info{Rootless: true, CgroupVersion: 1}, config.Conf{}), "cgroup v1")
-	assert.NoError(t, fits(engine.Info{Rootless: true, CgroupVersion: 2}, cores), "a remote engine's controllers are not known")
+	remote := engine.Info{Rootless: true, CgroupVersion: 2}
+	assert.NoError(t, fits(remote, cores))
+	assert.Regexp(t, "only if cpuset is delegated", planOn(t, remote, config.Config{Conf: cores}).RootlessWarnings())
 }
 
 func TestRootlessLabKeepsTheCallerOrSaysThatItCannot(t *testing.T) {
@@ -63,5 +65,13 @@ func TestRootlessLabKeepsTheCallerOrSaysThatItCannot(t *testing.T) {
 
 	onDocker := planOn(t, engine.Info{Rootless: true}, cfg)
 	assert.Nil(t, callerOf(onDocker))
+	assert.NotEqual(t, 1234, onDocker.Users[0].UID)
 	assert.Regexp(t, "your files belong to root", onDocker.RootlessWarnings())
+}
+
+func TestTheTrialOfARootlessLabIsRootless(t *testing.T) {
+	p := planOn(t, rootlessPodman, config.Config{HostFolders: []string{t.TempDir()}})
+	trial, _ := p.Trial("1", p.Image)
+	assert.Equal(t, &Rootless{Podman: true}, trial.Rootless)
+	assert.NotNil(t, p.Rootless.Caller)
 }

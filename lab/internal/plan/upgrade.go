@@ -109,6 +109,9 @@ func (p *Lab) Trial(id string, image Image) (*Lab, []string) {
 		nodes = append(nodes, cfg.Nodes[i].HostNames()[0])
 	}
 	trial := New(cfg, Choices{Name: "lab-" + id, ID: id, Image: p.Image, TimeScale: p.TimeScale})
+	if trial.Rootless = own.Rootless; own.Rootless != nil {
+		trial.Rootless.Caller = nil // It shares no folder.
+	}
 	return trial.WithUpgraded(Upgrade{Image: image}, RoleNode), nodes[:min(len(nodes), mostGroups)]
 }
 

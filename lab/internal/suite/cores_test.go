@@ -17,3 +17,9 @@ func TestCoresThatNobodyWouldFindAreWarnedOf(t *testing.T) {
 	result := Result{Warning: "no cores"}
 	assert.Equal(t, 1, strings.Count(Summary([]Result{result, {}, result}), "warning: no cores\n"))
 }
+
+func TestACoreIsMissedUnlessTheSuiteLooksForItsName(t *testing.T) {
+	files := []string{"/logs/slurmd.log", "/logs/core", "/logs/slurmd.core.77"}
+	assert.Equal(t, files[1:2], Source{findsCores: true}.missedCores(files))
+	assert.Equal(t, files[1:], Source{}.missedCores(files))
+}

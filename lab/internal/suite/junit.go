@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/junit"
 )
@@ -24,7 +25,8 @@ func readJUnit(text []byte) ([]Test, error) {
 			test := Test{Name: each.Name, Class: each.Class, Seconds: each.Seconds, Outcome: Passed}
 			fault := cmp.Or(each.Failure, each.Error)
 			switch {
-			case fault != nil && missingSource.MatchString(fault.Message+each.Output):
+			// A fault at teardown, such as a daemon's crash, is not the compiler's.
+			case fault != nil && !strings.HasPrefix(fault.Message, "failed on teardown") && missingSource.MatchString(fault.Message+each.Output):
 				test.Outcome = NeedsBuild
 			case fault != nil:
 				test.Outcome, test.Message, test.Detail = Failed, fault.Message, fault.Text

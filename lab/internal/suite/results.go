@@ -63,8 +63,12 @@ func accountsFor(tests []Test, code int) bool {
 		return len(tests) > 0
 	case noneChosen:
 		return true
+	case someFailed:
+		return failed
+	case stoppedEarly: // Only a module that cannot be collected may hide no further test.
+		return failed && len(tests) == 1
 	default:
-		return failed && code <= notCollected
+		return false
 	}
 }
 
@@ -127,6 +131,9 @@ func Summary(results []Result) string {
 		fmt.Fprintf(&text, "warning: %s\n", warning)
 	}
 	total := Total(results)
+	if total.Count(Passed)+total.Count(Failed)+total.Count(KnownFailure) == 0 {
+		fmt.Fprintln(&text, "warning: no test ran. The report of --junit says why each was skipped")
+	}
 	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", total.Count(Passed), total.Count(Failed), total.Count(Skipped))
 	for _, count := range total.counts(KnownFailure, NeedsBuild) {
 		text.WriteString(", " + count)

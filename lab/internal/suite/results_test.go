@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"bytes"
 	"os"
 	"testing"
 
@@ -36,4 +37,18 @@ func TestAnExitCodeThatTheReportDoesNotExplainIsAFailure(t *testing.T) {
 	assert.False(t, accountsFor(nil, 0))
 	assert.False(t, accountsFor(passed, 1))
 	assert.False(t, accountsFor(failed, 137))
+	assert.True(t, accountsFor([]Test{{Outcome: NeedsBuild}}, stoppedEarly))
+	assert.False(t, accountsFor([]Test{{Outcome: NeedsBuild}, {Outcome: Passed}}, stoppedEarly))
+}
+
+func TestAFaultAtTeardownIsAFailureWhateverTheLogSays(t *testing.T) {
+	text, err := os.ReadFile("testdata/junit.xml")
+	require.NoError(t, err)
+	tests, err := readJUnit(bytes.ReplaceAll(text, []byte(`<failure message="`), []byte(`<failure message="failed on teardown with `)))
+	require.NoError(t, err)
+	assert.Equal(t, 2, Result{Tests: tests}.Count(Failed))
+}
+
+func TestARunOfSkipsAloneSaysSo(t *testing.T) {
+	assert.Contains(t, Summary([]Result{{Tests: []Test{{Outcome: Skipped}, {Outcome: NeedsBuild}}}}), "warning: no test ran")
 }

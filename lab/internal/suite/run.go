@@ -29,7 +29,8 @@ type Runner struct {
 
 // pytest's exit codes, beside 0.
 const (
-	notCollected = 2 // 1 is for failed tests
+	someFailed   = 1
+	stoppedEarly = 2
 	badArguments = 4
 	noneChosen   = 5
 )
@@ -52,7 +53,7 @@ func (r Runner) Run(ctx context.Context, module Module) (result Result, err erro
 	if result.Tests, err = r.pytest(ctx, c, module); err != nil {
 		return result, err
 	}
-	if err := addMissedCores(ctx, c.As("root").Container(host), &result); err != nil {
+	if err := r.Source.addMissedCores(ctx, c.As("root").Container(host), &result); err != nil {
 		result.Tests = append(result.Tests, moduleFailure(fmt.Sprint("its lab could not be searched for cores: ", err), ""))
 	}
 	if result.Count(Failed) > 0 {

@@ -2,6 +2,7 @@
 package suite
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -20,6 +21,8 @@ const maxModuleMiB = 16
 type Source struct {
 	Folder  string
 	Modules []Module
+	// findsCores is false for a suite, such as 24.11's, that never looks for a daemon's core.
+	findsCores bool
 }
 
 // A Module is one file of tests.
@@ -39,10 +42,16 @@ func Open(checkout string) (Source, error) {
 	}
 	for _, below := range []string{"testsuite/python", "python", "."} {
 		folder := filepath.Join(checkout, below)
-		if _, err := os.Stat(filepath.Join(folder, "lib", "atf.py")); err == nil {
-			modules, err := readModules(filepath.Join(folder, "tests"))
-			return Source{folder, modules}, err
+		library := filepath.Join(folder, "lib", "atf.py")
+		if _, err := os.Stat(library); err != nil {
+			continue
 		}
+		text, _, err := textfile.ReadRegular(library, maxModuleMiB)
+		if err != nil {
+			return Source{}, err
+		}
+		modules, err := readModules(filepath.Join(folder, "tests"))
+		return Source{folder, modules, bytes.Contains(text, []byte("def get_coredumps("))}, err
 	}
 	return Source{}, fmt.Errorf("%s holds no test suite of Slurm: it has no testsuite/python/lib/atf.py. "+
 		"Slurm's master branch has one, and so has Debian's source package of 24.11", checkout)
