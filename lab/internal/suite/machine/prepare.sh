@@ -26,6 +26,9 @@ chown -R slurm: /etc/slurm
 load_host
 GPU_COUNT=64 place_gpus
 
+# A module may ask for private namespaces, which the lab's own slurmd did not.
+"$LIB/order-namespaces"
+
 has_settled() { [[ -S /run/mysqld/mysqld.sock ]] || ! kill -0 "$mariadb" 2>/dev/null; }
 until_true has_settled
 # The image's schema has the default lab's accounts in it.
