@@ -27,7 +27,8 @@ load_host
 GPU_COUNT=64 place_gpus
 
 # A module may ask for private namespaces, which the lab's own slurmd did not.
-"$LIB/order-namespaces"
+. "$LIB/job-namespaces.sh"
+allow_job_namespaces
 
 has_settled() { [[ -S /run/mysqld/mysqld.sock ]] || ! kill -0 "$mariadb" 2>/dev/null; }
 until_true has_settled
