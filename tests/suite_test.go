@@ -96,7 +96,7 @@ func TestSuiteNoticesADaemonsCrashOrSaysThatItCannot(t *testing.T) {
 	t.Parallel()
 	result := runSuite(t, []string{"SLURMLAB_EVIDENCE=" + t.TempDir()}, checkoutWith(t, "test_900_5"))
 	if !strings.Contains(result.stdout, "kernel.core_pattern is") {
-		assert.Regexp(t, `FAIL  test_900_5 .*crashed.*core`, result.stdout, result.stderr)
+		assert.Regexp(t, `warning: test_900_5: .*crashed.*core`, result.stdout, result.stderr)
 	}
 	assert.Regexp(t, `(?m)^1 passed, `, result.stdout)
 }

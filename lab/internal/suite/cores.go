@@ -12,9 +12,10 @@ import (
 )
 
 // Master's suite fails a module whose daemon crashed, but knows a core only by the name *.core*.
-// The name is kernel.core_pattern, which is the host's to set.
+// The name is kernel.core_pattern, which is the host's to set. 24.11's suite does not look at all,
+// and 24.11's slurmdbd now and then crashes as it shuts down, so there a core is no verdict.
 
-// addMissedCores fails a module in which a daemon left a core that the suite did not see, and warns of a host that takes cores elsewhere.
+// addMissedCores reports the cores of daemons that the suite did not see, and warns of a host that takes cores elsewhere.
 func (s Source) addMissedCores(ctx context.Context, root *lab.Container, result *Result) error {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(time.Minute))
 	defer cancel()
@@ -24,20 +25,27 @@ func (s Source) addMissedCores(ctx context.Context, root *lab.Container, result 
 	}
 	result.Warning = coreWarning(pattern)
 	files, err := root.Run(ctx, "find", outputDir, "-type", "f")
-	if cores := s.missedCores(strings.Split(files, "\n")); len(cores) > 0 {
-		result.Tests = append(result.Tests, moduleFailure("a program crashed in the daemons' folder, and left "+strings.Join(cores, ", "), ""))
-	}
+	s.judgeCores(strings.Split(files, "\n"), result)
 	return err
 }
 
-func (s Source) missedCores(files []string) (cores []string) {
+func (s Source) judgeCores(files []string, result *Result) {
+	var cores []string
 	for _, file := range files {
 		name := path.Base(file)
 		if known := strings.Contains(name, ".core"); known && !s.findsCores || !known && strings.HasPrefix(name, "core") {
 			cores = append(cores, file)
 		}
 	}
-	return cores
+	if len(cores) == 0 {
+		return
+	}
+	crash := "a program crashed in the daemons' folder, and left " + strings.Join(cores, ", ")
+	if s.findsCores {
+		result.Tests = append(result.Tests, moduleFailure(crash, ""))
+	} else {
+		result.Crash = crash
+	}
 }
 
 func coreWarning(pattern string) string {

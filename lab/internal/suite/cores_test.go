@@ -20,6 +20,12 @@ func TestCoresThatNobodyWouldFindAreWarnedOf(t *testing.T) {
 
 func TestACoreIsMissedUnlessTheSuiteLooksForItsName(t *testing.T) {
 	files := []string{"/logs/slurmd.log", "/logs/core", "/logs/slurmd.core.77"}
-	assert.Equal(t, files[1:2], Source{findsCores: true}.missedCores(files))
-	assert.Equal(t, files[1:], Source{}.missedCores(files))
+	summary := func(s Source, files []string) string {
+		result := Result{Module: "test_1", Tests: []Test{{Outcome: Passed}}}
+		s.judgeCores(files, &result)
+		return Summary([]Result{result})
+	}
+	assert.Regexp(t, `^FAIL .* left /logs/core\n1 passed, 1 failed`, summary(Source{findsCores: true}, files))
+	assert.Regexp(t, `^warning: test_1: .* left /logs/core, /logs/slurmd.core.77\. .*\n1 passed, 0 failed`, summary(Source{}, files))
+	assert.Regexp(t, `^1 passed, 0 failed`, summary(Source{}, files[:1]))
 }

@@ -39,7 +39,9 @@ type Result struct {
 	Module string
 	Tests  []Test
 	Time   time.Duration
-	// Notes say where a failed module's logs and lab are.
+	// Crash tells of one that the suite does not count as a failure.
+	Crash string
+	// Notes say where the logs and the lab are, after a failure or a crash.
 	Notes []string
 	// Warning is about the host, and so the same for every module.
 	Warning string
@@ -116,6 +118,9 @@ func Summary(results []Result) string {
 				why, _, _ := strings.Cut(test.Message, "\n")
 				fmt.Fprintf(&text, "FAIL  %s  %s: %.200s\n", result.Module, test.Name, why)
 			}
+		}
+		if result.Crash != "" {
+			fmt.Fprintf(&text, "warning: %s: %s. This suite does not count that as a failure\n", result.Module, result.Crash)
 		}
 		for _, note := range result.Notes {
 			fmt.Fprintf(&text, "      %s\n", note)

@@ -56,7 +56,7 @@ func (r Runner) Run(ctx context.Context, module Module) (result Result, err erro
 	if err := r.Source.addMissedCores(ctx, c.As("root").Container(host), &result); err != nil {
 		result.Tests = append(result.Tests, moduleFailure(fmt.Sprint("its lab could not be searched for cores: ", err), ""))
 	}
-	if result.Count(Failed) > 0 {
+	if result.Count(Failed) > 0 || result.Crash != "" {
 		result.Notes = explain(ctx, c, module)
 	}
 	return result, nil
