@@ -43,7 +43,7 @@ const scriptDir = "/opt/build/slurmlab-suite"
 
 var packages = []string{
 	"python3-pytest", "python3-pexpect", "python3-requests", "python3-yaml", "python3-jsondiff", "python3-jsonpatch", "python3-xmltodict",
-	"rsync", "gcc", "libc6-dev", "mariadb-client", "hdf5-tools", "iproute2",
+	"rsync", "gcc", "libc6-dev", "mariadb-client", "hdf5-tools", "iproute2", "lsof",
 }
 
 // A Machine is the lab that each module gets, and the configuration from which the module starts.
