@@ -36,6 +36,8 @@ var (
 	collectScript []byte
 	//go:embed machine/version.c
 	versionLibrary []byte
+	//go:embed machine/plain_setup.py
+	pytestPlugin []byte
 )
 
 // scriptDir is where the image's build puts them.
@@ -69,11 +71,12 @@ func NewMachine(given lab.Config) (Machine, error) {
 	}
 	cfg.Build = slices.Concat(given.Build, []string{scriptDir + "/build.sh " + buildDir})
 	cfg.BuildFiles = map[string]lab.File{
-		"slurmlab-suite/build.sh":   {Content: buildScript, Executable: true},
-		"slurmlab-suite/prepare.sh": {Content: prepareScript, Executable: true},
-		"slurmlab-suite/run.sh":     {Content: runScript, Executable: true},
-		"slurmlab-suite/collect.sh": {Content: collectScript, Executable: true},
-		"slurmlab-suite/version.c":  {Content: versionLibrary},
+		"slurmlab-suite/build.sh":       {Content: buildScript, Executable: true},
+		"slurmlab-suite/prepare.sh":     {Content: prepareScript, Executable: true},
+		"slurmlab-suite/run.sh":         {Content: runScript, Executable: true},
+		"slurmlab-suite/collect.sh":     {Content: collectScript, Executable: true},
+		"slurmlab-suite/version.c":      {Content: versionLibrary},
+		"slurmlab-suite/plain_setup.py": {Content: pytestPlugin},
 	}
 	maps.Copy(cfg.BuildFiles, given.BuildFiles)
 	return Machine{cfg, preset(given.Conf)}, nil

@@ -1,5 +1,11 @@
 import atf
 
+versions = []
+
+
+def setup():
+    versions.append(atf.run_command_output("sinfo --version"))
+
 
 def test_version():
-    assert atf.run_command_output("sinfo --version").startswith("slurm 2")
+    assert [version[:7] for version in versions] == ["slurm 2"]

@@ -18,6 +18,8 @@ echo "#define VERSION \"$version\"" >"$1/config.h"
 library=$(find /usr/lib -name libslurmfull.so -print -quit)
 [[ -z $library || -e /usr/lib/slurm ]] || ln -s "${library%/*}" /usr/lib/slurm
 
+install -m 644 "${0%/*}/plain_setup.py" /usr/lib/python3/dist-packages/
+
 # The suite calls MariaDB's programs by MySQL's names.
 command -v mysql || ln -s /usr/bin/mariadb /usr/local/bin/mysql
 command -v mysqldump || ln -s /usr/bin/mariadb-dump /usr/local/bin/mysqldump
