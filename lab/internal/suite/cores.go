@@ -13,7 +13,7 @@ import (
 
 // Master's suite fails a module whose daemon crashed, but knows a core only by the name *.core*.
 // The name is kernel.core_pattern, which is the host's to set. 24.11's suite does not look at all,
-// and 24.11's slurmdbd now and then crashes as it shuts down, so there a core is no verdict.
+// and 24.11's slurmdbd often crashes as it shuts down, so there a core is no verdict.
 
 // addMissedCores reports the cores of daemons that the suite did not see, and warns of a host that takes cores elsewhere.
 func (s Source) addMissedCores(ctx context.Context, root *lab.Container, result *Result) error {
