@@ -11,7 +11,7 @@ hosts=(rootless-podman podman docker)
 tests=(FirstJob EnginesDifferencesDoNotShow ResetLeavesNoTrace D2JobThatOutgrowsItsMemoryIsKilled D3JobsAreDeniedEachOthersGPU
 	RunMakesThisMachineALoginNode ALabEndsWithItsProcess/kill_-9)
 # SHORT=1 keeps .ci/run within its hour.
-[[ -z ${SHORT-} ]] || hosts=(rootless-podman) tests=(EnginesDifferencesDoNotShow RunMakesThisMachineALoginNode)
+[[ -z ${SHORT-} ]] || hosts=(rootless-podman) tests=(EnginesDifferencesDoNotShow)
 (($# == 0)) || hosts=("$@")
 
 # engine_of HOST sets its user, its socket, and the commands that start it and load an image.
