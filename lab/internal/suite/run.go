@@ -131,7 +131,7 @@ func explain(ctx context.Context, c *lab.Cluster, module Module) (notes []string
 	if folder, err := saveLogs(ctx, c.As("root").Container(host), module); err != nil {
 		notes = append(notes, fmt.Sprint("its logs could not be saved: ", err))
 	} else {
-		notes = append(notes, "pytest.log and Slurm's logs are in "+folder)
+		notes = append(notes, "pytest.log and any logs of Slurm's are in "+folder)
 	}
 	if !local.KeepFailedLabs() {
 		return notes

@@ -38,7 +38,7 @@ var slowMark = regexp.MustCompile(`(?m)^pytestmark\s*=[^#\n]*\bpytest\.mark\.slo
 // Open reads the suite of a checkout. It also takes the suite's own folder, or the one between.
 func Open(checkout string) (Source, error) {
 	if _, err := os.Stat(checkout); err != nil {
-		return Source{}, textfile.ReadError(checkout, err)
+		return Source{}, fmt.Errorf("the first argument is a checkout of Slurm: %w", textfile.ReadError(checkout, err))
 	}
 	for _, below := range []string{"testsuite/python", "python", "."} {
 		folder := filepath.Join(checkout, below)
@@ -54,7 +54,7 @@ func Open(checkout string) (Source, error) {
 		return Source{folder, modules, bytes.Contains(text, []byte("def get_coredumps("))}, err
 	}
 	return Source{}, fmt.Errorf("%s holds no test suite of Slurm: it has no testsuite/python/lib/atf.py. "+
-		"Slurm's master branch has one, and so has Debian's source package of 24.11", checkout)
+		"Name the top folder of a checkout, such as one of master or of 24.11", checkout)
 }
 
 func readModules(folder string) ([]Module, error) {
