@@ -17,12 +17,16 @@ import (
 func TestOwnPackages(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{}}})
-	// Debian's own packages, one of them with a file added, stand in for a patched Slurm.
+	// Debian's own packages, under an earlier version and with a file added, stand in for a patched Slurm.
 	names := run(t, ctx, c.As("root").Login(), "bash", "-ec", `
 		mkdir /debs; cd /debs; apt-get update -qq >&2
-		apt-get download -qq '?installed?source-package(^slurm-wlm$)' >&2
-		client=$(echo slurm-client_*.deb); dpkg-deb -R "$client" /tmp/client; echo patched >/tmp/client/usr/share/patch-mark
-		SOURCE_DATE_EPOCH=1 dpkg-deb -Zgzip -z1 -b /tmp/client "$client" >&2; ls`)
+		apt-get download -qq '?installed?source-package(^slurm-wlm$)' libslurm-dev >&2
+		version=$(dpkg-query --show --showformat '${Version}' slurmd)
+		for deb in *.deb; do
+			name=${deb%%_*}; dpkg-deb -R "$deb" "/tmp/$name"; echo patched >"/tmp/$name/usr/share/$name-mark"
+			control=$(<"/tmp/$name/DEBIAN/control"); echo "${control//"$version"/$version~own}" >"/tmp/$name/DEBIAN/control"
+			SOURCE_DATE_EPOCH=1 dpkg-deb -Zgzip -z1 -b "/tmp/$name" "$deb" >&2
+		done; ls`)
 	folder := t.TempDir()
 	for _, name := range strings.Fields(names) {
 		data, err := c.Login().ReadFile(ctx, "/debs/"+name)
@@ -30,8 +34,12 @@ func TestOwnPackages(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
 
-	own, ctx := newLab(t, lab.Config{Debs: folder})
-	assert.Equal(t, "patched\n", outputOf(t, ctx, submit(t, ctx, own, "cat /usr/share/patch-mark")))
+	own, ctx := newLab(t, lab.Config{Debs: folder, Packages: []string{"libslurm-dev"}})
+	assert.Equal(t, "patched\npatched\n", outputOf(t, ctx, submit(t, ctx, own, "cat /usr/share/{slurm-client,libslurm-dev}-mark")))
+
+	// sackd needs the plugins of exactly Debian's version.
+	_, err := lab.Start(ctx, lab.Config{Debs: folder, Packages: []string{"libslurm-dev", "sackd"}})
+	require.ErrorContains(t, err, "replaced or removed your own")
 
 	slurmdbd, err := filepath.Glob(filepath.Join(folder, "slurmdbd_*.deb"))
 	require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 
 func restCommand() *cobra.Command {
 	url := &cobra.Command{Use: "url", Short: "Print slurmrestd's URL", Args: cobra.NoArgs}
-	token := &cobra.Command{Use: "token", Short: "Print a user's token, which is good for a day", Args: cobra.NoArgs}
+	token := &cobra.Command{Use: "token", Short: "Print a user's token, which is good for a day, or for ten years with the clock", Args: cobra.NoArgs}
 	user := token.Flags().String("user", "", "the user, or root (default: the lab's first user)")
 	printLine := func(line string, err error) error {
 		if err == nil {

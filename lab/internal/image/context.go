@@ -64,11 +64,12 @@ func Context(spec Spec) (BuildContext, error) {
 	}
 	name := spec.version()
 	if spec.Debs != "" {
-		debs, err := readDebs(spec.Debs)
+		debs, fromDebian, err := readDebs(spec.Debs, spec.packages())
 		if err != nil {
 			return BuildContext{}, err
 		}
 		c.Files = append(c.Files, debs...)
+		c.Args["PACKAGES"] = strings.Join(fromDebian, " ")
 		c.Args["SLURM"], name = anyVersion, "debs"
 	}
 	if spec.MPI {

@@ -162,7 +162,7 @@ func TestDebsTakesSchedMDsNamesAndLeavesTheRest(t *testing.T) {
 	folder := debsFolder(t, "slurm-smd", "slurm-smd-client", "slurm-smd-slurmctld", "slurm-smd-slurmd", "slurm-smd-slurmdbd",
 		"slurm-smd-dbgsym", "slurm-smd-dev", "slurm-smd-doc", "slurm-smd-sview", "slurm-wlm-emulator", "._slurm-smd")
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "slurm-smd.changes"), nil, 0o600))
-	files, err := readDebs(folder)
+	files, _, err := readDebs(folder, nil)
 	require.NoError(t, err)
 	var paths []string
 	for _, file := range files {
@@ -174,12 +174,27 @@ func TestDebsTakesSchedMDsNamesAndLeavesTheRest(t *testing.T) {
 	assert.Equal(t, anyVersion, contextOf(t, Spec{Slurm: "24.11", Debs: folder}).Args["SLURM"], "the packages set the version")
 }
 
+func TestAPackageThatTheDebsHaveIsNotTakenFromDebian(t *testing.T) {
+	for _, headers := range []string{"libslurm-dev", "slurm-smd-dev"} {
+		folder := debsFolder(t, slices.Concat(debianDaemons, []string{headers, "slurmrestd", "libpmi0-dev"})...)
+		c := contextOf(t, Spec{Debs: folder, Packages: []string{"gcc", "libslurm-dev", "slurmrestd"}})
+		assert.Equal(t, "gcc", c.Args["PACKAGES"])
+		has := func(name string) bool {
+			return slices.ContainsFunc(c.Files, func(f File) bool { return f.Path == "debs/"+name+".deb" })
+		}
+		assert.True(t, has(headers), headers)
+		assert.False(t, has("libpmi0-dev"), "nobody asked for it")
+		assert.True(t, HasHeaders(folder))
+	}
+	assert.False(t, HasHeaders(debsFolder(t, debianDaemons...)))
+}
+
 func TestBadDebs(t *testing.T) {
-	_, err := readDebs(filepath.Join(t.TempDir(), "absent"))
+	_, _, err := readDebs(filepath.Join(t.TempDir(), "absent"), nil)
 	require.ErrorIs(t, err, os.ErrNotExist)
 
 	folder := debsFolder(t, "slurmctld", "slurmdbd", "slurm-client", "slurmd-dbgsym")
-	_, err = readDebs(folder)
+	_, _, err = readDebs(folder, nil)
 	require.EqualError(t, err, "debs: "+folder+" lacks slurmd (slurmd_*.deb or slurm-smd-slurmd_*.deb)")
 
 	for name, want := range map[string]string{
@@ -189,7 +204,7 @@ func TestBadDebs(t *testing.T) {
 	} {
 		folder := debsFolder(t, debianDaemons...)
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte("<html>"), 0o600))
-		_, err := readDebs(folder)
+		_, _, err := readDebs(folder, nil)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -20,32 +20,60 @@ var neededPackages = []struct{ debian, schedMD string }{
 // unwantedSuffixes mark what a package build leaves beside Slurm. They are large, or conflict with it.
 var unwantedSuffixes = []string{"-dbgsym", "-dev", "-doc", "-emulator", "sview"}
 
-// readDebs reads a folder of packages, which it knows by their file names: NAME_VERSION_ARCHITECTURE.deb.
-func readDebs(folder string) ([]File, error) {
+// Headers is Debian's package of Slurm's headers. Among the user's packages, SchedMD's stands for it.
+const (
+	Headers        = "libslurm-dev"
+	schedMDHeaders = "slurm-smd-dev"
+)
+
+// packageOf knows a package by its file's name: NAME_VERSION_ARCHITECTURE.deb.
+func packageOf(file string) (name string, isDeb bool) {
+	stem, isDeb := strings.CutSuffix(file, ".deb")
+	name, _, _ = strings.Cut(stem, "_")
+	return name, isDeb && !strings.HasPrefix(name, ".")
+}
+
+// provides says whether the package name is what a lab means when it asks for another.
+func provides(name, asked string) bool {
+	return name == asked || name == schedMDHeaders && asked == Headers
+}
+
+// HasHeaders says whether a folder of packages has Slurm's headers. A folder that cannot be read fails the build.
+func HasHeaders(folder string) bool {
+	entries, _ := os.ReadDir(folder)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		name, isDeb := packageOf(entry.Name())
+		return isDeb && provides(name, Headers)
+	})
+}
+
+// readDebs reads a folder of packages. Those that the lab asks for come from it if it has them, and the rest from Debian.
+func readDebs(folder string, asked []string) (files []File, fromDebian []string, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, fmt.Errorf("debs: %w", err)
+		return nil, nil, fmt.Errorf("debs: %w", err)
 	}
-	var files []File
+	fromDebian = slices.Clone(asked)
 	found := map[string]string{}
 	for _, entry := range entries {
-		stem, isDeb := strings.CutSuffix(entry.Name(), ".deb")
-		name, _, _ := strings.Cut(stem, "_")
+		name, isDeb := packageOf(entry.Name())
+		provided := func(each string) bool { return provides(name, each) }
 		unwanted := slices.ContainsFunc(unwantedSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-		if !isDeb || unwanted || strings.HasPrefix(name, ".") {
+		if !isDeb || unwanted && !slices.ContainsFunc(asked, provided) {
 			continue
 		}
+		fromDebian = slices.DeleteFunc(fromDebian, provided)
 		path := filepath.Join(folder, entry.Name())
 		if !packageName.MatchString(name) {
-			return nil, fmt.Errorf("debs: %q is not named like a package (NAME_VERSION_ARCHITECTURE.deb)", path)
+			return nil, nil, fmt.Errorf("debs: %q is not named like a package (NAME_VERSION_ARCHITECTURE.deb)", path)
 		}
 		if other := found[name]; other != "" {
-			return nil, fmt.Errorf("debs: %s has %s twice (%s and %s): keep one", folder, name, other, entry.Name())
+			return nil, nil, fmt.Errorf("debs: %s has %s twice (%s and %s): keep one", folder, name, other, entry.Name())
 		}
 		found[name] = entry.Name()
 		data, err := readDeb(path)
 		if err != nil {
-			return nil, fmt.Errorf("debs: %w", err)
+			return nil, nil, fmt.Errorf("debs: %w", err)
 		}
 		files = append(files, File{Path: "debs/" + name + ".deb", Mode: 0o644, Data: data})
 	}
@@ -57,9 +85,9 @@ func readDebs(folder string) ([]File, error) {
 		}
 	}
 	if missing != nil {
-		return nil, fmt.Errorf("debs: %s lacks %s", folder, strings.Join(missing, ", "))
+		return nil, nil, fmt.Errorf("debs: %s lacks %s", folder, strings.Join(missing, ", "))
 	}
-	return files, nil
+	return files, fromDebian, nil
 }
 
 const debMagic = "!<arch>\ndebian-binary"

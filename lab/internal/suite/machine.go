@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -66,8 +67,8 @@ func NewMachine(given lab.Config) (Machine, error) {
 	// Volumes, since the engine's storage driver may be slow with the suite's many files and MariaDB's writes.
 	cfg.Shared = []string{path.Dir(suiteDir), outputDir, "/var/spool/suite"}
 	cfg.Packages = slices.Concat(given.Packages, packages)
-	if given.Debs == "" {
-		cfg.Packages = append(cfg.Packages, "libslurm-dev")
+	if given.Debs == "" || image.HasHeaders(given.Debs) {
+		cfg.Packages = append(cfg.Packages, image.Headers)
 	}
 	cfg.Build = slices.Concat(given.Build, []string{scriptDir + "/build.sh " + buildDir})
 	cfg.BuildFiles = map[string]lab.File{

@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,4 +30,12 @@ func TestOwnPackagesAndSettingsReachTheMachine(t *testing.T) {
 	assert.Contains(t, machine.preset["slurm.conf"], "SlurmdParameters=config_overrides,l3cache_as_socket\n")
 	assert.Equal(t, "AutoDetect=off\n", machine.preset["gres.conf"])
 	assert.NotContains(t, machine.preset, "acct_gather.conf")
+}
+
+func TestOwnHeadersReachTheMachine(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "slurm-smd-dev_26.05.5-1_amd64.deb"), nil, 0o600))
+	machine, err := NewMachine(lab.Config{Debs: folder})
+	require.NoError(t, err)
+	assert.Contains(t, machine.Lab.Packages, "libslurm-dev")
 }
