@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,11 @@ func TestEnginesDifferencesDoNotShow(t *testing.T) {
 		assert.True(t, containers[len(containers)-1].Isolated)
 		require.NoError(t, node.Rejoin(ctx))
 		require.NoError(t, node.Start(ctx))
+
+		// Podman is still cleaning up when the kill returns.
+		for _, verb := range []func(context.Context) error{node.Kill, node.Isolate, node.Rejoin, node.Start} {
+			require.NoError(t, verb(ctx))
+		}
 
 		names := run(t, ctx, c.Login(), "getent", "-s", "files", "hosts", "node1")
 		require.NoError(t, node.Isolate(ctx))

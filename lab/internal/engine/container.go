@@ -85,9 +85,14 @@ func (e *Engine) Stop(ctx context.Context, id string, grace time.Duration) error
 
 // awaitListedDown exists because the engine answers a stop or a wait before it updates its list of containers.
 func (e *Engine) awaitListedDown(ctx context.Context, id string) error {
+	return e.awaitUnlisted(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add("id", id)}, func(container.Summary) bool { return true })
+}
+
+// awaitUnlisted waits until the list holds no container that matches.
+func (e *Engine) awaitUnlisted(ctx context.Context, options client.ContainerListOptions, matches func(container.Summary) bool) error {
 	for {
-		running, err := e.api.ContainerList(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add("id", id)})
-		if err != nil || len(running.Items) == 0 {
+		list, err := e.api.ContainerList(ctx, options)
+		if err != nil || !slices.ContainsFunc(list.Items, matches) {
 			return err
 		}
 		select {

@@ -93,12 +93,18 @@ func Offset(base netip.Addr, n int) netip.Addr {
 
 // Disconnect takes a container off a network.
 func (e *Engine) Disconnect(ctx context.Context, networkName, container string) error {
+	if err := e.awaitPodmanCleanup(ctx, container); err != nil {
+		return err
+	}
 	_, err := e.api.NetworkDisconnect(ctx, networkName, client.NetworkDisconnectOptions{Container: container})
 	return err
 }
 
 // Reconnect puts a container back on a network, at its address.
 func (e *Engine) Reconnect(ctx context.Context, networkName, container string, address netip.Addr) error {
+	if err := e.awaitPodmanCleanup(ctx, container); err != nil {
+		return err
+	}
 	_, err := e.api.NetworkConnect(ctx, networkName, client.NetworkConnectOptions{
 		Container: container, EndpointConfig: fixedAddress(address),
 	})

@@ -15,10 +15,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/containerd/errdefs/pkg/errhttp"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/local"
 )
 
 // podmanHeader is in each of its answers.
@@ -66,6 +70,21 @@ func adaptToPodman(host *container.HostConfig) {
 		host.Binds = append(host.Binds, m.Source+":"+m.Target+":"+options)
 	}
 	host.Mounts = nil
+}
+
+// awaitPodmanCleanup waits until a container that has just ended has given up its network. Until then,
+// Podman does not list a network that it joins, and does not free its address in one that it leaves.
+func (e *Engine) awaitPodmanCleanup(ctx context.Context, id string) error {
+	if !e.Info.Podman {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(30*time.Second))
+	defer cancel()
+	options := client.ContainerListOptions{All: true, Filters: client.Filters{}.Add("id", id)}
+	if err := e.awaitUnlisted(ctx, options, func(c container.Summary) bool { return c.State == podmanStopped }); err != nil {
+		return fmt.Errorf("wait for Podman to clean up after the container's end: %w", err)
+	}
+	return nil
 }
 
 // inspectPodmanExec does without the Docker client, which takes the answer's DetachKeys for base64 and fails.
