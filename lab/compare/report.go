@@ -109,6 +109,6 @@ func (o Outcome) fields() []field {
 	}
 	return []field{
 		{"tasks", tasks}, {"reason", o.Reason}, {"partition", o.Partition}, {"account", o.Account}, {"qos", o.QOS},
-		{"time", o.TimeLimit}, {"resources", o.Resources}, {"message", message},
+		{"time_limit", o.TimeLimit}, {"resources", o.Resources}, {"message", message},
 	}
 }

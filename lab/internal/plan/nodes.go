@@ -67,14 +67,8 @@ func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
 func (p *Lab) partitionLines() string {
 	var text strings.Builder
 	for i, partition := range p.Config.Partitions {
-		var names []string
-		for _, group := range p.Config.Nodes {
-			if slices.Contains(partition.Groups, group.Name) {
-				names = append(names, group.HostNames()...)
-			}
-		}
 		var line slurm.Conf
-		line.Set("Nodes", slurm.CompressHostList(names))
+		line.Set("Nodes", slurm.CompressHostList(p.membersOf(partition)))
 		if i == 0 {
 			line.Set("Default", "YES")
 		}
@@ -83,6 +77,16 @@ func (p *Lab) partitionLines() string {
 		fmt.Fprintf(&text, "PartitionName=%s %s\n", partition.Name, line.Line())
 	}
 	return text.String()
+}
+
+// membersOf names the nodes of a partition's groups.
+func (p *Lab) membersOf(partition config.PartitionConfig) (names []string) {
+	for _, group := range p.Config.Nodes {
+		if slices.Contains(partition.Groups, group.Name) {
+			names = append(names, group.HostNames()...)
+		}
+	}
+	return names
 }
 
 // linesOf are the NodeName lines for some nodes of a group: one for each kept node, and one for the rest.

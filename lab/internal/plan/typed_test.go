@@ -108,3 +108,17 @@ func BenchmarkLargeConfig(b *testing.B) {
 		})
 	}
 }
+
+func TestAPartitionWithNoNodesIsWarnedOf(t *testing.T) {
+	p := planOf(t, config.Config{
+		Nodes: []config.NodeGroup{{Name: "a"}, {Name: "b", Partition: "joined"}},
+		Partitions: []config.PartitionConfig{
+			{Name: "listed", Groups: []string{"a"}}, {Name: "joined"}, {Name: "debug"},
+			{Name: "all", Conf: config.Settings{"nodes": {"ALL"}}},
+		},
+	})
+	require.Len(t, p.SettingWarnings(), 1)
+	assert.Contains(t, p.SettingWarnings()[0], "partition debug has no nodes")
+	require.NoError(t, p.AddNode(config.NodeGroup{Name: "late", Count: 1, Partition: "debug"}))
+	assert.Empty(t, p.SettingWarnings())
+}

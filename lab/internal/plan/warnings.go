@@ -37,7 +37,22 @@ func (p *Lab) SettingWarnings() []string {
 		}
 		warnings = append(warnings, idleRemovals("partitions."+partition.Name+".conf", partition.Conf, own)...)
 	}
-	return slices.Concat(warnings, p.lostScripts(), p.clockWarnings(), p.threadWarnings(), p.RootlessWarnings())
+	return slices.Concat(warnings, p.emptyPartitions(), p.lostScripts(), p.clockWarnings(), p.threadWarnings(), p.RootlessWarnings())
+}
+
+// emptyPartitions warns of them, since a test that expects a refusal there passes for the wrong reason.
+// A partition that sets Nodes itself is as its author meant it.
+func (p *Lab) emptyPartitions() (warnings []string) {
+	for _, partition := range p.Config.Partitions {
+		setsNodes := slices.ContainsFunc(slices.Collect(maps.Keys(partition.Conf)), func(key string) bool {
+			return strings.EqualFold(strings.TrimSuffix(key, "+"), "Nodes")
+		})
+		hasAdded := slices.ContainsFunc(p.Added, func(node config.NodeGroup) bool { return node.Partition == partition.Name })
+		if !setsNodes && !hasAdded && len(p.membersOf(partition)) == 0 {
+			warnings = append(warnings, fmt.Sprintf("partition %s has no nodes, so no job can run in it: list node groups under its key groups", partition.Name))
+		}
+	}
+	return warnings
 }
 
 // lostScripts warns of several prologs or epilogs, where Slurm reads only one.
