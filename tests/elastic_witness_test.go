@@ -149,6 +149,9 @@ var harmlessErrors = []*regexp.Regexp{
 	regexp.MustCompile(`error: Database settings not recommended values: innodb_buffer_pool_size innodb_log_file_size$`),
 	// slurmctld times the clock as it starts, and a busy host interrupts it.
 	regexp.MustCompile(`error: High latency for 1000 calls to gettimeofday\(\): \d+ microseconds$`),
+	// On cgroup v2 slurmstepd leaves its own cgroup, and gives that a fixed second to empty. It reads the state before it
+	// starts to watch, so on a busy host it can miss the change. The job has ended by then.
+	regexp.MustCompile(`error: Timeout waiting for /sys/fs/cgroup/\S+/step_\w+/slurm/cgroup\.events to become empty\.$`),
 	// A new controller has no saved state, which 24.11 and earlier call an error.
 	regexp.MustCompile(`error: Could not open (node|job|reservation|trigger) state file \S+: No such file or directory$`),
 	regexp.MustCompile(`error: NOTE: Trying backup state save file\. (Information|Jobs|Reservations|Triggers) may be lost!?$`),
