@@ -60,7 +60,7 @@ func (c *core) observe(ctx context.Context) (found observed.Lab, err error) {
 	}
 	nodes, err := c.nodeStates.Get(ctx)
 	if exit, ok := errors.AsType[*ExitError](err); ok {
-		return found, errors.New("the controller does not answer: " + strings.TrimPrefix(message.LastLines(exit.Stderr, 1), "slurm_load_node error: "))
+		return found, errors.New("the controller does not answer: " + slurm.WithoutCall(message.LastLines(exit.Stderr, 1)))
 	}
 	for _, node := range nodes {
 		found.Nodes[node.Name] = node
