@@ -15,12 +15,24 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 )
 
+// askEngine asks the engine itself what it is, and not the lab.
+func askEngine(t *testing.T) (rootless, podman bool) {
+	t.Helper()
+	witness := engineWitness(t)
+	answer, err := witness.Info(t.Context(), client.InfoOptions{})
+	require.NoError(t, err)
+	version, err := witness.ServerVersion(t.Context(), client.ServerVersionOptions{})
+	require.NoError(t, err)
+	for _, part := range version.Components {
+		podman = podman || strings.Contains(part.Name, "Podman")
+	}
+	return slices.Contains(answer.Info.SecurityOptions, "name=rootless"), podman
+}
+
 // Each part is something in which Podman, or a rootless engine, is not like Docker as root.
 func TestEnginesDifferencesDoNotShow(t *testing.T) {
 	t.Parallel()
-	answer, err := engineWitness(t).Info(t.Context(), client.InfoOptions{})
-	require.NoError(t, err)
-	rootless := slices.Contains(answer.Info.SecurityOptions, "name=rootless")
+	rootless, _ := askEngine(t)
 	var progress strings.Builder
 	c, ctx := startOwnLab(t, laidOut(lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1, GPUs: lab.GPUs{"a100": 2}}}, Progress: &progress}))
 	node := c.Container("node1")

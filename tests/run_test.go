@@ -41,7 +41,12 @@ func TestRunMakesThisMachineALoginNode(t *testing.T) {
 	assert.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	require.EqualError(t, cmd.Wait(), "exit status 42", "%v\n%s", seen, &stderr)
 
-	assert.Equal(t, fmt.Sprintf(`input, a "b" $c, sea green, hello you, %s, %d`, work, os.Getuid()), seen["job"])
+	user := os.Getuid()
+	if rootless, podman := askEngine(t); rootless && !podman {
+		user = 0
+		assert.Contains(t, stderr.String(), "your Slurm commands run as root")
+	}
+	assert.Equal(t, fmt.Sprintf(`input, a "b" $c, sea green, hello you, %s, %d`, work, user), seen["job"])
 	assert.Equal(t, "7 out err", seen["streams"])
 	assert.Equal(t, "outside.sh node1 made", seen["batch"], "the job's name and node, and its file if that is the caller's alone")
 	assert.Equal(t, outside, seen["wrap"])
