@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"context"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -73,25 +74,40 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	assert.InDelta(t, labTime(t, ctx, c).Unix(), asked, 60, "REST's time")
 }
 
+func rawUsage(t *testing.T, ctx context.Context, c *lab.Cluster) float64 {
+	t.Helper()
+	out := run(t, ctx, c.Login(), "sshare", "--noheader", "--Users", "--format=RawUsage")
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(out), 64)
+	require.NoError(t, err)
+	return seconds
+}
+
 func TestClockDecaysUsage(t *testing.T) {
 	t.Parallel()
 	cfg := clockLab()
 	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"7-0"}}
 	c, ctx := newLab(t, cfg)
-	usage := func() float64 {
-		out := run(t, ctx, c.Login(), "sshare", "--noheader", "--Users", "--format=RawUsage")
-		seconds, err := strconv.ParseFloat(strings.TrimSpace(out), 64)
-		require.NoError(t, err)
-		return seconds
-	}
 	submit(t, ctx, c, "lab-sleep 1d")
 	require.NoError(t, c.Advance(ctx, day+time.Hour))
 	// A day of one CPU, of which each second has decayed since its own time.
 	const used = 0.948 * 86400
-	first := usage()
+	first := rawUsage(t, ctx, c)
 	assert.InEpsilon(t, used, first, 0.02)
 	require.NoError(t, c.Advance(ctx, 7*day))
-	assert.InEpsilon(t, first/2, usage(), 0.01)
+	assert.InEpsilon(t, first/2, rawUsage(t, ctx, c), 0.01)
+}
+
+// At each end Slurm's check of time limits races its count of usage, so there are several.
+func TestClockCountsUsageUpToAJobsEnd(t *testing.T) {
+	t.Parallel()
+	cfg := clockLab()
+	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"0"}, "PriorityUsageResetPeriod": {"NONE"}}
+	c, ctx := newLab(t, cfg)
+	for _, hours := range []string{"1", "2", "3", "4"} {
+		submit(t, ctx, c, "lab-sleep 1d", "--time="+hours+":00:00")
+	}
+	require.NoError(t, c.Advance(ctx, 5*time.Hour))
+	assert.InEpsilon(t, (10 * time.Hour).Seconds(), rawUsage(t, ctx, c), 0.02)
 }
 
 func TestClockSurvivesRestartsUntilReset(t *testing.T) {

@@ -157,8 +157,9 @@ func (s situation) nextHop(r rules, left time.Duration) (length time.Duration, d
 		// and of what is 7 half-lives old under 1% is left.
 		stopAt(s.now.Add(max(r.halfLife/20, 5*time.Minute, untilDue-7*min(r.halfLife, Longest))))
 	}
-	if r.keepsUsage && due && untilDue >= 2*period && slices.ContainsFunc(s.jobs, job.waits) {
-		// Or a node that comes free could be given away by the priorities of the last stop.
+	if r.keepsUsage && due && untilDue >= 2*period && len(s.jobs) > 0 {
+		// Or a node that comes free could be given away by the priorities of the last stop. And a job that ends
+		// before Slurm has counted the hop would lose that usage, unless limits are enforced.
 		stopAt(s.now.Add(untilDue - period))
 	}
 	if len(s.jobs) > 0 && left >= 2*period {

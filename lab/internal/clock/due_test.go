@@ -39,6 +39,7 @@ func TestAHopEndsAtTheNextThingThatFallsDue(t *testing.T) {
 		"a turn after a change":     {situation{changed: now}, rules{}, period, false},
 		"a turn before the end":     {situation{jobs: []job{held}}, rules{}, 7*day - period, false},
 		"decay under a running job": {situation{jobs: []job{running}, warnings: warned()}, rules{keepsUsage: true, halfLife: 10 * time.Hour}, 30 * time.Minute, false},
+		"usage before a job ends":   {situation{jobs: []job{running}, warnings: warned()}, rules{keepsUsage: true}, time.Hour - period, false},
 		"priorities before a node comes free": {
 			situation{jobs: []job{running, held}, warnings: warned()}, rules{keepsUsage: true}, time.Hour - period, false,
 		},
