@@ -20,12 +20,13 @@ const composeSubnets = "10.212.0.0/16"
 
 // WriteCompose writes a Compose project into dir that runs the lab without slurmlab. It refuses what needs
 // slurmlab at run time, such as an elastic group. It builds the image if that is missing, to learn its Slurm version.
+// It replaces an earlier project, and writes nothing if a file of yours, or one that you changed, is in the way.
 func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	resolved, err := cfg.resolve()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(checkComposable(resolved), compose.CheckFolder(dir)); err != nil {
+	if err := checkComposable(resolved); err != nil {
 		return err
 	}
 	e, err := engine.Connect(ctx)

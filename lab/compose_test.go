@@ -2,11 +2,9 @@ package lab
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,15 +14,19 @@ import (
 func TestComposeFolderHasNotDrifted(t *testing.T) {
 	const dir, remedy = "../compose", "run `make compose`"
 	t.Setenv("SLURMLAB_SUBNETS", "")
-	committed := map[string]string{}
-	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == ".env" {
+	read := func(dir string) map[string]string {
+		files := map[string]string{}
+		require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || name == ".env" || name == ".slurmlab-env" {
+				return err
+			}
+			content, err := os.ReadFile(filepath.Join(dir, name))
+			files[name] = string(content)
 			return err
-		}
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		committed[name] = string(content)
-		return err
-	}))
+		}))
+		return files
+	}
+	committed := read(dir)
 	release := regexp.MustCompile(`for Slurm (\d+\.\d+)`).FindStringSubmatch(committed["compose.yaml"])
 	require.NotNil(t, release, remedy)
 
@@ -33,12 +35,9 @@ func TestComposeFolderHasNotDrifted(t *testing.T) {
 	project, err := composeProject(cfg, release[1]+".0", dir)
 	require.NoError(t, err)
 	require.NotEmpty(t, project.Image.Sources, "Compose builds from images/, where the files that start with #!, and no others, must have the run bit")
-	files, err := project.Files()
-	require.NoError(t, err)
-	for name, file := range files {
-		assert.Equal(t, string(file.Content), committed[name], "%s: %s", name, remedy)
-	}
-	assert.Len(t, slices.Collect(maps.Keys(committed)), len(files), remedy)
+	fresh := t.TempDir()
+	require.NoError(t, project.Write(fresh))
+	assert.Equal(t, read(fresh), committed, remedy)
 }
 
 func TestComposeRefusesByNameAndWritesNothing(t *testing.T) {

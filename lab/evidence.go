@@ -11,6 +11,7 @@ import (
 // SaveEvidence writes to a folder what is needed to understand a failure: every daemon's log, the configuration,
 // the journal, the queue, the nodes, the accounting records, and report.html with a timeline of it all.
 // It makes the folder if it is missing. Keys, tokens, passwords and core dumps are left out.
+// It replaces earlier evidence, and writes nothing if a file of yours, or one that you changed, is in the way.
 //
 // It takes what it can get in 12 seconds, also from a lab that is dead, paused or stopped, and the report names
 // what it could not get. It fails only if the lab is gone or the folder cannot be written.

@@ -31,7 +31,7 @@ and the output of "getent group" and "getent passwd", as the files group and pas
 	}
 	var out string
 	var options site.Options
-	cmd.Flags().Var(pathFlag(&out), "out", "a new or empty `folder` for lab.yaml and its files")
+	cmd.Flags().Var(pathFlag(&out), "out", "the `folder` for lab.yaml and its files")
 	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(image.Versions(), ", "))
 	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay; with --full, how many are always up")
 	cmd.Flags().BoolVar(&options.Full, "full", false, "keep every node under its own name: packed, and on demand above what a lab can run")

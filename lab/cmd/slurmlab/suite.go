@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/suite"
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // A suiteRun is what the flags of `slurmlab suite` ask for.
@@ -164,7 +164,7 @@ func (r *suiteRun) writeJUnit(results []suite.Result) error {
 	}
 	report, err := suite.JUnit(results)
 	if err == nil {
-		err = os.WriteFile(r.junit, report, 0o644)
+		err = userfiles.WriteXML(r.junit, report)
 	}
 	if err != nil {
 		return fmt.Errorf("--junit: %w", err)

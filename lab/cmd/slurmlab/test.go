@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/image"
 	"github.com/slurmlab/slurmlab/lab/internal/scripttest"
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // A testRun is what the flags of `slurmlab test` ask for.
@@ -180,12 +180,9 @@ func (r *testRun) writeJUnit(results []scripttest.Result) error {
 	if r.junit == "" {
 		return nil
 	}
-	if strings.HasSuffix(r.junit, ".txtar") {
-		return fmt.Errorf("--junit would overwrite the script %s: give it a name such as report.xml", r.junit)
-	}
 	report, err := scripttest.JUnit(results)
 	if err == nil {
-		err = os.WriteFile(r.junit, report, 0o644)
+		err = userfiles.WriteXML(r.junit, report)
 	}
 	if err != nil {
 		return fmt.Errorf("--junit: %w", err)

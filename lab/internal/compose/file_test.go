@@ -39,22 +39,25 @@ func TestDollarsStayTextAndPortsStayOnLoopback(t *testing.T) {
 
 func TestWriteReplacesOnlyItsOwnFiles(t *testing.T) {
 	project := func(file string) Project {
-		return Project{Image: Image{Prebuilt: "mine"}, Plan: filetree.Tree{file: {}}}
+		return Project{Image: Image{Prebuilt: "mine", LocalArgs: map[string]string{"MIRROR": file}}, Plan: filetree.Tree{file: {}}}
 	}
 	dir := t.TempDir()
 	require.NoError(t, project("old").Write(dir))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "plan/notes"), nil, 0o600))
 	require.NoError(t, project("new").Write(dir))
 	assert.NoFileExists(t, filepath.Join(dir, "plan/old"))
 	assert.FileExists(t, filepath.Join(dir, "plan/new"))
-	assert.FileExists(t, filepath.Join(dir, "notes"))
+	assert.FileExists(t, filepath.Join(dir, "plan/notes"))
 
-	for _, name := range entries {
+	for _, name := range []string{composeFile, settingsFile, planFolder} {
 		path := filepath.Join(t.TempDir(), name)
 		require.NoError(t, os.WriteFile(path, []byte("the user's"), 0o600))
 		require.ErrorContains(t, project("new").Write(filepath.Dir(path)), path+" is in the way")
 		kept, err := os.ReadFile(path)
 		require.NoError(t, err)
 		assert.Equal(t, "the user's", string(kept))
+		left, err := os.ReadDir(filepath.Dir(path))
+		require.NoError(t, err)
+		assert.Len(t, left, 1)
 	}
 }

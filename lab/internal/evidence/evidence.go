@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/containers"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
@@ -24,6 +23,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/report"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // limit fits in the time that labtest keeps before go test's deadline.
@@ -59,9 +59,6 @@ func (s Source) Save(ctx context.Context, folder string) error {
 	}
 	if len(hosts) == 0 {
 		return s.Hosts.Gone()
-	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
 	}
 	return s.gather(ctx, hosts).write(folder)
 }
@@ -197,25 +194,16 @@ func (s Source) gatherListings(ctx context.Context, e *bundle, what string, obst
 }
 
 func (e *bundle) write(folder string) error {
-	// Names come from inside the lab, where any job can make a file.
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var errs []error
-	write := func(name string, content []byte) {
-		errs = append(errs, root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, 0o644))
-	}
+	files := filetree.Tree{}
 	e.files["journal.txt"], e.files["summary.txt"] = e.journal(), e.summary()
 	var written []string
 	for _, name := range slices.Sorted(maps.Keys(e.files)) {
 		written = append(written, e.secrets.String(name))
-		write(written[len(written)-1], e.secrets.Bytes(e.files[name]))
+		files[written[len(written)-1]] = filetree.File{Content: e.secrets.Bytes(e.files[name])}
 	}
 	page, err := report.Render(e.report(written))
-	write("report.html", page)
-	return cmp.Or(append(errs, err)...)
+	files["report.html"] = filetree.File{Content: page}
+	return cmp.Or(userfiles.Folder{Path: folder, Kind: "evidence"}.Write(files), err)
 }
 
 func (e *bundle) journal() []byte {

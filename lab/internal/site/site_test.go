@@ -145,7 +145,9 @@ func TestCopiesScriptsAndNoSecret(t *testing.T) {
 	for _, want := range []string{"unused.sh: not copied", "dbinfo: not copied", "munge.key: not copied", "slurmdbd.conf: not copied", "removed Epilog=", "prolog.d/10:2: replaced"} {
 		assert.Contains(t, result.Report(), want)
 	}
-	assert.ErrorContains(t, result.Write(out), "is not empty")
+	require.NoError(t, result.Write(out))
+	require.NoError(t, os.WriteFile(out+"/lab.yaml", []byte("edited"), 0o644))
+	assert.ErrorContains(t, result.Write(out), "lab.yaml is in the way")
 }
 
 func TestShrinksTopology(t *testing.T) {

@@ -2,9 +2,7 @@ package site
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 const (
@@ -34,12 +34,11 @@ func (l *Lab) Report() string {
 	return text.String()
 }
 
-// Write makes a folder with lab.yaml, its files and the report. The folder must be new or empty.
+// Write puts lab.yaml, its files and the report in a folder, in place of an earlier import.
 func (l *Lab) Write(out string) error {
-	if entries, err := os.ReadDir(out); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot write the lab: %w", err)
-	} else if len(entries) > 0 {
-		return fmt.Errorf("%s is not empty, and nothing is overwritten: name a new folder", out)
+	files, err := l.tree()
+	if err != nil {
+		return err
 	}
 	// Only a lab that loads is written where the user asked.
 	draft, err := os.MkdirTemp("", "slurmlab-import-")
@@ -47,43 +46,31 @@ func (l *Lab) Write(out string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	if err := l.writeFiles(draft); err != nil {
+	if err := (userfiles.Folder{Path: draft, Kind: "import"}).Write(files); err != nil {
 		return err
 	}
 	if _, err := lab.LoadConfig(filepath.Join(draft, "lab.yaml")); err != nil {
 		return fmt.Errorf("the site does not make a valid lab: %s", strings.ReplaceAll(err.Error(), draft+"/", ""))
 	}
-	return os.CopyFS(out, os.DirFS(draft))
+	return userfiles.Folder{Path: out, Kind: "import"}.Write(files)
 }
 
-func (l *Lab) writeFiles(folder string) error {
+func (l *Lab) tree() (filetree.Tree, error) {
 	text, err := yaml.MarshalWithOptions(l.document(), yaml.IndentSequence(true))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files := map[string]lab.File{
+	files := filetree.Tree{
 		"lab.yaml": {Content: append([]byte(heading), text...)},
 		ReportFile: {Content: []byte(l.Report())},
 	}
 	if l.Config.Accounts != "" {
-		files[accountsFile] = lab.File{Content: []byte(l.Config.Accounts)}
+		files.Text(accountsFile, l.Config.Accounts)
 	}
 	for name, file := range l.Config.Files {
-		files[l.sourceOf(name)] = file
+		files[filepath.Clean(l.sourceOf(name))] = filetree.File{Content: file.Content, Executable: file.Executable}
 	}
-	for name, file := range files {
-		target, mode := filepath.Join(folder, name), fs.FileMode(0o644)
-		if file.Executable {
-			mode = 0o755
-		}
-		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(target, file.Content, mode); err != nil {
-			return err
-		}
-	}
-	return nil
+	return files, nil
 }
 
 // sourceOf is the file in the lab's folder that holds an entry of Config.Files.
