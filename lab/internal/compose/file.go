@@ -93,7 +93,7 @@ type addressPool struct {
 
 const (
 	networkName = "lab"
-	// mark begins the Compose file, and shows that its folder may be written again.
+	// mark begins the files that slurmlab compose makes for people to read.
 	mark = "# Written by `slurmlab compose`"
 )
 
