@@ -36,7 +36,7 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 			return err
 		}
 		warn(nil, plan.Without(p.RootlessWarnings(), known))
-		if err := c.requireController(ctx); err != nil {
+		if err := cmp.Or(c.requireController(ctx), c.hosts.CheckStart(ctx)); err != nil {
 			return err
 		}
 		if _, err := c.polledNode(ctx, node.Name); !errors.Is(err, errNoNode) {

@@ -131,6 +131,11 @@ func (c *core) decideUpdate(ctx context.Context, next *plan.Lab) (*update.Update
 	if err != nil {
 		return nil, err
 	}
+	if len(u.Launch) > 0 {
+		if err := c.hosts.CheckStart(ctx); err != nil {
+			return nil, update.Refuse(err.Error())
+		}
+	}
 	// Without an autoscaler nothing would ever settle.
 	if err := found.Settled(plan.Names(u.Launch)); err != nil && c.autoscaler().Running {
 		return nil, err

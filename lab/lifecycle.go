@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,7 @@ func (c *Container) Start(ctx context.Context) error {
 
 // startHost is for one that is stopped.
 func (c *core) startHost(ctx context.Context, h observed.Host) error {
-	if err := refuseIsolated(h); err != nil {
+	if err := cmp.Or(refuseIsolated(h), c.hosts.CheckStart(ctx)); err != nil {
 		return err
 	}
 	if h.Role == plan.RoleNode {
@@ -100,7 +101,8 @@ func refuseIsolated(h observed.Host) error {
 
 // Restart is Stop, then Start.
 func (c *Container) Restart(ctx context.Context) error {
-	if err := c.act(ctx, "restarted", refuseIsolated); err != nil {
+	refuse := func(h observed.Host) error { return cmp.Or(refuseIsolated(h), c.cluster.hosts.CheckStart(ctx)) }
+	if err := c.act(ctx, "restarted", refuse); err != nil {
 		return err
 	}
 	if err := c.Stop(ctx); err != nil {

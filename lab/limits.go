@@ -28,6 +28,9 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	if stored.Plan.Upgrade != nil {
 		warnings = append(warnings, upgrade.Describe(stored.Plan))
 	}
+	if err := c.hosts.CheckFolders(ctx); err != nil {
+		warnings = append(warnings, err.Error())
+	}
 	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
 		warnings = append(warnings, fmt.Sprintf("accounting does not track %s until that is applied as AccountingStorageTRES+ under conf.slurm", strings.Join(untracked, ",")))
 	}

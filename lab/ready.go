@@ -144,6 +144,9 @@ func (c *core) awaitStarted(ctx context.Context, host string, daemons ...string)
 	if death, died := errors.AsType[*DeathError](err); died && c.store.ForgetFirstStart(ctx, death.stored()) {
 		return c.startDaemons(ctx, host, daemons...)
 	}
+	if err == nil && slices.Contains(daemons, plan.Slurmctld) {
+		return c.catchUpOnBoots(ctx, host)
+	}
 	return err
 }
 

@@ -11,13 +11,23 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // Repair brings a lab back to what it should be, as after a reboot, and returns the hosts that it brought up.
 // It starts the containers that are stopped, makes those again that were removed, does what [Cluster.Recover] does,
-// and replaces a dead autoscaler. Files, the queue and the history are kept. It leaves alone what is paused or
-// isolated, a daemon that is down in a running container, and the nodes of elastic groups.
+// and replaces a dead autoscaler. Files, the queue and the history are kept, and jobs that went down with a node
+// are requeued or end. It leaves alone what is paused or isolated, a daemon that is down in a running container,
+// and the nodes of elastic groups. It fails if a running container has a host folder that was since replaced.
 func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
+	unlock, err := c.store.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = c.hosts.Restore(ctx, store.PlanFile)
+	if unlock(); err != nil {
+		return nil, err
+	}
 	err = c.locked(ctx, func(stored observed.Stored) error {
 		ctx, cancel := context.WithTimeout(ctx, labLimit(stored.Plan))
 		defer cancel()
@@ -30,6 +40,9 @@ func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
 		}
 		more, err := c.bringUp(ctx, func(plan.Host) bool { return true }, true)
 		started = append(started, more...)
+		if err == nil {
+			err = cmp.Or(c.endLostJobs(ctx), c.hosts.CheckFolders(ctx))
+		}
 		return cmp.Or(err, c.ensureAutoscaler(ctx))
 	})
 	return started, err
@@ -51,6 +64,12 @@ func (c *core) bringUp(ctx context.Context, wanted func(plan.Host) bool, stopped
 		now, exists := byName[h.Name]
 		return !wanted(h) || h.Group.Elastic() || exists && (!stoppedToo || now.State != observed.Stopped)
 	})
+	if len(hosts) == 0 {
+		return nil, nil
+	}
+	if err := c.hosts.CheckStart(ctx); err != nil {
+		return nil, err
+	}
 	for _, role := range []plan.Role{plan.RoleAccounting, plan.RoleController, plan.RoleLogin, plan.RoleNode} {
 		var all errgroup.Group
 		all.SetLimit(c.hosts.AtOnce())

@@ -79,6 +79,9 @@ func (c *core) imageForReset(ctx context.Context, cfg config.Config, progress io
 
 // reboot has the containers that next can use halt and boot from it, and removes the others.
 func (c *core) reboot(ctx context.Context, next *plan.Lab, unfinished observed.Change) error {
+	if err := c.hosts.CheckStart(ctx); err != nil {
+		return err
+	}
 	if unfinished.Kind == observed.Reset {
 		if err := c.finishHalting(ctx); err != nil {
 			return err

@@ -20,8 +20,8 @@ import (
 const labelStarting = "slurmlab.starting"
 
 // Up is [Start] for a lab with a name, which outlives this process and stays until [Down].
-// It leaves an existing lab of that name as it is, but for replacing a dead autoscaler, and returns [ErrExists];
-// [Cluster.Repair] brings such a lab back.
+// For an existing lab of that name it returns [ErrExists], and [Cluster.Repair] brings that back. It only replaces
+// a dead autoscaler, and gives a lab that has lost every container a stopped one, so that [Attach] finds it.
 // If another process is starting one, it first waits to see whether that succeeds.
 func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if _, err := cfg.resolve(); err != nil {
@@ -88,9 +88,23 @@ func checkNameFree(ctx context.Context, e *engine.Engine, name, own string) erro
 		starting[labels[labelStarting]] = true
 	}
 	if slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[plan.LabelID] == "" || !starting[labels[plan.LabelID]] }) {
-		return cmp.Or(reviveAutoscaler(ctx, name), fmt.Errorf("%w: %s", ErrExists, name))
+		return cmp.Or(restoreContainer(ctx, e, name, parts), reviveAutoscaler(ctx, name), fmt.Errorf("%w: %s", ErrExists, name))
 	}
 	return nil
+}
+
+// restoreContainer is for the holder of the name's lock.
+func restoreContainer(ctx context.Context, e *engine.Engine, name string, parts []engine.Labels) error {
+	for _, labels := range parts {
+		if labels[plan.LabelHost] != "" || labels[labelStarting] != "" {
+			return nil
+		}
+	}
+	err := newCluster(e, &plan.Lab{Name: name, ID: parts[0][plan.LabelID]}).hosts.Restore(ctx, store.PlanFile)
+	if errors.Is(err, ErrNoLab) {
+		return nil // Only Down has a use for what is left.
+	}
+	return err
 }
 
 // reviveAutoscaler gives a running lab a new autoscaler, if it needs one and its own has died.

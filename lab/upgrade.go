@@ -65,6 +65,9 @@ func (c *core) upgrade(ctx context.Context, to Upgrade) error {
 		if roles, err = upgrade.Roles(p, only); err != nil {
 			return update.Refuse(err.Error())
 		}
+		if err := c.hosts.CheckStart(ctx); err != nil {
+			return update.Refuse(err.Error())
+		}
 		return update.Refuse(upgrade.PlanObstacles(p)...)
 	})
 	if err != nil {

@@ -143,6 +143,12 @@ func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
 // Make makes and starts the hosts of these containers, side by side. A pack may exist already, and hold others.
 // started, unless it is nil, is called for each container once it runs.
 func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, started func(plan.Container) error) error {
+	if len(containers) == 0 {
+		return nil
+	}
+	if err := s.CheckStart(ctx); err != nil {
+		return err
+	}
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(s.AtOnce())
 	for _, c := range containers {
@@ -234,6 +240,9 @@ func (s *Set) Start(ctx context.Context, h observed.Host) error {
 		return s.actInPack(ctx, "start", h)
 	}
 	s.sessions.drop(h.Name)
+	if err := s.CheckStart(ctx); err != nil {
+		return err
+	}
 	return s.engine.Start(ctx, h.ID)
 }
 

@@ -17,11 +17,16 @@ type Visitor struct {
 }
 
 // Visit starts one with the image and volumes of a host.
-func (s *Set) Visit(ctx context.Context, like observed.Host, life time.Duration) (_ *Visitor, err error) {
-	v := &Visitor{set: s}
-	if v.id, err = s.engine.StartVisitor(ctx, like.ID, life); err != nil {
+func (s *Set) Visit(ctx context.Context, like observed.Host, life time.Duration) (*Visitor, error) {
+	id, err := s.engine.StartVisitor(ctx, like.ID, life)
+	if err != nil {
 		return nil, err
 	}
+	return s.enter(ctx, id)
+}
+
+func (s *Set) enter(ctx context.Context, id string) (_ *Visitor, err error) {
+	v := &Visitor{set: s, id: id}
 	if v.session, err = session.Open(ctx, s.engine, v.id); err != nil {
 		v.Close(ctx)
 		return nil, err

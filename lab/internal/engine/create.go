@@ -196,16 +196,21 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 		}
 		host.PortBindings[network.MustParsePort(fmt.Sprintf("%d/tcp", port.Inside))] = []network.PortBinding{binding}
 	}
-	for _, m := range s.Mounts {
+	host.Mounts = append(host.Mounts, mountsOf(s.Mounts)...)
+}
+
+func mountsOf(wanted []Mount) (mounts []mount.Mount) {
+	for _, m := range wanted {
 		if m.HostFolder != "" {
-			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target, ReadOnly: m.ReadOnly})
+			mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target, ReadOnly: m.ReadOnly})
 			continue
 		}
-		host.Mounts = append(host.Mounts, mount.Mount{
+		mounts = append(mounts, mount.Mount{
 			Type: mount.TypeVolume, Source: m.Volume, Target: m.Target,
 			VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: m.Labels},
 		})
 	}
+	return mounts
 }
 
 // adapt makes a container on this engine what it would be on plain Docker.

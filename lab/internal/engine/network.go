@@ -48,10 +48,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 		if slices.ContainsFunc(taken, subnet.Overlaps) {
 			continue
 		}
-		_, err := e.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{
-			Driver: "bridge", Internal: isolated, Labels: labels,
-			IPAM: &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}},
-		})
+		err := e.createNetwork(ctx, name, labels, subnet, isolated)
 		if err == nil {
 			return subnet, nil
 		}
@@ -61,6 +58,27 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 	}
 	return netip.Prefix{}, fmt.Errorf("no Docker network is left for another lab: every /%d in %s is in use; "+
 		"remove labs that you no longer need (slurmlab list), or set SLURMLAB_SUBNETS to a larger range", bits, subnets)
+}
+
+// RestoreNetwork makes a network again on the subnet that it had, unless it is still there.
+func (e *Engine) RestoreNetwork(ctx context.Context, name string, labels Labels, subnet netip.Prefix, isolated bool) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if _, err := e.api.NetworkInspect(ctx, name, client.NetworkInspectOptions{}); !IsNotFound(err) {
+		return err
+	}
+	if err := e.createNetwork(ctx, name, labels, subnet, isolated); err != nil {
+		return fmt.Errorf("create the network %s on %s: %w", name, subnet, err)
+	}
+	return nil
+}
+
+func (e *Engine) createNetwork(ctx context.Context, name string, labels Labels, subnet netip.Prefix, isolated bool) error {
+	_, err := e.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{
+		Driver: "bridge", Internal: isolated, Labels: labels,
+		IPAM: &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}},
+	})
+	return err
 }
 
 // takenSubnets are the engine's networks and this machine's own, which a lab must not hide.

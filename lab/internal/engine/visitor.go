@@ -22,26 +22,47 @@ func (e *Engine) StartVisitor(ctx context.Context, of string, life time.Duration
 	if err != nil {
 		return "", err
 	}
-	labels := Labels{labelVisitor: "true"}
-	maps.Copy(labels, model.Container.Config.Labels)
-	host := &container.HostConfig{VolumesFrom: []string{of + ":ro"}, NetworkMode: "none", AutoRemove: true}
+	return e.startVisitor(ctx, model.Container.Image, model.Container.Config.Labels, &container.HostConfig{VolumesFrom: []string{of + ":ro"}}, life)
+}
+
+// StartVisitorWith is StartVisitor for one mount.
+func (e *Engine) StartVisitorWith(ctx context.Context, image string, labels Labels, m Mount, life time.Duration) (id string, err error) {
+	if e.Info.Podman {
+		if err := checkPodmanMounts([]Mount{m}); err != nil {
+			return "", err
+		}
+	}
+	return e.startVisitor(ctx, image, labels, &container.HostConfig{Mounts: mountsOf([]Mount{m})}, life)
+}
+
+func (e *Engine) startVisitor(ctx context.Context, image string, labels Labels, host *container.HostConfig, life time.Duration) (string, error) {
+	id, err := e.createVisitor(ctx, image, labels, host, life)
+	if err != nil {
+		return "", err
+	}
+	if err := e.Start(ctx, id); err != nil {
+		removing, cancel := uninterrupted(ctx)
+		defer cancel()
+		return "", fmt.Errorf("start a container to read the lab's files: %w", errors.Join(err, e.Remove(removing, id)))
+	}
+	return id, nil
+}
+
+func (e *Engine) createVisitor(ctx context.Context, image string, labels Labels, host *container.HostConfig, life time.Duration) (string, error) {
+	own := Labels{labelVisitor: "true"}
+	maps.Copy(own, labels)
+	host.NetworkMode, host.AutoRemove = "none", true
 	e.Info.adapt(host)
-	making, cancel := uninterrupted(ctx)
+	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	created, err := e.api.ContainerCreate(making, client.ContainerCreateOptions{
+	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{
 		Config: &container.Config{
-			Image: model.Container.Image, Labels: labels, Healthcheck: noHealthCheck,
-			Entrypoint: []string{"sleep", strconv.Itoa(int(life.Seconds()))},
+			Image: image, Labels: own, Healthcheck: noHealthCheck, Entrypoint: []string{"sleep", strconv.Itoa(int(life.Seconds()))},
 		},
 		HostConfig: host,
 	})
-	if err == nil {
-		if err = e.Start(ctx, created.ID); err != nil {
-			err = errors.Join(err, e.Remove(making, created.ID))
-		}
-	}
 	if err != nil {
-		return "", fmt.Errorf("start a container to read the lab's volume: %w", err)
+		return "", fmt.Errorf("make a container to read the lab's files: %w", err)
 	}
 	return created.ID, nil
 }

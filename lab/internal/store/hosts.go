@@ -122,6 +122,17 @@ func (s *Store) SlurmdStart(ctx context.Context, node string) (time.Time, error)
 	return time.Unix(seconds, 0), err
 }
 
+// LostJobs returns those of these jobs that a running node has lost by a boot: one that came no earlier than the job's
+// time, to the second. A job that has a process there is never lost.
+func (s *Store) LostJobs(ctx context.Context, node string, since map[string]time.Time) ([]string, error) {
+	var words []string
+	for id, start := range since {
+		words = append(words, fmt.Sprintf("%s:%d", id, start.Unix()))
+	}
+	out, err := s.scriptOn(ctx, node, "lost-jobs", words...)
+	return strings.Fields(string(out)), err
+}
+
 // InControl fails unless the slurmctld on a host is the one that runs the cluster.
 func (s *Store) InControl(ctx context.Context, host string) error {
 	_, err := s.scriptOn(ctx, host, "in-control")

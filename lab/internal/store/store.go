@@ -3,11 +3,9 @@
 package store
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"sync"
@@ -145,16 +143,7 @@ func (s *Store) copyOut(ctx context.Context, path string) ([]byte, error) {
 	if len(hosts) == 0 {
 		return nil, s.hosts.Gone()
 	}
-	stream, err := s.hosts.Archive(ctx, hosts[0], path)
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close()
-	archive := tar.NewReader(stream)
-	if _, err := archive.Next(); err != nil {
-		return nil, err
-	}
-	return io.ReadAll(archive)
+	return s.hosts.Connection().ReadFile(ctx, hosts[0].ID, path)
 }
 
 // WriteFirst stores the plan of a new lab, for which its containers are waiting.
