@@ -51,6 +51,7 @@ build:
 	cfg.BuildFiles = map[string]lab.File{mark: {}}
 	_, err = lab.Start(ctx, cfg)
 	require.ErrorContains(t, err, "the build command `"+cfg.Build[1]+"` exited with code 7\n    the cause\nIts folder had "+mark)
+	assert.Contains(t, progress.String(), "image: copying to /opt/build: "+mark+"\n")
 	assert.NotContains(t, progress.String(), "not reached")
 	assert.Subset(t, before, untaggedImagesOn(t, plain.Name), "the failed build left an image")
 }

@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"fmt"
 	"io/fs"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,6 +51,19 @@ func (l Layer) addedTo(files []File) []File {
 	return files
 }
 
+// listing names every file, with a line for each folder.
+func (l Layer) listing() (lines []string) {
+	folders := map[string][]string{}
+	for _, name := range l.Files.Paths() {
+		folder := path.Join("/opt/build", path.Dir(name))
+		folders[folder] = append(folders[folder], path.Base(name))
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		lines = append(lines, fmt.Sprintf("to %s: %s", folder, strings.Join(folders[folder], ", ")))
+	}
+	return lines
+}
+
 // ensureLayer builds the layer by itself, on the image of a lab that has none, which then outlives a failure.
 func (b *builder) ensureLayer(ctx context.Context, spec Spec, c BuildContext) (Image, error) {
 	if image, found, err := find(ctx, b.engine, c.Tag); err != nil || found && image.SlurmVersion != "" && !b.refresh {
@@ -70,6 +85,9 @@ func (b *builder) ensureLayer(ctx context.Context, spec Spec, c BuildContext) (I
 	}
 
 	b.say("building %s", c.Tag)
+	for _, line := range layer.listing() {
+		b.say("copying %s", line)
+	}
 	log := layerLog{layer: layer, say: b.say}
 	id, err := b.run(ctx, layer.addedTo(dockerfile("FROM "+under.ID)), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: log.read})
 	if err == nil {
@@ -148,6 +166,6 @@ func (l *layerLog) failure() error {
 	if len(names) > 0 {
 		had = strings.Join(names, ", ")
 	}
-	return fmt.Errorf("the build command `%s` exited with code %s%s\nIts folder had %s. If it needs other files, list them under build_files; programs go under packages",
+	return fmt.Errorf("the build command `%s` exited with code %s%s\nIts folder had %s. If it needs other files, or ignored ones, list them under build_files; programs go under packages",
 		l.command, l.exitCode, l.last, had)
 }
