@@ -20,6 +20,7 @@ import (
 // are requeued or end. It leaves alone what is paused or isolated, a daemon that is down in a running container,
 // and the nodes of elastic groups. It fails if a running container has a host folder that was since replaced.
 func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
+	c.hosts.AskAt("") // The host that answered last may be down.
 	unlock, err := c.store.Lock(ctx)
 	if err != nil {
 		return nil, err

@@ -127,7 +127,7 @@ func (s *Store) SlurmdStart(ctx context.Context, node string) (time.Time, error)
 func (s *Store) LostJobs(ctx context.Context, node string, since map[string]time.Time) ([]string, error) {
 	var words []string
 	for id, start := range since {
-		words = append(words, fmt.Sprintf("%s:%d", id, start.Unix()))
+		words = append(words, id+"="+start.Format("2006-01-02T15:04:05"))
 	}
 	out, err := s.scriptOn(ctx, node, "lost-jobs", words...)
 	return strings.Fields(string(out)), err
