@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/site/secret"
+	"github.com/slurmlab/slurmlab/lab/internal/secret"
 	"github.com/slurmlab/slurmlab/lab/internal/textfile"
 )
 

@@ -3,7 +3,7 @@ package site
 import (
 	"regexp"
 
-	"github.com/slurmlab/slurmlab/lab/internal/site/secret"
+	"github.com/slurmlab/slurmlab/lab/internal/secret"
 )
 
 const whySecret = "it may hold a key or password"
@@ -15,7 +15,8 @@ func (s setting) shown() string {
 	if secretKeyPattern.MatchString(s.key + "=" + s.value) {
 		return s.key
 	}
-	return s.key + "=" + shorten(secret.HideInURL(s.value))
+	value, _ := secret.Hide(s.value, true)
+	return s.key + "=" + shorten(value)
 }
 
 // hideSecrets returns a script as the lab gets it.
@@ -28,7 +29,7 @@ func (im *importer) hideSecrets(name, text string, isShell bool) string {
 		if at := (Place{name, found.Line}); found.DecidesBy != "" {
 			im.report(at, "kept the value of "+found.DecidesBy+", which may be a secret", "the script decides by it, so look before you share the file")
 		} else {
-			im.report(at, "replaced a value with "+secret.Mark, "it looks like a password or token (--keep-secrets keeps it)")
+			im.report(at, "replaced a value with "+secret.Removed, "it looks like a password or token (--keep-secrets keeps it)")
 		}
 	}
 	return text

@@ -16,7 +16,7 @@ func TestHidesSecretsAndNothingElseOnTheirLines(t *testing.T) {
 		"DB_PASS=s3cret\n[ \"$DB_PASS\" != \"\" ] || exit", "password = 's3cret'\nif password ~= nil then go() end",
 	} {
 		hidden, findings := Hide(script, true)
-		assert.Equal(t, strings.NewReplacer("s3crets3cret", Mark, "s3cret", Mark).Replace(script), hidden)
+		assert.Equal(t, strings.NewReplacer("s3crets3cret", Removed, "s3cret", Removed).Replace(script), hidden)
 		assert.Equal(t, []Finding{{Line: 1}}, findings, script)
 	}
 }
