@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
@@ -39,6 +40,12 @@ func (c *Cluster) Apply(ctx context.Context, cfg Config) (changes Changes, err e
 			made, err := c.bringUp(ctx, func(h plan.Host) bool { return same || h.Role != plan.RoleNode || h.Added }, false)
 			if changes.Launched = append(changes.Launched, made...); err != nil || same {
 				return err
+			}
+			// The logs go on naming the users of a dump that was replaced or rolled back.
+			if p.Config.Accounts != next.Accounts {
+				if err := c.store.NoteSiteUsers(ctx, accounts.Users(p.Config.Accounts+"\n"+next.Accounts)); err != nil {
+					return err
+				}
 			}
 			p.Config = next
 			u, err := c.decideUpdate(ctx, p)

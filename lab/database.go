@@ -61,6 +61,9 @@ func (c *core) loadDatabase(ctx context.Context) error {
 	if err == nil {
 		err = c.store.FinishDatabase(ctx)
 	}
+	if err == nil {
+		err = c.store.NoteDatabaseUsers(ctx)
+	}
 	if exit, ok := errors.AsType[*ExitError](asExitError(err)); ok {
 		return fmt.Errorf("%s could not be loaded:%.2000s", dump.Path, message.Indented(message.LastLines(exit.Stderr, 1)))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/witness"
 )
 
 // Wait calls condition until it returns nil. If ctx ends first, the error says what was
@@ -47,9 +48,9 @@ func (c *core) wait(ctx context.Context, what string, logs logSearch, condition 
 		return true
 	})
 	if !settled {
-		return c.explainWait(ctx, what, last, logs)
+		outcome = c.explainWait(ctx, what, last, logs)
 	}
-	return outcome
+	return witness.Note(c.plan().Name, outcome)
 }
 
 func (c *core) explainWait(ctx context.Context, what string, last error, logs logSearch) error {

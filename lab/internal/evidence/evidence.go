@@ -19,8 +19,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/redact"
 	"github.com/slurmlab/slurmlab/lab/internal/report"
+	"github.com/slurmlab/slurmlab/lab/internal/secret"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
 	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
@@ -40,6 +40,9 @@ type Source struct {
 	Nodes         func(context.Context) ([]slurm.Node, error)
 }
 
+// A Failure is the twin of lab.Failure.
+type Failure struct{ Test, Check, Message, Log, Source string }
+
 // A Job is one run of a job.
 type Job struct {
 	report.Job
@@ -47,10 +50,13 @@ type Job struct {
 	PlainID          string
 	Final            bool
 	ExitCode, Signal int
+	// Outputs are the files that a batch job writes to.
+	Outputs    []string
+	SubmitLine string
 }
 
 // Save writes the bundle to a folder. It fails only if the lab is gone or the folder cannot be written.
-func (s Source) Save(ctx context.Context, folder string) error {
+func (s Source) Save(ctx context.Context, folder string, failures ...Failure) error {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(limit))
 	defer cancel()
 	hosts, err := s.Hosts.List(ctx)
@@ -60,15 +66,23 @@ func (s Source) Save(ctx context.Context, folder string) error {
 	if len(hosts) == 0 {
 		return s.Hosts.Gone()
 	}
-	return s.gather(ctx, hosts).write(folder)
+	e := s.gather(ctx, hosts, failures)
+	e.files["journal.txt"], e.files["summary.txt"] = e.journal(), e.summary()
+	return e.write(folder)
+}
+
+// SaveLogs writes a bundle of just these logs, for tests that run a Slurm of their own.
+func SaveLogs(folder, name, platform string, logs map[string][]byte, failures ...Failure) error {
+	return (&bundle{name: name, platform: platform, files: logs, failures: failures}).write(folder)
 }
 
 // A bundle is the evidence before it is redacted and written.
 type bundle struct {
-	plan       *plan.Lab
-	platform   string
-	containers []observed.Host
-	secrets    redact.Redactor
+	plan           *plan.Lab
+	name, platform string
+	failures       []Failure
+	containers     []observed.Host
+	secrets        secret.Redactor
 
 	// ahead is how far the lab's clock has moved.
 	ahead         time.Duration
@@ -76,6 +90,8 @@ type bundle struct {
 	deaths        []store.Death
 	jobs, records []Job
 	nodes         []slurm.Node
+	failed        []failedJob
+	otherFailed   int
 
 	mu      sync.Mutex
 	files   map[string][]byte
@@ -97,17 +113,25 @@ func (e *bundle) miss(what string, why error) {
 	e.missing = append(e.missing, fmt.Sprintf("%s: %v", what, why))
 }
 
-func (s Source) gather(ctx context.Context, containers []observed.Host) *bundle {
+func (s Source) gather(ctx context.Context, containers []observed.Host, failures []Failure) *bundle {
 	e := &bundle{
-		plan: s.Plan, containers: containers, files: map[string][]byte{},
-		platform: fmt.Sprintf("Docker %s, cgroup v%d", s.Hosts.Engine().Version, s.Hosts.Engine().CgroupVersion),
+		plan: s.Plan, name: s.Plan.Name, failures: failures, containers: containers, files: map[string][]byte{},
+		platform: fmt.Sprintf("Slurm %s, Docker %s, cgroup v%d", s.Plan.SlurmVersion, s.Hosts.Engine().Version, s.Hosts.Engine().CgroupVersion),
 	}
 	var all sync.WaitGroup
 	var keysErr error
 	all.Go(func() { keysErr = s.gatherVolume(ctx, e) })
 	all.Go(func() { s.gatherLogs(ctx, e) })
-	all.Go(func() { s.gatherQueue(ctx, e) })
-	all.Go(func() { s.gatherAccounting(ctx, e) })
+	all.Go(func() {
+		// A daemon that hangs must leave time for the output of the jobs that the other knows.
+		asking, cancel := context.WithTimeout(ctx, local.Stretch(limit*5/6))
+		defer cancel()
+		var both sync.WaitGroup
+		both.Go(func() { s.gatherQueue(asking, e) })
+		both.Go(func() { s.gatherAccounting(asking, e) })
+		both.Wait()
+		s.gatherOutputs(ctx, e)
+	})
 	for _, each := range containers {
 		if each.State == observed.Stopped {
 			all.Go(func() {
@@ -120,7 +144,7 @@ func (s Source) gather(ctx context.Context, containers []observed.Host) *bundle 
 	all.Wait()
 	if keysErr != nil {
 		return &bundle{
-			plan: e.plan, platform: e.platform, containers: containers, files: map[string][]byte{},
+			plan: e.plan, name: e.name, platform: e.platform, containers: containers, files: map[string][]byte{},
 			missing: []string{"everything, because the secrets to take out of it could not be read: " + keysErr.Error()},
 		}
 	}
@@ -194,8 +218,8 @@ func (s Source) gatherListings(ctx context.Context, e *bundle, what string, obst
 }
 
 func (e *bundle) write(folder string) error {
+	e.learnSecrets()
 	files := filetree.Tree{}
-	e.files["journal.txt"], e.files["summary.txt"] = e.journal(), e.summary()
 	var written []string
 	for _, name := range slices.Sorted(maps.Keys(e.files)) {
 		written = append(written, e.secrets.String(name))
@@ -216,7 +240,10 @@ func (e *bundle) journal() []byte {
 }
 
 func (e *bundle) summary() []byte {
-	text := fmt.Appendf(nil, "lab %s: Slurm %s, %s\nimage %s\n\n", e.plan.Name, e.plan.SlurmVersion, e.platform, e.plan.ImageID)
+	text := fmt.Appendf(nil, "lab %s: %s\nimage %s\n\n", e.name, e.platform, e.plan.ImageID)
+	for _, f := range e.failures {
+		text = fmt.Appendf(text, "%s failed%s\n\n", f.Test, message.Indented(f.Check+"\n"+f.Message))
+	}
 	for _, each := range e.foldedHosts() {
 		text = fmt.Appendf(text, "%s is %s\n", each.Name, each.Condition())
 	}

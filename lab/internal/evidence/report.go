@@ -7,6 +7,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/clock"
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/report"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -16,14 +17,35 @@ import (
 func (e *bundle) report(files []string) report.Lab {
 	clean := e.secrets.String
 	page := report.Lab{
-		Name: e.plan.Name, Platform: "Slurm " + e.plan.SlurmVersion + ", " + e.platform,
-		Saved: time.Now().Add(e.ahead), Hosts: e.reportHosts(), Jobs: e.reportJobs(), Files: files,
+		Name: e.name, Platform: e.platform, OtherFailed: e.otherFailed,
+		Saved: time.Now().Add(e.ahead), Hosts: e.reportHosts(), Files: files,
+	}
+	// Text is cut only once it is clean.
+	shown := func(text string) string {
+		return message.CutMiddle(strings.ToValidUTF8(strings.TrimSpace(clean(text)), "\uFFFD"), bytesShown)
+	}
+	for _, f := range e.failures {
+		page.Failures = append(page.Failures, report.Failure{Test: shown(f.Test), Check: shown(f.Check), Message: shown(f.Message), Log: shown(f.Log)})
+	}
+	for _, job := range e.failed {
+		failed := report.FailedJob{Job: e.reportJob(job.Job)}
+		for i, file := range job.Outputs {
+			text := clean(job.texts[i])
+			if end := message.LastLines(text, linesShown); end != strings.TrimSpace(text) {
+				text = "[earlier lines are left out]\n" + end
+			}
+			failed.Outputs = append(failed.Outputs, report.Output{File: clean(file), Text: shown(text)})
+		}
+		page.FailedJobs = append(page.FailedJobs, failed)
+	}
+	for _, job := range e.runs() {
+		page.Jobs = append(page.Jobs, e.reportJob(job))
 	}
 	if e.ahead > 0 {
 		page.Ahead = clock.Format(e.ahead)
 	}
 	for _, death := range e.foldedDeaths() {
-		page.Problems = append(page.Problems, report.Problem{Title: death.Title(), Detail: clean(death.Log)})
+		page.Problems = append(page.Problems, report.Problem{Title: clean(death.Title()), Detail: clean(death.Log)})
 	}
 	for _, node := range e.foldedTroubles() {
 		page.Problems = append(page.Problems, report.Problem{Title: clean(node.String())})
@@ -32,9 +54,9 @@ func (e *bundle) report(files []string) report.Lab {
 		page.Missing = append(page.Missing, clean(missing))
 	}
 	for _, event := range e.events {
-		shown := reportEvent(event)
-		shown.Text = clean(shown.Text)
-		page.Events = append(page.Events, shown)
+		mark := reportEvent(event)
+		mark.Text = clean(mark.Text)
+		page.Events = append(page.Events, mark)
 	}
 	return page
 }
@@ -58,39 +80,43 @@ func (e *bundle) reportHosts() []report.Host {
 	return hosts
 }
 
-// reportJobs has each run that accounting knows, except that the controller's word on a job's last run is newer.
-func (e *bundle) reportJobs() []report.Job {
+// runs has each run that accounting knows, except that the controller's word on a job's last run is newer.
+func (e *bundle) runs() []Job {
 	type run struct {
 		id     string
 		submit int64
 	}
-	var jobs []report.Job
+	var jobs []Job
 	known, lastState := map[run]bool{}, map[string]string{}
 	for _, j := range e.jobs {
 		known[run{j.ID, j.Submit.Unix()}], lastState[j.ID] = true, j.State
 		known[run{j.PlainID, j.Submit.Unix()}] = true
-		jobs = append(jobs, e.reportJob(j))
+		jobs = append(jobs, j)
 	}
 	for _, r := range e.records {
 		// A job that lost its node may have been requeued within the second of its submission.
 		if !known[run{r.ID, r.Submit.Unix()}] || r.State == "NODE_FAIL" && lastState[r.ID] != r.State {
-			jobs = append(jobs, e.reportJob(r))
+			jobs = append(jobs, r)
 		}
 	}
 	return jobs
 }
 
-func (e *bundle) reportJob(job Job) report.Job {
-	job.Name, job.Note = e.secrets.String(job.Name), e.secrets.String(job.Note)
-	job.NodeList = slurm.CompressHostList(job.Nodes)
+func (j Job) outcome() report.Outcome {
 	switch {
-	case job.State == "COMPLETED":
-		job.Outcome = report.Succeeded
-	case job.State == "CANCELLED", job.State == "REQUEUED", job.State == "PREEMPTED":
-		job.Outcome = report.Withdrawn
-	case job.Final:
-		job.Outcome = report.Failed
+	case j.State == "COMPLETED":
+		return report.Succeeded
+	case j.State == "CANCELLED", j.State == "REQUEUED", j.State == "PREEMPTED":
+		return report.Withdrawn
+	case j.Final:
+		return report.Failed
 	}
+	return ""
+}
+
+func (e *bundle) reportJob(job Job) report.Job {
+	job.Name, job.User, job.Note = e.secrets.String(job.Name), e.secrets.String(job.User), e.secrets.String(job.Note)
+	job.NodeList, job.Outcome = slurm.CompressHostList(job.Nodes), job.outcome()
 	if job.Signal != 0 {
 		job.Note = fmt.Sprintf("signal %d", job.Signal)
 	} else if job.ExitCode != 0 {

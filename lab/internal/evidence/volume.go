@@ -48,6 +48,11 @@ func (s Source) gatherVolume(ctx context.Context, e *bundle) error {
 	if err := cmp.Or(keysErr, planErr); err != nil {
 		return err
 	}
+	users, err := s.siteUsers(ctx, e.containers, files["plan/common/lab.json"])
+	if err != nil {
+		return err
+	}
+	e.hideUsers(users)
 	for _, key := range keys {
 		e.secrets.AddKey(key)
 	}
@@ -128,7 +133,7 @@ func (e *bundle) addConfiguration(files map[string][]byte) {
 		isSettings := isText && (settingsEnd.MatchString(place) || bytes.HasPrefix(content, []byte("#!")))
 		isSecret := !isText || secretName.MatchString(path.Base(place))
 		if isText {
-			e.secrets.Learn(content)
+			e.secrets.LearnSettings(string(content))
 		}
 		if isSecret && !isSettings && len(content) <= longestKey {
 			e.secrets.AddKey(content)

@@ -17,7 +17,11 @@ type Lab struct {
 	Name, Platform string
 	Saved          time.Time
 	// Ahead says how far the lab's clock has moved, if it has.
-	Ahead string
+	Ahead    string
+	Failures []Failure
+	// FailedJobs are shown with their output. OtherFailed counts those that are only in the table.
+	FailedJobs  []FailedJob
+	OtherFailed int
 	// Hosts are the containers that the lab has now. Jobs and events may name others.
 	Hosts    []Host
 	Jobs     []Job
@@ -28,6 +32,18 @@ type Lab struct {
 	// Files are the paths of the files beside the page.
 	Files []string
 }
+
+// A Failure is a test that failed: at which line or check, why, and what led to it.
+type Failure struct{ Test, Check, Message, Log string }
+
+// A FailedJob has no Outputs unless it ran a batch script.
+type FailedJob struct {
+	Job
+	Outputs []Output
+}
+
+// An Output is the end of a file that a job wrote.
+type Output struct{ File, Text string }
 
 // A Host has a lane of the timeline. In a large lab, nodes that are alike share one.
 type Host struct {
@@ -138,7 +154,7 @@ func Render(lab Lab) ([]byte, error) {
 
 	var html bytes.Buffer
 	own := template.Must(page.Clone())
-	if lab.Ahead != "" {
+	if s, anything := scaleOf(lab, v.JobRows); lab.Ahead != "" || anything && !sameDay(s.from, lab.Saved) {
 		own.Funcs(template.FuncMap{"clock": clock("Jan 2 " + time.TimeOnly)})
 	}
 	err := own.Execute(&html, v)

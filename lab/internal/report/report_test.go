@@ -17,15 +17,34 @@ func TestEveryStringStaysText(t *testing.T) {
 	const odd = `"><img src=x onerror=alert(1)>`
 	page, err := Render(Lab{
 		Name: odd, Platform: odd, Hosts: []Host{{Name: odd, State: odd}}, Problems: []Problem{{odd, odd}}, Missing: []string{odd},
-		Jobs:   []Job{{ID: odd, Name: odd, User: odd, State: odd, Note: odd, Nodes: []string{odd}, NodeList: odd, Submit: second(0), Start: second(5), End: second(9)}},
-		Events: []Event{{Time: second(1), Host: odd, Text: odd}},
-		Files:  []string{odd, "javascript:alert(1)", "a#b"},
+		Jobs:     []Job{{ID: odd, Name: odd, User: odd, State: odd, Note: odd, Nodes: []string{odd}, NodeList: odd, Submit: second(0), Start: second(5), End: second(9)}},
+		Events:   []Event{{Time: second(1), Host: odd, Text: odd}},
+		Failures: []Failure{{odd, odd, odd, odd}}, FailedJobs: []FailedJob{{Job{ID: odd, Name: odd, State: odd, Note: odd, NodeList: odd}, []Output{{odd, odd}}}},
+		Files: []string{odd, "javascript:alert(1)", "a#b"},
 	})
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "&#34;&gt;&lt;img src=x")
 	assert.Contains(t, string(page), `href="./a%23b"`)
 	for _, unwanted := range []string{"<img", "<script", `href="javascript`, "ZgotmplZ", "http:", "https:"} {
 		assert.NotContains(t, string(page), unwanted)
+	}
+}
+
+func TestTheAxisSaysWhatItsSpanCallsFor(t *testing.T) {
+	for span, want := range map[time.Duration]string{
+		8 * time.Second: "Fri Jan 15 08:00:01|08:00:02|08:00:03",
+		2 * day:         "Fri Jan 15 12:00|18:00|Sat Jan 16 00:00",
+		10 * day:        "2027 Sat Jan 16|Sun Jan 17|Mon Jan 18",
+		400 * day:       "2027 Mar|May|Jul",
+		7000 * day:      "2029 Jan|2031 Jan|2033 Jan",
+	} {
+		ticks := scale{second(0), second(0).Add(span)}.ticks()
+		var labels []string
+		for _, each := range ticks[:3] {
+			labels = append(labels, strings.TrimSpace(each.Within+" "+each.Label))
+		}
+		assert.Equal(t, want, strings.Join(labels, "|"))
+		assert.LessOrEqual(t, len(ticks), 12)
 	}
 }
 

@@ -18,7 +18,8 @@ type timeline struct {
 
 type tick struct {
 	Left float64
-	Time time.Time
+	// A label has two lines. The second is there only when it differs from that of the tick before.
+	Label, Within string
 }
 
 type lane struct {
@@ -61,6 +62,24 @@ type bar struct {
 	// Index is the job's place in the table.
 	Index   int
 	Waiting bool
+}
+
+// Narrow reports whether the bar has no room for its job's number, which then stands beside it.
+func (b bar) Narrow() bool { return b.Width < b.labelWidth() }
+
+// Flipped puts that number before the bar, where it would not fit after it.
+func (b bar) Flipped() bool { return b.Left+b.Width+b.labelWidth() > 100 }
+
+func (b bar) labelWidth() float64 { return characterWidth * float64(2+len(b.ID)) }
+
+func (b bar) extent() stretch {
+	switch {
+	case !b.Narrow():
+		return b.stretch
+	case b.Flipped():
+		return stretch{b.Left - b.labelWidth(), b.Width + b.labelWidth()}
+	}
+	return stretch{b.Left, b.Width + b.labelWidth()}
 }
 
 type mark struct {
@@ -111,19 +130,43 @@ func scaleOf(lab Lab, jobs []jobRow) (s scale, anything bool) {
 	return scale{from.Add(-margin), to.Add(margin)}, true
 }
 
-func (s scale) ticks() []tick {
-	const most = 10
-	step := s.to.Sub(s.from) / most
-	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 2 * 86400, 7 * 86400, 28 * 86400} {
-		if seconds*time.Second >= step {
-			step = seconds * time.Second
-			break
+const day = 24 * time.Hour
+
+func sameDay(a, b time.Time) bool { return a.Truncate(day).Equal(b.Truncate(day)) }
+
+// ticks fall on round times, and say no more than their distance calls for.
+func (s scale) ticks() (ticks []tick) {
+	const most = 12
+	least := s.to.Sub(s.from) / most
+	label, within := "Jan", "2006"
+	months := 12 * (1 + int(least/(365*day)))
+	for _, round := range []int{6, 3, 2, 1} {
+		if time.Duration(round)*30*day >= least {
+			months = round
 		}
 	}
-	var ticks []tick
-	for t := s.from.Truncate(step).Add(step); t.Before(s.to) && len(ticks) <= most; t = t.Add(step) {
-		if left := s.at(t); left > 2 && left < 98 {
-			ticks = append(ticks, tick{left, t})
+	t, next := time.Date(s.from.UTC().Year(), 1, 1, 0, 0, 0, 0, time.UTC), func(t time.Time) time.Time { return t.AddDate(0, months, 0) }
+	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 2 * 86400, 7 * 86400, 14 * 86400} {
+		step := seconds * time.Second
+		if step < least {
+			continue
+		}
+		t, next = s.from.UTC().Truncate(step), func(t time.Time) time.Time { return t.Add(step) }
+		switch label, within = time.TimeOnly, "Mon Jan 2"; {
+		case step >= day:
+			label, within = "Mon Jan 2", "2006"
+		case step >= time.Minute:
+			label = "15:04"
+		}
+		break
+	}
+	for last := ""; t.Before(s.to); t = next(t) {
+		if left := s.at(t); left > 0 && left < 98 {
+			ticks = append(ticks, tick{Left: left, Label: t.Format(label)})
+			if t.Format(within) != last {
+				last = t.Format(within)
+				ticks[len(ticks)-1].Within = last
+			}
 		}
 	}
 	return ticks

@@ -33,8 +33,6 @@ var (
 	prepareScript []byte
 	//go:embed machine/run.sh
 	runScript []byte
-	//go:embed machine/collect.sh
-	collectScript []byte
 	//go:embed machine/version.c
 	versionLibrary []byte
 	//go:embed machine/plain_setup.py
@@ -75,7 +73,6 @@ func NewMachine(given lab.Config) (Machine, error) {
 		"slurmlab-suite/build.sh":       {Content: buildScript, Executable: true},
 		"slurmlab-suite/prepare.sh":     {Content: prepareScript, Executable: true},
 		"slurmlab-suite/run.sh":         {Content: runScript, Executable: true},
-		"slurmlab-suite/collect.sh":     {Content: collectScript, Executable: true},
 		"slurmlab-suite/version.c":      {Content: versionLibrary},
 		"slurmlab-suite/plain_setup.py": {Content: pytestPlugin},
 	}

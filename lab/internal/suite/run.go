@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence"
 	"github.com/slurmlab/slurmlab/lab/internal/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/logfiles"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/transfer"
@@ -57,7 +59,7 @@ func (r Runner) Run(ctx context.Context, module Module) (result Result, err erro
 		result.Tests = append(result.Tests, moduleFailure(fmt.Sprint("its lab could not be searched for cores: ", err), ""))
 	}
 	if result.Count(Failed) > 0 || result.Crash != "" {
-		result.Notes = explain(ctx, c, module)
+		result.Notes = explain(ctx, c, result)
 	}
 	return result, nil
 }
@@ -125,13 +127,13 @@ func (r Runner) pytest(ctx context.Context, c *lab.Cluster, module Module) ([]Te
 }
 
 // explain saves a failed module's logs, keeps its lab on request, and says where they are.
-func explain(ctx context.Context, c *lab.Cluster, module Module) (notes []string) {
+func explain(ctx context.Context, c *lab.Cluster, result Result) (notes []string) {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Minute))
 	defer cancel()
-	if folder, err := saveLogs(ctx, c.As("root").Container(host), module); err != nil {
+	if folder, err := saveLogs(ctx, c, result); err != nil {
 		notes = append(notes, fmt.Sprint("its logs could not be saved: ", err))
 	} else {
-		notes = append(notes, "pytest.log and any logs of Slurm's are in "+folder)
+		notes = append(notes, "pytest.log, any logs of Slurm's and report.html are in "+folder)
 	}
 	if !local.KeepFailedLabs() {
 		return notes
@@ -142,14 +144,49 @@ func explain(ctx context.Context, c *lab.Cluster, module Module) (notes []string
 	return append(notes, fmt.Sprintf("enter its lab: slurmlab shell --name %s --node %s", c.Name(), host), "remove it:     slurmlab down --name "+c.Name())
 }
 
-func saveLogs(ctx context.Context, root *lab.Container, module Module) (string, error) {
-	const gathered = outputDir + ".saved"
-	if _, err := root.Run(ctx, scriptDir+"/collect.sh", outputDir, gathered); err != nil {
-		return "", err
-	}
-	folder, err := local.EvidenceFolder(module.Name)
+func saveLogs(ctx context.Context, c *lab.Cluster, result Result) (string, error) {
+	found := logfiles.NewFolder()
+	err := found.Fetch(ctx, func(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
+		var out bytes.Buffer
+		cmd := c.As("root").Container(host).Command(ctx, argv[0], argv[1:]...)
+		cmd.Stdin, cmd.Stdout = bytes.NewReader(stdin), &out
+		err := cmd.Run()
+		return out.Bytes(), err
+	}, outputDir)
 	if err != nil {
 		return "", err
 	}
-	return folder, transfer.FromLab(ctx, root, gathered+"/.", folder, io.Discard)
+	logs := map[string][]byte{}
+	for name, log := range found.Logs {
+		if len(log) > 0 {
+			logs[strings.TrimPrefix(name, path.Base(outputDir)+"/")] = log
+		}
+	}
+	folder, err := local.EvidenceFolder(result.Module)
+	if err != nil {
+		return "", err
+	}
+	return folder, evidence.SaveLogs(folder, result.Module, "Slurm "+c.Version().String(), logs, result.failures()...)
+}
+
+// pytestMark is what pytest puts before the line of a traceback that failed.
+const pytestMark = ">"
+
+func (r Result) failures() (all []evidence.Failure) {
+	for _, test := range r.Tests {
+		if test.Outcome != Failed {
+			continue
+		}
+		failure := evidence.Failure{Test: r.Module + " " + test.Name, Message: test.Message, Log: test.Detail}
+		for line := range strings.Lines(test.Detail) {
+			if code, marked := strings.CutPrefix(line, pytestMark); marked {
+				failure.Check += strings.TrimSpace(code) + "\n"
+			}
+		}
+		all = append(all, failure)
+	}
+	if r.Crash != "" {
+		all = append(all, evidence.Failure{Test: r.Module, Message: r.Crash})
+	}
+	return all
 }
