@@ -3,6 +3,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 	add := func() error {
 		return c.sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...)
 	}
-	if err := c.enforcing(ctx, accounts.NeededFor(options), add); err != nil {
+	if err := c.enforcing(ctx, accounts.NeededFor(options), accounts.Database{}, add); err != nil {
 		return fmt.Errorf("add the account %s: %w", name, err)
 	}
 	return c.awaitAssociation(ctx, name, "")
@@ -110,11 +111,20 @@ func (c *core) membersOf(ctx context.Context, account string) ([]string, error) 
 
 func (c *core) sacctmgr(ctx context.Context, words ...string) error {
 	out, err := c.query(ctx, append([]string{"sacctmgr", "--immediate"}, words...)...)
-	if err != nil {
-		return fmt.Errorf("%w%s", err, message.Indented(string(out))) // Many of its complaints go to standard output.
+	if err == nil {
+		return nil
 	}
-	return nil
+	failure := fmt.Errorf("%w%s", err, message.Indented(string(out))) // Many of its complaints go to standard output.
+	if exit, ok := errors.AsType[*ExitError](err); ok && accounts.FoundNothingToDo(string(out)+"\n"+exit.Stderr) {
+		return nothingToDo{failure}
+	}
+	return failure
 }
+
+// nothingToDo is the failure of a sacctmgr that found all as it was asked to be.
+type nothingToDo struct{ error }
+
+func (e nothingToDo) Unwrap() error { return e.error }
 
 // awaitAssociation is needed because slurmdbd tells the controller only after sacctmgr has returned.
 func (c *core) awaitAssociation(ctx context.Context, account, user string) error {

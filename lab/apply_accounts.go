@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
@@ -86,7 +85,7 @@ func (r *rollout) clusterName() string { return r.Old.SlurmSettings().Get("Clust
 // runOnAccounts takes a command that finds nothing to do for a success. The comparison afterwards shows if it was none.
 func (r *rollout) runOnAccounts(command accounts.Command) error {
 	err := r.sacctmgr(r.writing, command.Words...)
-	if err != nil && strings.Contains(err.Error(), "Nothing ") && !strings.Contains(err.Error(), "rror") {
+	if _, done := errors.AsType[nothingToDo](err); done {
 		return nil
 	}
 	return err

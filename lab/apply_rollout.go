@@ -165,6 +165,11 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 	if err := r.store.Sync(r.writing, store.Files); err != nil {
 		return err
 	}
+	if r.KeepsPartitions && len(r.Restart[plan.Slurmctld]) > 0 {
+		if err := r.store.KeepPartitions(r.writing); err != nil {
+			return err
+		}
+	}
 	for _, h := range r.Replanned {
 		if h.Packed() {
 			// One that is down takes its files when it starts.

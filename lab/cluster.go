@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type core struct {
 
 	jobStates  poll.Shared[[]jobStatus]
 	nodeStates poll.Shared[[]slurm.Node]
+
+	limits limitWatch
 
 	closeOnce sync.Once
 	closeErr  error
@@ -135,7 +138,9 @@ func (c *core) remove(ctx context.Context) error {
 	}
 	leaving, cancel := context.WithTimeout(ctx, local.Stretch(15*time.Second))
 	defer cancel()
-	c.store.Autoscaler().AwaitFree(leaving)
+	if err := c.store.Autoscaler().AwaitFree(leaving); err != nil {
+		return fmt.Errorf("the lab is removed, but not its autoscaler: %w", err)
+	}
 	c.store.Autoscaler().Remove()
 	c.store.Busy().Remove()
 	sshconfig.RemoveKeys(c.plan().Name)

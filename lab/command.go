@@ -44,7 +44,7 @@ type Cmd struct {
 
 // An ExitError is a command's nonzero exit.
 type ExitError struct {
-	// Code is the exit code: 128 plus the number of a signal that ended the command, and 127 if it was not found.
+	// Code is the exit code: 128 plus the number of a signal that ended the command, 127 if it was not found, and 126 if it could not be run.
 	Code int
 	// Stderr is the end of what the command wrote to its standard error.
 	Stderr string
@@ -73,7 +73,7 @@ func (c *Container) Command(ctx context.Context, name string, args ...string) *C
 // Run runs a short command and returns its standard output, less the newlines at its end.
 // [Container.Command] is for one that needs input, streams or the background.
 func (c *Container) Run(ctx context.Context, name string, args ...string) (string, error) {
-	out, err := c.run(ctx, nil, append([]string{name}, args...)...)
+	out, err := c.runWatched(ctx, nil, append([]string{name}, args...)...)
 	return strings.TrimRight(string(out), "\n"), err
 }
 
@@ -98,7 +98,7 @@ func (c *Cmd) Start() error {
 	cluster := c.container.cluster
 	c.token = randomID()
 	argv := store.EnterCommand(c.token, cluster.userName(), cmp.Or(c.Dir, config.SharedFolder), c.Env, c.argv)
-	if err := c.ctx.Err(); err != nil {
+	if err := cmp.Or(c.ctx.Err(), cluster.beforeCommand(c.ctx, c.argv)); err != nil {
 		return err
 	}
 	// Not under c.ctx: a command that starts just as that ends must still be found and ended.
@@ -118,6 +118,7 @@ func (c *Cmd) Start() error {
 		defer ended()
 		defer process.Close()
 		c.err = c.supervise()
+		c.err = cmp.Or(cluster.afterCommand(c.ctx, c.argv), c.err)
 		select {
 		case err := <-inputErr:
 			c.err = cmp.Or(c.err, err)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/slurmlab/slurmlab/lab/internal/config"
@@ -76,6 +77,15 @@ func (c *Cluster) Containers(ctx context.Context) ([]ContainerInfo, error) {
 		infos[i] = ContainerInfo{Name: h.Name, Role: Role(h.Role), State: ContainerState(h.State), Isolated: h.Isolated, Packed: h.Packed(), ID: h.ID}
 	}
 	return infos, nil
+}
+
+// runWatched is run for a command of the user's choice, which may set a limit or meet one.
+func (c *Container) runWatched(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
+	if err := c.cluster.beforeCommand(ctx, argv); err != nil {
+		return nil, err
+	}
+	out, err := c.run(ctx, stdin, argv...)
+	return out, cmp.Or(c.cluster.afterCommand(ctx, argv), err)
 }
 
 // run runs a short command as the cluster's user, in /shared.

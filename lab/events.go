@@ -30,6 +30,9 @@ const (
 
 	// EventAdvanced is the end of a jump of the clock. Event.Detail is its length, such as "1d12h".
 	EventAdvanced EventKind = journal.Advanced
+
+	// EventLimitMissed is of jobs that were submitted while a limit did not hold. Event.Detail is the error of [Cluster.EnforceLimits].
+	EventLimitMissed EventKind = journal.LimitMissed
 )
 
 // An Event is one entry of the lab's journal.

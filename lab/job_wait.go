@@ -4,36 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // WaitState waits until the job, or every one of its tasks or components, is in a state.
-// It fails at once if one of them ends in another.
+// It fails at once if one of them ends in another, or can never start.
 func (j *Job) WaitState(ctx context.Context, state JobState) error {
-	return j.waitFor(ctx, "be "+string(state), func(status jobStatus) bool { return status.State == state })
+	return j.waitFor(ctx, "be "+string(state), state != Cancelled && state != Deadline && state != Pending, func(status jobStatus) bool { return status.State == state })
 }
 
 // WaitReason waits until the job pends for a reason, such as "Resources" or "Dependency". It fails at once if the job ends.
 func (j *Job) WaitReason(ctx context.Context, reason string) error {
-	return j.waitFor(ctx, "pend for the reason "+reason, func(status jobStatus) bool {
+	return j.waitFor(ctx, "pend for the reason "+reason, false, func(status jobStatus) bool {
 		// Some reasons go on with details, as in "ReqNodeNotAvail, UnavailableNodes:node1".
 		name, _, _ := strings.Cut(status.Reason, ",")
 		return status.State == Pending && (status.Reason == reason || name == reason)
 	})
 }
 
-func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) bool) error {
+func (j *Job) waitFor(ctx context.Context, goal string, needsStart bool, reached func(jobStatus) bool) error {
 	if _, err := jobFilter([]string{j.ID}); err != nil {
 		return err
 	}
 	var ended string
+	var blocked obstacles
 	err := j.cluster.wait(ctx, fmt.Sprintf("job %s to %s", j.ID, goal), logsOfJob(wholeJob(j.ID)), func(ctx context.Context) error {
 		tasks, err := j.statuses(ctx)
 		if err != nil {
@@ -41,7 +42,11 @@ func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) 
 		}
 		others := slices.DeleteFunc(slices.Clone(tasks), reached)
 		if len(others) == 0 && tasks[0].ArrayID == j.ID {
-			others = slices.DeleteFunc(j.forgottenTasks(ctx, tasks), reached)
+			forgotten, err := j.forgottenTasks(ctx, tasks)
+			if err != nil {
+				return err
+			}
+			others = slices.DeleteFunc(forgotten, reached)
 		}
 		if len(others) == 0 {
 			return nil
@@ -49,6 +54,11 @@ func (j *Job) waitFor(ctx context.Context, goal string, reached func(jobStatus) 
 		if i := slices.IndexFunc(others, func(status jobStatus) bool { return status.State.Final() }); i >= 0 {
 			ended = others[i].ID
 			return stopWaiting(errors.New(others[i].describe()))
+		}
+		if needsStart {
+			if cause := blocked.find(ctx, j.cluster, others); cause != "" {
+				return stopWaiting(errors.New(cause))
+			}
 		}
 		return errors.New(others[0].describe())
 	})
@@ -93,23 +103,42 @@ func (j *Job) statuses(ctx context.Context) ([]jobStatus, error) {
 	return tasks, nil
 }
 
-// forgottenTasks are the tasks of an array that have ended and left the controller, as far as accounting can tell just now.
-func (j *Job) forgottenTasks(ctx context.Context, remembered []jobStatus) []jobStatus {
-	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
-	defer cancel()
+// forgottenTasks are the tasks of an array that have ended and left the controller. Only accounting knows them.
+func (j *Job) forgottenTasks(ctx context.Context, remembered []jobStatus) ([]jobStatus, error) {
+	if !j.mayHaveForgotten(ctx) {
+		return nil, nil
+	}
 	known := map[string]bool{}
 	for _, task := range remembered {
 		known[task.ID] = true
 	}
-	records, _ := j.cluster.Records(ctx, j.ID)
+	records, err := j.cluster.Records(ctx, j.ID)
+	if errors.Is(err, errNoAccounting) {
+		return nil, stopWaiting(errors.New("the array is older than MinJobAge, and with no accounting nothing knows how its first tasks ended"))
+	}
 	var forgotten []jobStatus
 	for _, record := range latestRecords(records) {
 		if record.State.Final() && !known[record.JobID] {
 			forgotten = append(forgotten, jobStatus{ID: record.JobID, State: record.State, Nodes: record.Nodes})
 		}
 	}
-	return forgotten
+	return forgotten, err
 }
+
+// mayHaveForgotten is false for a job that is surely younger than MinJobAge.
+func (j *Job) mayHaveForgotten(ctx context.Context) bool {
+	info, err := j.Info(ctx)
+	config, configErr := j.cluster.query(ctx, "scontrol", "show", "config")
+	found := minJobAge.FindSubmatch(config)
+	if err != nil || configErr != nil || found == nil {
+		return true
+	}
+	age, _ := strconv.ParseInt(string(found[1]), 10, 64)
+	stored, err := j.cluster.store.ReadAll(ctx)
+	return err != nil || age > 0 && stored.Now.Unix()-info.Submit.Unix() >= age
+}
+
+var minJobAge = regexp.MustCompile(`(?m)^MinJobAge\s*= (\d+)`)
 
 func (s jobStatus) describe() string {
 	text := fmt.Sprintf("job %s is %s", s.ID, s.State)
@@ -128,7 +157,7 @@ func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
 	if j.cluster.plan().Config.NoAccounting {
 		return Record{}, errNoAccounting
 	}
-	if err := j.waitFor(ctx, "end", func(status jobStatus) bool { return status.State.Final() }); err != nil {
+	if err := j.waitFor(ctx, "end", true, func(status jobStatus) bool { return status.State.Final() }); err != nil {
 		return Record{}, err
 	}
 	var last Record

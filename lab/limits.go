@@ -1,23 +1,21 @@
 package lab
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/limits"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
-	"github.com/slurmlab/slurmlab/lab/internal/update"
 	"github.com/slurmlab/slurmlab/lab/internal/upgrade"
 )
 
-// Warnings say where a lab that works may still mislead, a line for each: limits that nothing enforces,
-// as after sacctmgr by hand, GPUs that accounting does not track or a rootless engine cannot deny,
+// Warnings say where a lab that works may still mislead, a line for each: limits that the Config's own
+// AccountingStorageEnforce leaves out, GPUs that accounting does not track or a rootless engine cannot deny,
 // and an upgrade that stands part-way.
 func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	stored, err := c.store.Read(ctx)
@@ -34,42 +32,24 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 	if untracked := stored.Plan.UntrackedGPUs(); len(untracked) > 0 {
 		warnings = append(warnings, fmt.Sprintf("accounting does not track %s until that is applied as AccountingStorageTRES+ under conf.slurm", strings.Join(untracked, ",")))
 	}
-	limits, err := c.limitWarnings(ctx)
-	return append(warnings, limits...), err
+	idle, err := c.limitWarnings(ctx)
+	return append(warnings, idle...), err
 }
 
 var accountingLine = regexp.MustCompile(`(?m)^AccountingStorage(Enforce|TRES)\s*= (.*)$`)
 
-// limitWarnings has none if every limit holds.
-func (c *core) limitWarnings(ctx context.Context) ([]string, error) {
-	p := c.plan()
-	if p.Config.NoAccounting {
-		return nil, nil
+// findLimits also returns the resources that Slurm tracks.
+func (c *core) findLimits(ctx context.Context, p *plan.Lab) (found limits.Found, tracked string, err error) {
+	if err := cmp.Or(c.whyNotAsk(ctx, plan.Slurmdbd), c.whyNotAsk(ctx, plan.MariaDB)); err != nil {
+		return found, "", err
 	}
-	if err := c.whyNotAsk(ctx, plan.Slurmdbd); err != nil {
-		return nil, err
-	}
-	db, err := c.store.Accounts(ctx)
-	if err != nil {
-		return nil, err
+	if found.Database, err = c.store.Accounts(ctx); err != nil {
+		return found, "", err
 	}
 	enforce, tracked := p.SlurmSettings().Get("AccountingStorageEnforce"), p.SlurmSettings().Get("AccountingStorageTRES")
-	warnings := func() (all []string) {
-		enforced := accounts.ParseEnforcement(enforce)
-		restrictions, needed := db.Unenforced(enforced)
-		if !enforced.Associations {
-			restrictions, needed.Associations = append(restrictions, p.AccountRules()...), true
-		}
-		if warning := accounts.Warning(restrictions, needed.With(enforced)); warning != "" {
-			all = append(all, warning)
-		}
-		if names := strings.Join(db.Untracked(tracked), ","); names != "" {
-			all = append(all, fmt.Sprintf("limits on %.300s are not enforced. They hold only with that in AccountingStorageTRES under conf.slurm", names))
-		}
-		return all
-	}
-	// The keys may also come from an included file, or from another process's change.
-	if warnings() != nil && c.controllerAnswers(ctx) {
+	found.PartitionRules = p.AccountRules()
+	// scontrol may have changed a partition, and the keys may also come from an included file.
+	if c.controllerAnswers(ctx) {
 		out, _ := c.query(ctx, "scontrol", "show", "config")
 		for _, line := range accountingLine.FindAllStringSubmatch(string(out), -1) {
 			if line[1] == "Enforce" {
@@ -78,8 +58,35 @@ func (c *core) limitWarnings(ctx context.Context) ([]string, error) {
 				tracked = line[2]
 			}
 		}
+		if partitions, err := readPartitions(ctx, c.query); err == nil {
+			found.PartitionRules = nil
+			for _, each := range partitions {
+				found.PartitionRules = append(found.PartitionRules, p.RulesOfPartition(each.Name, each.Fields.All)...)
+			}
+		}
 	}
-	return warnings(), nil
+	found.Enforced = accounts.ParseEnforcement(enforce)
+	return found, tracked, nil
+}
+
+// limitWarnings has none if every limit holds.
+func (c *core) limitWarnings(ctx context.Context) (warnings []string, err error) {
+	p := c.plan()
+	if !p.UsesDatabase() {
+		return nil, nil
+	}
+	found, tracked, err := c.findLimits(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if gap := found.Gap(); len(gap.Restrictions) > 0 {
+		warnings = append(warnings, fmt.Sprintf("limits are not enforced: %s. They hold only with AccountingStorageEnforce=%s under conf.slurm",
+			accounts.Summary(gap.Restrictions), gap.Needed.With(found.Enforced)))
+	}
+	if names := strings.Join(found.Database.Untracked(tracked), ","); names != "" {
+		warnings = append(warnings, fmt.Sprintf("limits on %.300s are not enforced. They hold only with that in AccountingStorageTRES under conf.slurm", names))
+	}
+	return warnings, nil
 }
 
 // limitClues is limitWarnings, ready to follow the message of a wait that failed.
@@ -113,40 +120,4 @@ func notLoadedWhole(lacks []string) error {
 		return fmt.Errorf("the accounts dump was not loaded whole:%s", message.Indented(strings.Join(lacks, "\n")))
 	}
 	return nil
-}
-
-// enforcing runs first, and has Slurm enforce what that needs. If the lab cannot take that just now, or first fails, nothing changes.
-func (c *core) enforcing(ctx context.Context, needed accounts.Enforcement, first func() error) error {
-	if needed == (accounts.Enforcement{}) {
-		return first()
-	}
-	attempt := func(next *plan.Lab) error {
-		old := c.plan()
-		next.Accounted.Enforced = old.Accounted.Enforced.With(needed)
-		if next.Fingerprint(plan.SlurmFiles) == old.Fingerprint(plan.SlurmFiles) {
-			if err := first(); err != nil || next.Accounted.Enforced == old.Accounted.Enforced {
-				return err
-			}
-			return c.store.Write(ctx, next) // It counts once the user's own setting is gone.
-		}
-		u, err := c.decideUpdate(ctx, next)
-		if err != nil {
-			return err
-		}
-		if err := first(); err != nil {
-			return err
-		}
-		u.Launch = nil // A node that is missing stays so.
-		u.Settings = update.AccountedKeys(old, next)
-		return c.rollOut(ctx, u, progress{})
-	}
-	for {
-		err := c.changing(ctx, attempt)
-		if !errors.Is(err, observed.ErrUnsettled) {
-			return err
-		}
-		if poll.Pause(ctx, 4*poll.Interval); ctx.Err() != nil {
-			return c.explainWait(ctx, "the lab's nodes to settle", err, logSearch{})
-		}
-	}
 }

@@ -166,9 +166,9 @@ func (c *core) controllerAnswers(ctx context.Context) bool {
 	return c.answers(ctx, plan.Controller, plan.Slurmctld) || c.plan().Config.BackupController && c.answers(ctx, plan.Backup, plan.Slurmctld)
 }
 
-// whyNotAsk spares the caller the long wait for a slurmctld or slurmdbd that is away.
+// whyNotAsk spares the caller the long wait for a slurmctld, slurmdbd or MariaDB that is away.
 func (c *core) whyNotAsk(ctx context.Context, daemon string) error {
-	if daemon == plan.Slurmctld && c.controllerAnswers(ctx) || daemon == plan.Slurmdbd && c.answers(ctx, plan.Accounting, daemon) {
+	if daemon == plan.Slurmctld && c.controllerAnswers(ctx) || daemon != plan.Slurmctld && c.answers(ctx, plan.Accounting, daemon) {
 		return nil
 	}
 	return cmp.Or(ctx.Err(), fmt.Errorf("%s is down, paused or cut off", daemon))

@@ -121,5 +121,8 @@ func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 	if err := c.awaitReady(ctx, report); err != nil {
 		return err
 	}
+	if err := c.enforceDatabase(ctx); err != nil {
+		return err
+	}
 	return c.ensureAutoscaler(ctx)
 }

@@ -35,7 +35,7 @@ func (c *Cluster) Submit(ctx context.Context, script string, options ...string) 
 	if !strings.HasPrefix(script, "#!") {
 		script = "#!/bin/bash\n" + script
 	}
-	out, err := c.Login().run(ctx, []byte(script+"\n"), append([]string{"sbatch", "--parsable"}, options...)...)
+	out, err := c.Login().runWatched(ctx, []byte(script+"\n"), append([]string{"sbatch", "--parsable"}, options...)...)
 	if err != nil {
 		return nil, c.asRefusal(ctx, err)
 	}

@@ -59,6 +59,15 @@ func NeededFor(options []string) Enforcement {
 	return e
 }
 
+// OfDump is the database that a dump makes.
+func OfDump(dump string) Database {
+	db := newDatabase(parseDump(dump), 0)
+	if _, has := db.index[identity{qos: "normal"}]; !has {
+		db.entries = append(db.entries, parseDump("QOS - normal")...)
+	}
+	return db
+}
+
 // Unenforced names the restrictions that do not hold under e, and returns what would make them.
 func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enforcement) {
 	var everyQOS []string
@@ -81,6 +90,9 @@ func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enfo
 					idle, needed.QOS = append(idle, s.String()), true
 				}
 			}
+		}
+		if each.identity().partition != "" && !e.Associations {
+			idle = append(idle, "no other partition")
 		}
 		if idle != nil {
 			restrictions, needed.Associations = append(restrictions, fmt.Sprintf("%s has %s", each.identity(), firstFew(idle, " "))), true
@@ -107,13 +119,8 @@ func (db Database) Untracked(tracked string) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(known, name) })
 }
 
-// Warning is one line about restrictions that do not hold, or "" if there are none.
-func Warning(restrictions []string, needed Enforcement) string {
-	if len(restrictions) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("limits are not enforced: %s. They hold only with AccountingStorageEnforce=%s under conf.slurm", firstFew(restrictions, "; "), needed)
-}
+// Summary puts the first few restrictions on one line.
+func Summary(restrictions []string) string { return firstFew(restrictions, "; ") }
 
 func firstFew(items []string, separator string) string {
 	const most = 3

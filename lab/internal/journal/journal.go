@@ -26,6 +26,7 @@ const (
 	RolledBack  = "rolled-back"
 	Upgraded    = "upgraded"
 	Advanced    = "advanced"
+	LimitMissed = "limit-missed"
 
 	PowerUp         = "power-up"
 	PowerDown       = "power-down"

@@ -60,13 +60,18 @@ func (l Lease) Holder() (pid int, held bool) {
 	return pid, true
 }
 
-// AwaitFree returns when nobody holds the lease, or ctx ends.
-func (l Lease) AwaitFree(ctx context.Context) {
+// AwaitFree waits until nobody holds the lease.
+func (l Lease) AwaitFree(ctx context.Context) error {
 	ticks := time.NewTicker(10 * time.Millisecond)
 	defer ticks.Stop()
-	for _, held := l.Holder(); held && ctx.Err() == nil; _, held = l.Holder() {
-		<-ticks.C
+	for pid, held := l.Holder(); held; pid, held = l.Holder() {
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return fmt.Errorf("the process %d has not ended: %w", pid, ctx.Err())
+		}
 	}
+	return nil
 }
 
 // Remove removes the file of a lease that nobody will take again.

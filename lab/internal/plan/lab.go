@@ -101,6 +101,7 @@ func New(cfg config.Config, c Choices) *Lab {
 	p.AddUsers(cfg.Users...)
 	p.NumberGroups()
 	p.TrackGPUs(p.GPUResources())
+	p.HoldOwnLimits()
 	return p
 }
 

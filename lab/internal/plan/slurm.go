@@ -67,6 +67,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 
 	conf.Overlay(p.Config.Conf.Slurm)
 	p.yieldToUser(conf)
+	p.trackLimited(conf)
 	p.keepPowerSaving(conf)
 	p.keepClock(conf)
 	return conf

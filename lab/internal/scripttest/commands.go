@@ -150,6 +150,11 @@ var (
 	parsable  = regexp.MustCompile(`^(\d+)(;.*)?\n$`)
 )
 
+// The exit codes that shells, and the lab, give for a program that never ran.
+const cannotRun, notFound = 126, 127
+
+var plainPrograms = map[string]bool{"cp": true, "mv": true, "rm": true, "mkdir": true, "chmod": true}
+
 func (c call) exec(argv ...string) error {
 	result, err := c.run(c.ctx, argv)
 	c.show(result)
@@ -163,7 +168,15 @@ func (c call) exec(argv ...string) error {
 	} else if argv[0] == "sbatch" && result.code == 0 {
 		c.ts.Setenv("JOB", "") // or wait-job would take an earlier job for this one
 	}
+	// Any program may have set a limit, which the next line must meet.
+	if !slices.Contains(slurm.Clients(), argv[0]) && !plainPrograms[argv[0]] {
+		if err := c.cluster.EnforceLimits(c.ctx); err != nil {
+			return err
+		}
+	}
 	switch {
+	case c.negated && (result.code == cannotRun || result.code == notFound):
+		return fmt.Errorf("%s ended with exit code %d, which says that a program could not be run: that is no expected failure", argv[0], result.code)
 	case result.code == 0 && c.negated:
 		return fmt.Errorf("%s succeeded, and should have failed", argv[0])
 	case result.code != 0 && !c.negated:

@@ -29,12 +29,15 @@ func (c call) setStdin() error {
 	return err
 }
 
+// A folder that the user may not enter says nothing of what is in it.
+var isAbsent = regexp.MustCompile(`: (No such file or directory|Not a directory)\n$`)
+
 func (c call) exists() error {
 	for _, name := range c.args {
-		_, err := c.container().Run(c.ctx, "test", "-e", c.resolve(name))
+		_, err := c.container().Run(c.ctx, "stat", "--dereference", c.resolve(name))
 		exit, _ := errors.AsType[*lab.ExitError](err)
 		switch found := err == nil; {
-		case err != nil && (exit == nil || exit.Code != 1):
+		case err != nil && (exit == nil || !isAbsent.MatchString(exit.Stderr)):
 			return err
 		case found && c.negated:
 			return fmt.Errorf("%s exists on %s", c.resolve(name), c.host)

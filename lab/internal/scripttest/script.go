@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -42,6 +43,21 @@ type Script struct {
 	files    filetree.Tree
 	// markers are the lines on which the files begin.
 	markers map[string]int
+
+	mu sync.Mutex
+	// removals are those of the folders that embedded files were loaded from. A lab reads its database only when it starts.
+	removals []func() error
+}
+
+// Close removes the script's temporary files.
+func (s *Script) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, remove := range s.removals {
+		err = errors.Join(err, remove())
+	}
+	s.removals = nil
+	return err
 }
 
 // Describe says in a line how the file was understood.
@@ -78,7 +94,7 @@ func Load(name string) (*Script, error) {
 	}
 	if s.markers[configName] > 0 {
 		if err := s.readConfig(); err != nil {
-			return nil, err
+			return nil, errors.Join(err, s.Close())
 		}
 	}
 	return s, nil
@@ -147,7 +163,9 @@ func loadEmbedded[T any](s *Script, wanted string, load func(path string) (T, er
 	if err != nil {
 		return loaded, err
 	}
-	defer func() { err = errors.Join(err, remove()) }()
+	s.mu.Lock()
+	s.removals = append(s.removals, remove)
+	s.mu.Unlock()
 	for name, file := range s.files {
 		if name == wanted {
 			file.Content = append(bytes.Repeat([]byte("\n"), s.markers[name]), file.Content...)
@@ -169,7 +187,7 @@ func pathOutside(config []byte) string {
 	if debs := root.Get("debs").Text; debs != "" && !filepath.IsAbs(debs) && !homepath.Is(debs) {
 		return debs
 	}
-	for _, file := range append(root.Get("files").Entries, yamlfile.Entry{Value: root.Get("accounts")}) {
+	for _, file := range append(root.Get("files").Entries, yamlfile.Entry{Value: root.Get("accounts")}, yamlfile.Entry{Value: root.Get("database")}) {
 		if name := file.Value.Text; name != "" && !filepath.IsAbs(name) && !filepath.IsLocal(name) {
 			return name
 		}

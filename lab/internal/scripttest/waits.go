@@ -51,14 +51,14 @@ func (c call) waitFor() error {
 	}
 	last := new(outcome)
 	defer func() { c.show(last) }()
-	var cannotRun error
+	var neverRan error
 	err = c.cluster.Wait(c.ctx, awaited, func(ctx context.Context) error {
 		result, err := c.run(ctx, c.args[1:])
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil:
-			cannotRun = err
+			neverRan = err
 			return nil
 		}
 		if last = result; pattern.MatchString(result.stdout.String()) == c.negated || c.negated && result.code != 0 {
@@ -66,5 +66,5 @@ func (c call) waitFor() error {
 		}
 		return nil
 	})
-	return errors.Join(err, cannotRun)
+	return errors.Join(err, neverRan)
 }

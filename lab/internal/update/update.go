@@ -68,6 +68,8 @@ type Update struct {
 	// Accounts is nil unless the dump changes.
 	Accounts *accounts.Change
 
+	// KeepsPartitions has the controller keep what scontrol has done to partitions, which its restart would forget.
+	KeepsPartitions bool `json:",omitempty"`
 	// PastDeaths is as in Found.
 	PastDeaths []string
 	// WasDrained and WasInvalid are the nodes that were so before, and that the update is not to blame for.
@@ -87,6 +89,7 @@ func Decide(found Found, next *plan.Lab) (*Update, error) {
 	if err := u.decideNodes(found); err != nil {
 		return nil, Refuse(err.Error())
 	}
+	next.HoldOwnLimits()
 	// GPUs that are not yet tracked, as in a lab from an earlier slurmlab, are no reason for a restart of their own.
 	if old.Fingerprint(plan.SlurmFiles) != next.Fingerprint(plan.SlurmFiles) {
 		next.TrackGPUs(next.GPUResources())
