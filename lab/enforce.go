@@ -28,6 +28,16 @@ type limitWatch struct {
 	lastJob int64
 	// submitted is set if there may be a newer one.
 	submitted bool
+	// used is set by this process's first command. What got by before that is journalled, and is not that command's fault.
+	used       bool
+	generation int
+}
+
+// follow forgets the jobs from before a reset.
+func (w *limitWatch) follow(p *plan.Lab) {
+	if w.generation != p.Generation {
+		w.generation, w.lastJob = p.Generation, 0
+	}
 }
 
 // EnforceLimits makes every limit in accounting and in the partitions hold, unless the Config sets or removes
@@ -39,6 +49,7 @@ type limitWatch struct {
 func (c *Cluster) EnforceLimits(ctx context.Context) error {
 	c.limits.mu.Lock()
 	defer c.limits.mu.Unlock()
+	c.limits.used = true
 	return c.enforceLimits(ctx)
 }
 
@@ -55,6 +66,7 @@ func (c *core) enforceLimits(ctx context.Context) error {
 		c.limits.clear = err == nil
 		return ctx.Err()
 	}
+	c.limits.follow(stored.Plan)
 	lastJob := c.newestJob(looking)
 	found, _, err := c.findLimits(looking, stored.Plan)
 	if err == nil {
@@ -72,7 +84,10 @@ func (c *core) enforceLimits(ctx context.Context) error {
 	if missed != nil {
 		c.journal(ctx, journal.LimitMissed, "", missed.Error())
 	}
-	if err := c.enforcing(ctx, gap.Needed, found.Database, func() error { return nil }); err != nil {
+	if !c.limits.used {
+		missed = nil
+	}
+	if err := c.enforcing(ctx, gap.Needed, found.Database, nil); err != nil {
 		return errors.Join(missed, fmt.Errorf("a limit does not hold (%s), since enforcement cannot be turned on: %w", accounts.Summary(gap.Restrictions), err))
 	}
 	c.limits.clear, c.limits.lastJob, c.limits.submitted = true, lastJob, false
@@ -110,13 +125,14 @@ func (c *core) beforeCommand(ctx context.Context, argv []string) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.follow(p)
 	// REST and SSH are ways in that this process does not see.
 	if limits.MaySet(argv) || limits.MaySubmit(argv) && (!w.clear || p.Config.REST || p.Config.SSH) {
 		if err := c.enforceLimits(ctx); err != nil {
 			return err
 		}
 	}
-	if w.clear && !setsNoLimit(argv) {
+	if w.used = true; w.clear && !setsNoLimit(argv) {
 		if w.submitted {
 			briefly, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Second))
 			defer cancel()
@@ -145,25 +161,25 @@ func setsNoLimit(argv []string) bool {
 	return slices.Contains(slurm.Clients(), argv[0]) && !limits.MaySet(argv)
 }
 
-// enforceDatabase is for the limits of a site's database, which no plan shows. The caller holds the lock, or has the lab to itself.
-func (c *core) enforceDatabase(ctx context.Context) error {
+// enforceUnplanned ends a start or a reset. It is for limits that no plan shows: those of a site's database, or of included files.
+func (c *core) enforceUnplanned(ctx context.Context) error {
 	p := c.plan()
-	if !p.UsesDatabase() {
-		return nil
-	}
-	if p.Database == nil && !p.HasOwnPartitionLines() {
+	if !p.UsesDatabase() || p.Database == nil && (leavesNoGap(p) || !p.HasOwnPartitionLines()) {
 		return nil
 	}
 	found, _, err := c.findLimits(ctx, p)
 	if err != nil {
 		return err
 	}
-	return c.enforce(ctx, p.Clone(), found.Gap().Needed, found.Database, func() error { return nil })
+	return c.enforcing(ctx, found.Gap().Needed, found.Database, nil)
 }
 
-// enforcing runs first, and has Slurm enforce what that needs. If the lab cannot take that just now, or first fails, nothing changes.
+// enforcing runs first, if there is one, and has Slurm enforce what is needed and track the resources that db limits.
+// If the lab cannot take that just now, or first fails, nothing changes.
 func (c *core) enforcing(ctx context.Context, needed accounts.Enforcement, db accounts.Database, first func() error) error {
-	if needed == (accounts.Enforcement{}) {
+	if first == nil {
+		first = func() error { return nil }
+	} else if needed == (accounts.Enforcement{}) {
 		return first()
 	}
 	for {

@@ -36,38 +36,45 @@ func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	img, err := c.imageForReset(ctx, resolved, cfg.Progress)
+	// Not by changing: whatever was left unfinished is about to be wiped.
+	err = c.locked(ctx, func(stored observed.Stored) error {
+		next, err := c.planReset(ctx, stored.Plan, resolved, cfg.Progress)
+		if err != nil {
+			return fmt.Errorf("cannot reset the lab: %w", err)
+		}
+		ctx, cancel := context.WithTimeout(ctx, labLimit(next)+accountsLimit(next.Associations()))
+		defer cancel()
+		if err = c.reboot(ctx, next, stored.Unfinished); err == nil {
+			report.step("%d containers wiped", len(next.Containers(next.Hosts()...)))
+			err = c.awaitReset(ctx, report)
+		}
+		if err != nil {
+			return fmt.Errorf("reset the lab: %w", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	next := newPlan(c.Name(), c.plan().ID, resolved, img, c.hosts.Engine())
-	if obstacle := next.Unlike(c.plan()); obstacle != "" {
-		return fmt.Errorf("cannot reset the lab: %s: %w", obstacle, ErrNeedsNewLab)
-	}
-	warnOfSettings(cfg.Progress, next)
-	if err := cmp.Or(next.Fits(c.hosts.Engine()), scanDatabase(ctx, next)); err != nil {
-		return fmt.Errorf("cannot reset the lab: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, labLimit(next)+accountsLimit(next.Associations()))
-	defer cancel()
-	// Not by changing: whatever was left unfinished is about to be wiped.
-	err = c.locked(ctx, func(stored observed.Stored) error {
-		if err := c.reboot(ctx, next, stored.Unfinished); err != nil {
-			return err
-		}
-		report.step("%d containers wiped", len(next.Containers(next.Hosts()...)))
-		return c.awaitReset(ctx, report)
-	})
+	return c.enforceUnplanned(ctx)
+}
+
+func (c *core) planReset(ctx context.Context, old *plan.Lab, cfg config.Config, progress io.Writer) (*plan.Lab, error) {
+	img, err := c.imageForReset(ctx, old, cfg, progress)
 	if err != nil {
-		return fmt.Errorf("reset the lab: %w", err)
+		return nil, err
 	}
-	return nil
+	next := newPlan(old.Name, old.ID, cfg, img, c.hosts.Engine())
+	if obstacle := next.Unlike(old); obstacle != "" {
+		return nil, fmt.Errorf("%s: %w", obstacle, ErrNeedsNewLab)
+	}
+	warnOfSettings(progress, next)
+	return next, cmp.Or(next.Fits(c.hosts.Engine()), scanDatabase(ctx, next))
 }
 
 // imageForReset is the lab's own image if cfg asks for what that was built from. A lab that outlives its maker may be
 // from an earlier slurmlab, which built another image from the same settings.
-func (c *core) imageForReset(ctx context.Context, cfg config.Config, progress io.Writer) (plan.Image, error) {
-	p := c.plan()
+func (c *core) imageForReset(ctx context.Context, p *plan.Lab, cfg config.Config, progress io.Writer) (plan.Image, error) {
 	if !c.isOwned() && cfg.ImageSpec().SatisfiedBy(p.Config.ImageSpec(), image.Image{SlurmVersion: p.SlurmVersion}) {
 		if cfg.Debs != "" {
 			_, _ = fmt.Fprintf(orStderr(progress), "slurmlab: the lab keeps the packages that it began with; a change in %s needs a new lab\n", cfg.Debs)

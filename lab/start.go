@@ -121,8 +121,8 @@ func (c *core) create(ctx context.Context, p *plan.Lab, report progress) error {
 	if err := c.awaitReady(ctx, report); err != nil {
 		return err
 	}
-	if err := c.enforceDatabase(ctx); err != nil {
+	if err := c.ensureAutoscaler(ctx); err != nil {
 		return err
 	}
-	return c.ensureAutoscaler(ctx)
+	return c.enforceUnplanned(ctx)
 }

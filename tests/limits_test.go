@@ -79,10 +79,10 @@ func TestALimitOnAnUntrackedResourceIsNamed(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, lab.Config{
 		Nodes: []lab.NodeGroup{{Count: 1}}, Accounts: "QOS - normal:Flags=DenyOnLimit:MaxTRESPerJob=cpu=2,license/seat=1\nAccount - lab\nParent - lab\nUser - alice\n",
-		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"limits,qos"}, "Licenses": {"seat:5"}}},
+		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"limits,qos"}, "Licenses": {"seat:5"}, "AccountingStorageTRES": nil}},
 	})
 	assert.Contains(t, warningsOf(t, ctx, c), "limits on license/seat are not enforced")
-	apply(t, ctx, c, edited(c, func(cfg *lab.Config) { cfg.Conf.Slurm["AccountingStorageTRES"] = []string{"license/seat"} }))
+	apply(t, ctx, c, edited(c, func(cfg *lab.Config) { delete(cfg.Conf.Slurm, "AccountingStorageTRES") }))
 	assert.Empty(t, warningsOf(t, ctx, c))
 	_, err := c.Submit(ctx, "true", "--licenses=seat:2")
 	assert.ErrorContains(t, err, "QOSMaxLicensePerJob")

@@ -12,11 +12,13 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/supervise"
 )
 
 // New returns a cluster that is ready for jobs, and cleans it up when the test ends; do not close it.
 // The lab may be one that an earlier test used, after a [lab.Cluster.Reset]. When the machine is full, New waits for a place.
-// It skips the test if a requirement is not met, and fails it if the lab cannot start, or if a daemon dies unasked.
+// It skips the test if a requirement is not met, and fails it if the lab cannot start, or if a daemon dies unasked,
+// or if a job gets by a limit that did not hold.
 func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster {
 	t.Helper()
 	scope := scopeOf(t)
@@ -30,6 +32,9 @@ func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster
 	stopWatching := watch(t, c, scope)
 	t.Cleanup(func() {
 		stopWatching()
+		if err := supervise.MissedLimits(scope.ctx, c, nil); err != nil {
+			t.Errorf("in the lab %s, %v", c.Name(), err)
+		}
 		if t.Failed() {
 			afterFailure(t, c)
 		}

@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/passthrough"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
 )
 
 func shellCommand() *cobra.Command {
@@ -20,6 +23,23 @@ func shellCommand() *cobra.Command {
 	}
 	place := placeFlags(cmd)
 	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+		open, closed := context.WithCancel(ctx)
+		var keeper sync.WaitGroup
+		defer keeper.Wait()
+		defer closed()
+		keeper.Go(func() { keepLimits(open, c) })
 		return passthrough.Interactive(ctx, place(c), []string{"bash", "--login"})
 	})
+}
+
+// keepLimits has the limits that are typed into a shell hold, since the lab sees none of its commands.
+func keepLimits(open context.Context, c *lab.Cluster) {
+	var told string
+	for poll.Pause(open, time.Second); open.Err() == nil; poll.Pause(open, time.Second) {
+		// Once begun, turning enforcement on is finished.
+		if err := c.EnforceLimits(context.WithoutCancel(open)); err != nil && err.Error() != told {
+			told = err.Error()
+			say("%s\r", told) // The terminal is raw.
+		}
+	}
 }

@@ -23,6 +23,7 @@ import (
 // A testRun is what the flags of `slurmlab test` ask for.
 type testRun struct {
 	scripttest.Options
+	scripts   []*scripttest.Script
 	source    *configSource
 	versions  []string
 	junit     string
@@ -80,6 +81,7 @@ func (r *testRun) all(ctx context.Context, paths []string) error {
 	if r.parallel < 1 || r.Timeout <= 0 {
 		return errors.New("--parallel and --timeout must be above 0")
 	}
+	defer r.closeScripts()
 	trials, err := r.plan(paths)
 	if err != nil || r.onlyCheck {
 		return err
@@ -123,6 +125,14 @@ func (r *testRun) all(ctx context.Context, paths []string) error {
 	return exitCode(1)
 }
 
+func (r *testRun) closeScripts() {
+	for _, script := range r.scripts {
+		if err := script.Close(); err != nil {
+			say("%s: %v", script.Path, err)
+		}
+	}
+}
+
 // plan reads every script before any lab starts.
 func (r *testRun) plan(paths []string) ([]trial, error) {
 	common, err := r.source.load()
@@ -137,6 +147,7 @@ func (r *testRun) plan(paths []string) ([]trial, error) {
 			faults = append(faults, err)
 			continue
 		}
+		r.scripts = append(r.scripts, script)
 		cfg := common
 		if script.Config != nil && r.source.file == "" {
 			cfg = *script.Config

@@ -129,7 +129,8 @@ func TestUnenforced(t *testing.T) {
 		assert.Contains(t, restrictions, "the account lab has QOS=normal,urgent")
 		assert.Equal(t, "associations,qos", needed.String())
 
-		assert.Empty(t, Warning(db.Unenforced(ParseEnforcement("ALL"))))
+		restrictions, _ := db.Unenforced(ParseEnforcement("ALL"))
+		assert.Empty(t, restrictions)
 
 		assert.Contains(t, db.Untracked("cpu,mem,gres/gpu"), "gres/gpu:a100")
 		assert.Empty(t, db.Untracked(strings.ToUpper(strings.Join(db.Untracked(""), ","))))

@@ -1,6 +1,7 @@
 package hostrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/supervise"
 	"github.com/slurmlab/slurmlab/lab/internal/unshared"
 	"github.com/slurmlab/slurmlab/lab/internal/venv"
 )
@@ -28,8 +30,13 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 	cfg := c.Config()
 	p.checkPython(ctx, c, envs)
 	w := watcher{cluster: c, jobs: unshared.Track(c)}
+	var earlier []lab.Event
 	if p.Stays {
 		_ = briefly(ctx, w.jobs.SkipPresent) // At worst, earlier jobs are named too.
+		if err := c.EnforceLimits(ctx); err != nil {
+			say("before this run, %v", err)
+		}
+		earlier, _ = c.Events(ctx)
 	}
 	stop := w.start(context.WithoutCancel(ctx), unshared.Interval(cfg))
 	code, err = p.runHostCommand(ctx, argv)
@@ -44,6 +51,10 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 	if w.died && code == 0 {
 		say("the command succeeded, but a part of the lab died unasked")
 		code = LabFailed
+	}
+	if missed := supervise.MissedLimits(ctx, c, earlier); missed != nil {
+		say("%v", missed)
+		code = cmp.Or(code, LabFailed)
 	}
 	if interrupted := code == 128+int(syscall.SIGINT); code != 0 && !interrupted {
 		kept = !p.Stays && local.KeepFailedLabs() && p.keep(ctx, c)

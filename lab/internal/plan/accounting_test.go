@@ -58,3 +58,26 @@ func TestUsersFitInArguments(t *testing.T) {
 		require.Less(t, len(word), 128<<10)
 	}
 }
+
+func TestALabsOwnLimitsHoldFromItsStart(t *testing.T) {
+	const gpus = "|gres/gpu,gres/gpu:a100"
+	const limited = "Account - geo:MaxWall=60"
+	with := func(settings config.Settings) config.Conf { return config.Conf{Slurm: settings} }
+	for name, each := range map[string]struct {
+		cfg  config.Config
+		want string
+	}{
+		"no limit":    {config.Config{Accounts: "Cluster - lab:QOS=normal\nAccount - geo:Fairshare=3:QOS=normal:MaxJobs=-1"}, gpus},
+		"a limit":     {config.Config{Accounts: limited}, "associations,limits" + gpus},
+		"a QOS list":  {config.Config{Accounts: "QOS - high\nAccount - geo:QOS=high"}, "associations,qos" + gpus},
+		"a partition": {config.Config{Partitions: []config.PartitionConfig{{Name: "main", Conf: config.Settings{"DenyAccounts": {"a"}}}}}, "associations" + gpus},
+		"a licence":   {config.Config{Accounts: "Account - geo:GrpTRES=license/x=1", Conf: with(config.Settings{"AccountingStorageTRES": nil})}, "associations,limits|license/x"},
+		"removed":     {config.Config{Accounts: limited, Conf: with(config.Settings{"AccountingStorageEnforce": nil})}, gpus},
+		"included": {config.Config{
+			Accounts: limited, Conf: with(config.Settings{"Include": {"more.conf"}}), Files: map[string]config.File{"more.conf": {Content: "AccountingStorageEnforce=safe\n"}},
+		}, gpus},
+	} {
+		settings := accountedLab(t, each.cfg).SlurmSettings()
+		assert.Equal(t, each.want, settings.Get("AccountingStorageEnforce")+"|"+settings.Get("AccountingStorageTRES"), name)
+	}
+}

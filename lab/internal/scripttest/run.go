@@ -19,6 +19,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/supervise"
 )
 
 // A Verdict is how a script ended, as it is printed.
@@ -125,7 +126,10 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	if isDeath(context.Cause(running)) && result.Verdict == Failed {
 		return nil // The command that it ended has said so.
 	}
-	return death(ctx, c)
+	if err := death(ctx, c); err != nil || result.Verdict == Failed {
+		return err
+	}
+	return supervise.MissedLimits(ctx, c, nil)
 }
 
 func (s *Script) deliverFiles(ctx context.Context, c *lab.Cluster) error {

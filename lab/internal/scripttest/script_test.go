@@ -13,7 +13,11 @@ func load(t *testing.T, text string) (*Script, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("a.txtar", []byte(text), 0o600))
-	return Load("a.txtar")
+	script, err := Load("a.txtar")
+	if err == nil {
+		t.Cleanup(func() { assert.NoError(t, script.Close()) })
+	}
+	return script, err
 }
 
 func TestLoadNamesTheFaultAndItsLine(t *testing.T) {
