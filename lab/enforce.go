@@ -151,10 +151,13 @@ func (c *core) afterCommand(ctx context.Context, argv []string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.clear, w.submitted = w.clear && setsNoLimit(argv), w.submitted || limits.MaySubmit(argv)
-	if limits.MaySet(argv) && ctx.Err() == nil {
-		return c.enforceLimits(ctx)
+	if !limits.MaySet(argv) || ctx.Err() != nil {
+		return nil
 	}
-	return nil
+	if argv[0] == "srun" {
+		w.lastJob = c.newestJob(ctx) // The job that set the limit did not get by it.
+	}
+	return c.enforceLimits(ctx)
 }
 
 func setsNoLimit(argv []string) bool {

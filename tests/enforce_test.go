@@ -54,7 +54,8 @@ func TestRunMakesLimitsHoldOrFails(t *testing.T) {
 	file := labYAML(t, "{compact: true, nodes: [{count: 1}]}")
 	// The first limit comes from a host command, and the list of QOS from a job, which the lab cannot see.
 	cmd := slurmlabCommand(t, limited(t), "run", "-f", file, "--", "sh", "-ec", `
-		srun sudo sacctmgr -i add qos short MaxWall=10 Flags=DenyOnLimit
+		srun sudo sacctmgr -i add qos short
+		srun sudo sacctmgr -i modify qos short set MaxWall=10 Flags=DenyOnLimit
 		sbatch --qos=short --time=60 --wrap true || echo refused
 		echo 'sudo sacctmgr -i modify account lab set QOS=short; sbatch --wrap true' >job
 		srun sh job`)

@@ -129,7 +129,7 @@ func TestUnenforced(t *testing.T) {
 		assert.Contains(t, restrictions, "the account lab has QOS=normal,urgent")
 		assert.Equal(t, "associations,qos", needed.String())
 
-		restrictions, _ := db.Unenforced(ParseEnforcement("ALL"))
+		restrictions, _ = db.Unenforced(ParseEnforcement("ALL"))
 		assert.Empty(t, restrictions)
 
 		assert.Contains(t, db.Untracked("cpu,mem,gres/gpu"), "gres/gpu:a100")

@@ -59,7 +59,7 @@ func (p *Lab) userChose(key string) bool {
 		return has(key)
 	}
 	line := regexp.MustCompile(`(?mi)^\s*` + key + `\s*=`)
-	return has(key) || slices.ContainsFunc(slices.Collect(maps.Values(p.Config.Files)), func(f config.File) bool { return line.Match([]byte(f.Content)) })
+	return has(key) || slices.ContainsFunc(slices.Collect(maps.Values(p.Config.Files)), func(f config.File) bool { return line.Match(f.Content) })
 }
 
 // HoldOwnLimits turns on what the limits in the plan's dump and partitions need, so that they hold from the first job.

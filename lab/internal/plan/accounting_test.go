@@ -74,7 +74,7 @@ func TestALabsOwnLimitsHoldFromItsStart(t *testing.T) {
 		"a licence":   {config.Config{Accounts: "Account - geo:GrpTRES=license/x=1", Conf: with(config.Settings{"AccountingStorageTRES": nil})}, "associations,limits|license/x"},
 		"removed":     {config.Config{Accounts: limited, Conf: with(config.Settings{"AccountingStorageEnforce": nil})}, gpus},
 		"included": {config.Config{
-			Accounts: limited, Conf: with(config.Settings{"Include": {"more.conf"}}), Files: map[string]config.File{"more.conf": {Content: "AccountingStorageEnforce=safe\n"}},
+			Accounts: limited, Conf: with(config.Settings{"Include": {"more.conf"}}), Files: map[string]config.File{"more.conf": {Content: []byte("AccountingStorageEnforce=safe\n")}},
 		}, gpus},
 	} {
 		settings := accountedLab(t, each.cfg).SlurmSettings()

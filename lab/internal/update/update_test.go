@@ -151,6 +151,10 @@ func TestADumpRestartsOnlyTheController(t *testing.T) {
 	found := healthy(t)
 	withDump := func(c *config.Config) { c.Accounts = dump }
 	found.Accounts, found.Hosts["a1"] = &db, observed.Host{Role: plan.RoleNode, State: observed.Paused}
+	// The lab's first limit changes slurm.conf, which every host must take.
+	_, err = decide(t, found, withDump)
+	require.ErrorContains(t, err, "a1 is paused")
+	found.Plan.Accounted.Enforced = accounts.Enforcement{Associations: true, Limits: true}
 	u, err := decide(t, found, withDump)
 	require.NoError(t, err)
 	assert.Equal(t, map[string][]string{"slurmctld": {"controller"}}, u.Restart)
