@@ -1,5 +1,5 @@
 #!/bin/bash
-# soak.sh [starts] [kills] [faults] [interrupts] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
+# soak.sh [starts] [kills] [faults] [interrupts] [pairs] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
 # STARTS, KILLS, WALKS, STEPS, MOMENTS, NODES and ROUNDS set their sizes, and SEED repeats the moments of the kills and the verbs of the walks.
 set -u
 cd "$(dirname "$0")/.." || exit
@@ -16,7 +16,7 @@ suite() {
 	((passed == rounds))
 }
 
-(($# > 0)) || set -- starts kills faults interrupts size suite
+(($# > 0)) || set -- starts kills faults interrupts pairs size suite
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 failed=0
@@ -27,10 +27,11 @@ for part; do
 	kills) soak_test TestSoakKills -kills="${KILLS:-20}" -seed="${SEED:-0}" ;;
 	faults) soak_test TestFaultWalk -walks="${WALKS:-10}" -walk-steps="${STEPS:-100}" -walk-seed="${SEED:-0}" ;;
 	interrupts) soak_test TestSoakInterrupts -moments="${MOMENTS:-20}" -seed="${SEED:-0}" ;;
+	pairs) soak_test TestFeaturesInPairs -all-pairs -test.parallel=2 ;;
 	size) soak_test TestSoakSize -nodes="${NODES:-1000}" ;;
 	suite) suite ;;
 	*)
-		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, size or suite" >&2
+		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, pairs, size or suite" >&2
 		false
 		;;
 	esac | tee -a "$log" || failed=1
