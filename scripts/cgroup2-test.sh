@@ -4,9 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups)
+scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups Slurm2411SurvivesReset)
 # SHORT=1 keeps .ci/run within its hour.
-[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit)
+[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit CompactSlurm2411SurvivesReset)
 packed='^TestD[1-3]'
 
 work=$(mktemp -d)
@@ -25,7 +25,7 @@ slurm=$(docker image inspect --format '{{index .Config.Labels "slurmlab.slurm"}}
 # C3 shows a bug of 26.05, and C4 that 26.11 has mended it.
 if printf '26.11\n%s\n' "$slurm" | sort --version-sort --check=quiet; then scenarios+=(C4); else scenarios+=(C3); fi
 
-go test -c -o "$work/tests" ./tests
+go test -tags full -c -o "$work/tests" ./tests
 tests=()
 for scenario in "${scenarios[@]}"; do
 	mapfile -t found < <("$work/tests" -test.list "^Test$scenario(\$|[A-Z_])")
@@ -38,7 +38,7 @@ done
 command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
 if [[ $cgroups != 2 ]]; then
-	images=(--image "$image")
+	images=(--image "$image" --image "$(go run ./lab/cmd/slurmlab image build --slurm 24.11)")
 	echo 'clock: true' >"$work/clock.yaml"
 	[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")")
 	command=("$PWD/scripts/cgroup2-vm.sh" "${images[@]}" "${command[@]}")

@@ -26,7 +26,8 @@ forwarded() { awk -v port="$1" '/HOST_FORWARD/ && $6 == port { print $4 }' "$wor
 
 # in_guest USER COMMAND: the guest's shell runs COMMAND, as root or as tester.
 in_guest() {
-	ssh -F none -i "$guest/key" -p "$(forwarded 22)" -o BatchMode=yes -o IdentitiesOnly=yes -o ConnectTimeout=10 -o LogLevel=ERROR \
+	local scale=${SLURMLAB_TIME_SCALE:-1}
+	ssh -F none -i "$guest/key" -p "$(forwarded 22)" -o BatchMode=yes -o IdentitiesOnly=yes -o ConnectTimeout=$((10 * ${scale%.*})) -o LogLevel=ERROR \
 		-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null "$1@127.0.0.1" "$2"
 }
 

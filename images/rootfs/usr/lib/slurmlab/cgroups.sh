@@ -44,3 +44,16 @@ take_over_cgroups() {
 	fi
 	echo "$enable" >"$CGROUPS/system.slice/cgroup.subtree_control"
 }
+
+# The slurmd of 24.11 moves every process of its cgroup a level down, and leaves that cgroup unfit for any other.
+# So the caller, which is about to become slurmd, gets a new one of its own, as from systemd.
+start_as_service() {
+	local own=$CGROUPS/system.slice/slurmd.$SRANDOM.service
+	[[ -e $CGROUPS/cgroup.controllers && $(</usr/share/slurmlab/slurm-version) == 24.11.* ]] || return 0
+	# That of an earlier slurmd stays for as long as one of its prologs runs.
+	find "$CGROUPS"/system.slice/slurmd.*.service -depth -type d -delete 2>/dev/null || true
+	mkdir "$own"
+	echo $$ >"$own/cgroup.procs"
+	# Without this it moves on to one with a fixed name, and dies there of "scontrol reconfigure".
+	export INVOCATION_ID=slurmlab
+}
