@@ -26,12 +26,13 @@ type Upgrade struct {
 	// Slurm, Debs and Image are as in [Config]. Debs alone keeps the lab's Debian release.
 	Slurm, Debs, Image string
 	// Only stops part-way, and leaves a mixed cluster. The roles before these must have been upgraded.
+	// The nodes may also go before login, as in SchedMD's order: name them first, or alone.
 	Only []Role
 	// Progress is as in [Config].
 	Progress io.Writer
 }
 
-// Upgrade moves the running lab to a newer Slurm in SchedMD's order: accounting, controller, login, nodes.
+// Upgrade moves the running lab to a newer Slurm in this order: accounting, controller, login, nodes.
 // Each container is replaced. The queue, history, accounts, shared folders and addresses stay; files elsewhere do not.
 // A node is replaced once its jobs have ended, and login once the jobs of its srun and salloc have, so give ctx a limit.
 //
@@ -86,21 +87,15 @@ func (c *core) upgrade(ctx context.Context, to Upgrade) error {
 	if err := c.changing(ctx, func(p *plan.Lab) error { return u.check(ctx, p, roles) }); err != nil {
 		return err
 	}
-	// Accounting and the controller move as one, since the database cannot go back alone once a new controller has written to it.
-	for _, step := range [][]plan.Role{{plan.RoleAccounting, plan.RoleController}, {plan.RoleLogin}} {
-		step = slices.DeleteFunc(step, func(role plan.Role) bool { return !slices.Contains(roles, role) })
-		if len(step) == 0 {
-			continue
+	for _, step := range upgrade.Steps(roles) {
+		if step[0] == plan.RoleNode {
+			err = u.moveNodes(ctx)
+		} else {
+			err = u.inRounds(ctx, func(p *plan.Lab) (string, error) { return u.moveServices(ctx, p, step) })
 		}
-		if err := u.inRounds(ctx, func(p *plan.Lab) (string, error) { return u.moveServices(ctx, p, step) }); err != nil {
+		if err != nil {
 			return err
 		}
-	}
-	if !slices.Contains(roles, plan.RoleNode) {
-		return nil
-	}
-	if err := u.moveNodes(ctx); err != nil {
-		return err
 	}
 	return u.inRounds(ctx, func(p *plan.Lab) (string, error) { return u.conclude(ctx, p) })
 }
@@ -201,8 +196,14 @@ func (u *upgrader) inRounds(ctx context.Context, round func(*plan.Lab) (waitingF
 	}
 }
 
-// conclude makes the new image the lab's, with the lab's own settings for that version.
+// conclude makes the new image the lab's, with the lab's own settings for that version, if no host has the old one.
 func (u *upgrader) conclude(ctx context.Context, p *plan.Lab) (waitingFor string, err error) {
+	if !upgrade.HasBegunAll(p) {
+		return "", nil
+	}
+	if found, err := u.observe(ctx); err != nil || len(upgrade.NextRound(found, nil).Old) > 0 {
+		return "", err
+	}
 	// An update cannot change the Config's choice of Slurm, so that is stored first.
 	p.Config = u.target.Source.In(p.Config)
 	next := p.Clone()

@@ -16,6 +16,7 @@ func upgradeCommand() *cobra.Command {
 		Use:   "upgrade --slurm VERSION",
 		Short: "Move a running lab to a newer Slurm, and keep its jobs and history",
 		Long: `Move a running lab to a newer Slurm, in this order: accounting, controller, login, nodes.
+With --only, the nodes may go before login, as in SchedMD's order.
 
 A node is replaced once its jobs have ended. If a daemon refuses the new version, the lab
 goes back to the old one. With no version, an upgrade that has begun goes on.`,

@@ -33,7 +33,7 @@ func (s Source) In(cfg config.Config) config.Config {
 	return cfg
 }
 
-// UpgradeOrder is SchedMD's, less a role that the lab lacks.
+// UpgradeOrder is the default one, less a role that the lab lacks. The last two may change places.
 func (p *Lab) UpgradeOrder() []Role {
 	order := []Role{RoleAccounting, RoleController, RoleLogin, RoleNode}
 	if p.Config.NoAccounting {

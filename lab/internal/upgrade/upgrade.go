@@ -21,6 +21,10 @@ func Roles(p *plan.Lab, only []plan.Role) ([]plan.Role, error) {
 			return nil, fmt.Errorf("the lab has no role %.40q, only %s", role, plan.JoinRoles(order))
 		}
 	}
+	// SchedMD's order has the nodes before login. Both orders work, since only the controller must be the newer.
+	if node := slices.Index(only, plan.RoleNode); node >= 0 && !slices.Contains(only[:node], plan.RoleLogin) {
+		slices.Reverse(order[len(order)-2:])
+	}
 	var due, skipped []plan.Role
 	for _, role := range order {
 		switch {
@@ -80,6 +84,24 @@ func JobsOn(jobs []update.Job, hosts []string) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// HasBegunAll reports whether every role has had its turn. Some nodes may still have the old image.
+func HasBegunAll(p *plan.Lab) bool {
+	return !slices.ContainsFunc(p.UpgradeOrder(), func(role plan.Role) bool { return !p.Upgraded(role) })
+}
+
+// Steps divides the roles that are due. Accounting and the controller move as one,
+// since the database cannot go back alone once a new controller has written to it.
+func Steps(due []plan.Role) (steps [][]plan.Role) {
+	for i, role := range due {
+		if i == 1 && role == plan.RoleController {
+			steps[0] = due[:2]
+		} else {
+			steps = append(steps, []plan.Role{role})
+		}
+	}
+	return steps
 }
 
 // Describe says, in a line, how far an upgrade has come.

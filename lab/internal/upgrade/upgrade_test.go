@@ -53,7 +53,12 @@ func TestRolesMoveInOrder(t *testing.T) {
 	}{
 		{lab: fresh, due: "accounting,controller,login,node"},
 		{lab: fresh, only: "controller,accounting", due: "accounting,controller"},
-		{lab: fresh, only: "node", error: "node cannot be upgraded before accounting,controller,login"},
+		{lab: fresh, only: "node", error: "node cannot be upgraded before accounting,controller:"},
+		{lab: fresh, only: "accounting,controller,node", due: "accounting,controller,node"},
+		{lab: fresh, only: "accounting,controller,node,login", due: "accounting,controller,node,login"},
+		{lab: fresh, only: "accounting,controller,login,node", due: "accounting,controller,login,node"},
+		{lab: begun.WithUpgraded(target, plan.RoleController), only: "node", due: "node"},
+		{lab: begun.WithUpgraded(target, plan.RoleController, plan.RoleNode), only: "login", due: "login"},
 		{lab: fresh, only: "accounting,login", error: "login cannot be upgraded before controller:"},
 		{lab: fresh, only: "slurmd", error: `no role "slurmd"`},
 		{lab: begun, only: "controller", due: "controller"},

@@ -5,5 +5,6 @@ set -e
 . "$LIB/first-start.sh"
 make_ssh_keys() { :; }
 load_host
+[[ -z ${CLOCK-} ]] || . "$LIB/clock.sh"
 make_lab_data
 : >"$DATA/ready/slurmctld"
