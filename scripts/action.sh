@@ -18,4 +18,5 @@ install)
 	;;
 image) "$root/scripts/image-cache.sh" fill "$archive" "${options[@]}" ;;
 up) [[ -z $LAB_NAME ]] || "$root/bin/slurmlab" up --name "$LAB_NAME" "${options[@]}" ;;
+*) echo "usage: $0 install|image|up" >&2 && exit 2 ;;
 esac

@@ -53,9 +53,9 @@ func (l *Loop) Run(ctx context.Context, release func()) {
 			_ = l.Store.AddEvent(ctx, journal.AutoscalerError, "", lastFailure) // The log has it too.
 		case err == nil && len(decision.Tasks) > 0:
 			// Slurm may accept a step and stay as it was, and then the same step is due again.
-			err = l.Store.AwaitJournal(ctx, found.JournalSize, tick/8)
+			err = l.Store.Rest(ctx, found.JournalSize, tick/8)
 		case err == nil:
-			err = l.Store.AwaitJournal(ctx, found.JournalSize, min(cmp.Or(decision.Recheck, tick), tick))
+			err = l.Store.Rest(ctx, found.JournalSize, min(cmp.Or(decision.Recheck, tick), tick))
 		}
 		if err != nil {
 			poll.Pause(ctx, tick/4)

@@ -31,11 +31,13 @@ func install(t *testing.T) image {
 	for _, folder := range []string{im.lib, im.volume, top + "/run/slurmlab/commands"} {
 		require.NoError(t, os.MkdirAll(folder, 0o755))
 	}
-	paths := strings.NewReplacer("/usr/lib/slurmlab", im.lib, "/var/lib/slurmlab", im.volume, "/run/slurmlab", top+"/run/slurmlab", "'/run'", "'"+top+"/run'")
+	paths := strings.NewReplacer("/usr/lib/slurmlab", im.lib, "/var/lib/slurmlab", im.volume, "/run/slurmlab", top+"/run/slurmlab", "'/run'", "'"+top+"/run'",
+		"/etc/slurmlab", top+"/etc/slurmlab", "/sys/fs/cgroup", top+"/cgroup", "/proc/uptime", top+"/uptime")
 	// A child that another test forks would hold a script open for writing, and the script could not be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	for _, name := range []string{"session", "enter", "signal", "take-plan", "Command.pm", "common.sh"} {
+	for _, name := range []string{"session", "enter", "signal", "take-plan", "Command.pm", "common.sh",
+		"pack", "Host.pm", "daemon", "sync", "install.sh", "packed.sh", "boot", "clock", "syslog.sh"} {
 		text, err := fs.ReadFile(images.FS, "rootfs/usr/lib/slurmlab/"+name)
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(im.lib, name), []byte(paths.Replace(string(text))), 0o755))

@@ -59,11 +59,11 @@ func (s *Store) Specs(ctx context.Context, launches []elastic.Launch) ([]config.
 	return specs, nil
 }
 
-// AwaitJournal returns when the journal is no longer of that size, Wake is called, or the time is up.
-func (s *Store) AwaitJournal(ctx context.Context, size int, limit time.Duration) error {
+// Rest is the pause between two rounds of the autoscaler. Wake cuts it short, as does a journal that is no longer of that size.
+func (s *Store) Rest(ctx context.Context, size int, limit time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, limit+local.Stretch(5*time.Second))
 	defer cancel()
-	_, err := s.script(ctx, nil, "await-journal", strconv.Itoa(size), fmt.Sprintf("%.3f", limit.Seconds()+0.001))
+	_, err := s.script(ctx, nil, "rest", strconv.Itoa(size), fmt.Sprintf("%.3f", limit.Seconds()+0.001))
 	return err
 }
 

@@ -22,4 +22,5 @@ drop)
 	[[ ! -e $copies ]] || mv -T "$copies" "$copies.$$"
 	rm -rf "$copies".*
 	;;
+*) echo "copies: no verb $1" >&2 && exit 1 ;;
 esac
