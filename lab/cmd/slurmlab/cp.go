@@ -18,7 +18,8 @@ func cpCommand() *cobra.Command {
 		Short: "Copy a file or folder into the lab, or out of it",
 		Long: `Copy a file or folder, with its modes and times. One of the two is HOST:PATH, where a relative path starts at /shared.
 
-If TARGET is a folder, the copy goes into it. A SOURCE that ends in /. gives only its contents.`,
+If TARGET is a folder, the copy goes into it. A SOURCE that ends in /. gives only its contents.
+On this machine it replaces only what an earlier cp wrote, and has not changed since.`,
 		Example: `  slurmlab cp job.sh login:
   slurmlab cp login:results .
   slurmlab cp --user root plugin.so node1:/usr/local/lib`,
@@ -30,8 +31,6 @@ If TARGET is a folder, the copy goes into it. A SOURCE that ends in /. gives onl
 		source, target = transfer.ParsePlace(args[0]), transfer.ParsePlace(args[1])
 		here := &source
 		switch {
-		case args[0] == "" || args[1] == "":
-			return errors.New("a path is empty")
 		case source.Host == "" && target.Host == "":
 			return errors.New("one of SOURCE and TARGET must be in the lab, as in login:/shared")
 		case source.Host != "" && target.Host != "":

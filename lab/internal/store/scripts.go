@@ -49,11 +49,17 @@ func named(err error) error {
 // WriteFileCommand writes its input to a file, as the user who runs it. mode is in octal.
 func WriteFileCommand(path, mode string) []string { return commandLine("write-file", path, mode) }
 
+func copyCommand(name string, arguments ...string) []string {
+	argv := commandLine(name, arguments...)
+	argv[2] = commandLine("stages")[2] + argv[2]
+	return argv
+}
+
 // CopyOutCommand writes a file or folder as a tar archive, as the user who runs it. Its members begin with "item".
-func CopyOutCommand(path string) []string { return commandLine("copy-out", path) }
+func CopyOutCommand(path string) []string { return copyCommand("copy-out", path) }
 
 // CopyInCommand takes such an archive, with a last member "whole", to target, or to name in it if that is a folder.
-func CopyInCommand(target, name string) []string { return commandLine("copy-in", target, name) }
+func CopyInCommand(target, name string) []string { return copyCommand("copy-in", target, name) }
 
 // ListLogsCommand names the logs, for root on any host.
 func ListLogsCommand() []string { return commandLine("list-logs") }

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"archive/tar"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +14,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // An arrival is an archive on its way to a target on this machine. Its files wait beside the target, under numbers.
 type arrival struct {
-	target, stage string
+	*userfiles.Copy
+	target string
 	// needsFolder is set for a target that ends in a slash, and contentsOnly for one that keeps its own mode.
 	needsFolder, contentsOnly bool
 	members                   []member
@@ -29,6 +33,14 @@ func newArrival(target, name string) (*arrival, error) {
 		a.contentsOnly, target = name == ".", target+"/"+name
 	} else {
 		a.needsFolder, target = strings.HasSuffix(target, "/"), strings.TrimRight(target, "/")
+	}
+	if !filepath.IsAbs(target) {
+		// Not by Join, which would take a ".." that follows a link for a step back.
+		here, err := os.Getwd()
+		if err != nil {
+			return nil, err
+		}
+		target = here + "/" + target
 	}
 	parent, base := filepath.Split(target)
 	folder, err := filepath.EvalSymlinks(parent + ".")
@@ -46,18 +58,14 @@ func newArrival(target, name string) (*arrival, error) {
 	if parent = a.target; !isFolder(parent) {
 		parent = filepath.Dir(parent)
 	}
-	if a.stage, err = os.MkdirTemp(parent, ".slurmlab-cp-"); err != nil {
-		return nil, fmt.Errorf("write in %s: %w", parent, errors.Unwrap(err))
-	}
-	return a, nil
+	a.Copy, err = userfiles.BeginCopy(parent)
+	return a, err
 }
 
 func isFolder(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
 }
-
-func (a *arrival) discard() { _ = os.RemoveAll(a.stage) }
 
 func (a *arrival) read(stream io.Reader) error {
 	archive := tar.NewReader(stream)
@@ -76,9 +84,10 @@ func (a *arrival) read(stream io.Reader) error {
 			return fmt.Errorf("the archive has the stray member %q", header.Name)
 		}
 		header.Name = name
-		staged := filepath.Join(a.stage, strconv.Itoa(len(a.members)))
+		staged := filepath.Join(a.Stage, strconv.Itoa(len(a.members)))
 		switch folders[name] = header.Typeflag == tar.TypeDir; header.Typeflag {
 		case tar.TypeDir:
+			err = os.Mkdir(staged, 0o700)
 		case tar.TypeSymlink:
 			err = os.Symlink(header.Linkname, staged)
 		case tar.TypeReg:
@@ -114,7 +123,9 @@ func setModeAndTime(name string, header *tar.Header) error {
 	return errors.Join(os.Chmod(name, mode), os.Chtimes(name, time.Time{}, header.ModTime))
 }
 
-func (a *arrival) placeOf(m member) string { return a.target + strings.TrimPrefix(m.header.Name, item) }
+func (a *arrival) placeOf(m member) string {
+	return filepath.Join(a.target, strings.TrimPrefix(m.header.Name, item))
+}
 
 func (m member) isFolder() bool { return m.header.Typeflag == tar.TypeDir }
 
@@ -140,29 +151,25 @@ func (a *arrival) check() error {
 }
 
 // put moves what has arrived to its place.
-func (a *arrival) put() error {
+func (a *arrival) put(ctx context.Context) error {
 	if err := a.check(); err != nil {
 		return err
 	}
 	if a.contentsOnly {
 		a.members = a.members[1:]
 	}
+	var items []userfiles.Item
 	for _, m := range a.members {
-		var err error
-		switch place := a.placeOf(m); {
-		case !m.isFolder():
-			err = os.Rename(m.file, place)
-		case !isFolder(place):
-			err = os.Mkdir(place, 0o700)
-		}
-		if err != nil {
-			return err
-		}
+		items = append(items, userfiles.Item{Staged: m.file, Name: a.placeOf(m)})
+	}
+	own, err := a.Put(ctx, items)
+	if err != nil {
+		return err
 	}
 	// Last, since a folder's mode may forbid writing in it.
-	a.discard()
+	a.End()
 	for _, m := range slices.Backward(a.members) {
-		if m.isFolder() {
+		if m.isFolder() && own[a.placeOf(m)] {
 			if err := setModeAndTime(a.placeOf(m), m.header); err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // item is the source's name in an archive.
@@ -42,6 +43,7 @@ func nameOf(source string) string {
 // ToLab copies a file or folder of this machine. The copy belongs to the container's user.
 func ToLab(ctx context.Context, source string, to *lab.Container, target string) error {
 	defer shutdown.Hold()()
+	userfiles.ClearKilledCopies()
 	members, err := list(source)
 	if err != nil {
 		return err
@@ -70,6 +72,7 @@ func ToLab(ctx context.Context, source string, to *lab.Container, target string)
 // FromLab copies a file or folder that the container's user can read.
 func FromLab(ctx context.Context, from *lab.Container, source, target string, warnings io.Writer) error {
 	defer shutdown.Hold()()
+	userfiles.ClearKilledCopies()
 	source, err := inLab(ctx, from, source)
 	if err != nil {
 		return err
@@ -78,7 +81,7 @@ func FromLab(ctx context.Context, from *lab.Container, source, target string, wa
 	if err != nil {
 		return err
 	}
-	defer arrived.discard()
+	defer arrived.End()
 	archive, writer := io.Pipe()
 	read := make(chan error, 1)
 	go func() {
@@ -102,7 +105,7 @@ func FromLab(ctx context.Context, from *lab.Container, source, target string, wa
 		return explain(ctx, err, "copy from", from, source)
 	}
 	_, _ = io.WriteString(warnings, said.String())
-	return arrived.put()
+	return arrived.put(ctx)
 }
 
 // inLab reads a leading ~, which no shell has seen. A relative path starts at /shared, as the commands do.

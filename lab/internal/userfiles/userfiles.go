@@ -110,13 +110,31 @@ func carryOut(base string, moves []move, written record, save func() error) erro
 	if err := save(); err != nil {
 		return err
 	}
+	// A new folder is filled in the stage, so that it appears whole or not at all.
+	newFolders := map[string]string{}
+	var last []move
 	for _, m := range moves {
-		if m.found != folderSum {
-			if err := os.Rename(m.Staged, filepath.Join(base, m.Name)); err != nil {
+		at := m.Staged
+		if parent, isNew := newFolders[filepath.Dir(m.Name)]; isNew {
+			at = filepath.Join(parent, filepath.Base(m.Name))
+			if _, err := os.Lstat(at); err == nil {
+				return fmt.Errorf("the file system takes %s for another name, which differs in case", m.Name)
+			}
+			if err := os.Rename(m.Staged, at); err != nil {
 				return err
 			}
+		} else if m.found != folderSum {
+			last = append(last, m)
+		}
+		if m.sum == folderSum && m.found == "" {
+			newFolders[m.Name] = at
 		}
 		written[m.Name] = []string{m.sum}
+	}
+	for _, m := range last {
+		if err := os.Rename(m.Staged, filepath.Join(base, m.Name)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

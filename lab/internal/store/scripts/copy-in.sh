@@ -2,15 +2,15 @@
 # copy-in TARGET NAME: puts "item" from a tar archive at TARGET, or at NAME in it if that is a folder.
 # It touches nothing there until it has the archive's last member, "whole".
 fail() { echo "$1" >&2 && exit 1; }
-discard() { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; } 2>/dev/null
 shopt -s dotglob nullglob
 target=$1
 [[ ! -d $target || $2 == . ]] || target=${target%/}/$2
 parent=$(dirname -- "$target")
 [[ -d $parent ]] || fail "there is no folder $parent"
 [[ -e $target || -w $parent ]] || fail "$parent: Permission denied"
-stage=$(mktemp -d) || exit
+stage=$(mktemp -d /tmp/slurmlab-cp.XXXXXXXXXX) || exit
 trap 'discard "$stage"' EXIT
+exec 9<"$stage" && flock 9 && exec 8<&- || exit
 tar --extract --same-permissions --no-same-owner --warning=no-timestamp --directory="$stage" || exit
 [[ -e $stage/whole ]] || fail "the copy was cut short"
 [[ $target != */ || -d $stage/item ]] || fail "there is no folder $target"
@@ -26,5 +26,7 @@ elif [[ -e $target || -L $target ]]; then
 	[[ -f $target || -d $target ]] || fail "$target is neither a file nor a folder"
 	"${copy[@]}" -T -- "$stage/item" "$(realpath -- "$target")"
 else
-	"${copy[@]}" -T -- "$stage/item" "$target" || { discard "$target"; exit 1; }
+	# Whole or not at all: the next copy would go into half a folder, and not over it.
+	draft=$parent/.${stage##*/}
+	ln -s -- "$(realpath -- "$parent")" "$stage/beside" && "${copy[@]}" -T -- "$stage/item" "$draft" && mv -T -- "$draft" "$target"
 fi
