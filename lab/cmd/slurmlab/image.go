@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/image"
 )
 
 func imageCommand() *cobra.Command {
@@ -29,13 +32,50 @@ func imageCommand() *cobra.Command {
 		if *refresh {
 			build = lab.RebuildImage
 		}
-		image, err := build(cmd.Context(), cfg)
+		built, err := build(cmd.Context(), cfg)
 		if err != nil {
 			return err
 		}
-		say("The image holds Slurm %s.", image.Slurm)
-		_, err = fmt.Println(image.Name)
+		say("The image holds Slurm %s.", built.Slurm)
+		_, err = fmt.Println(built.Name)
 		return err
 	}
-	return group(&cobra.Command{Use: "image", Short: "Build the image that labs run", Example: "  slurmlab image build"}, build)
+	return group(&cobra.Command{Use: "image", Short: "Build or remove the images that labs run", Example: "  slurmlab image build"}, build, imagePruneCommand())
+}
+
+func imagePruneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Remove the images that slurmlab built and no container uses, and print their names",
+		Long: `Remove the images that slurmlab built and no container uses, and print their names.
+Your own images stay, also those built FROM one of slurmlab's, and so does one that you gave a name of your own.`,
+		Example: `  slurmlab image prune --dry-run
+  slurmlab image prune`,
+		Args: cobra.NoArgs,
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "only print slurmlab's images, also those in use")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		e, err := engine.Connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		refs, err := image.Own(cmd.Context(), e)
+		errs := []error{err}
+		for _, ref := range refs {
+			var err error
+			if !*dryRun {
+				err = e.PruneImage(cmd.Context(), ref)
+			}
+			switch {
+			case err == nil:
+				fmt.Println(ref)
+			case engine.IsConflict(err):
+				say("Left %s: it is in use.", ref)
+			case !engine.IsNotFound(err): // It went with an image that was built on it.
+				errs = append(errs, err)
+			}
+		}
+		return errors.Join(errs...)
+	}
+	return cmd
 }
