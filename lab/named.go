@@ -13,6 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/containers"
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/janitor"
+	"github.com/slurmlab/slurmlab/lab/internal/maker"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
@@ -55,7 +56,13 @@ func Attach(ctx context.Context, name string) (*Cluster, error) {
 }
 
 // Down removes the lab with that name: its containers, network and volumes. A change that is under way fails.
-func Down(ctx context.Context, name string) error {
+// It spares a lab that another user of the engine made, and returns [ErrNotYours].
+func Down(ctx context.Context, name string) error { return down(ctx, name, false) }
+
+// ForceDown is [Down] for any user's lab.
+func ForceDown(ctx context.Context, name string) error { return down(ctx, name, true) }
+
+func down(ctx context.Context, name string, force bool) error {
 	e, err := connectFor(ctx, name)
 	if err != nil {
 		return err
@@ -71,6 +78,9 @@ func Down(ctx context.Context, name string) error {
 	}
 	if len(parts) == 0 {
 		return fmt.Errorf("%w: %s", ErrNoLab, name)
+	}
+	if err := checkYours(parts); err != nil && !force {
+		return err
 	}
 	removed := map[string]bool{}
 	for _, labels := range parts {
@@ -94,6 +104,10 @@ type Summary struct {
 	Running    int `json:"running"`
 	// Owned is true for a lab that a process on this machine made with [Start], and that ends with that process.
 	Owned bool `json:"owned"`
+	// User is who made it, as "alice@laptop (uid 1000)", and Yours whether that is this process's user.
+	// A lab from a slurmlab that did not record it has neither.
+	User  string `json:"user"`
+	Yours bool   `json:"yours"`
 }
 
 // List returns every lab on the engine, by name.
@@ -106,11 +120,15 @@ func List(ctx context.Context) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	labs := map[string]Summary{}
+	labs, me := map[string]Summary{}, maker.Me()
 	for _, labels := range parts {
 		name := labels[plan.LabelLab]
 		if _, seen := labs[name]; !seen {
 			labs[name] = Summary{Name: name, Owned: janitor.Claimed(e, plan.Selector(labels[plan.LabelID]))}
+		}
+		if summary, user := labs[name], maker.Of(labels); user.Name != "" {
+			summary.User, summary.Yours = user.Name, me.Is(user)
+			labs[name] = summary
 		}
 	}
 	found, err := e.Containers(ctx, plan.LabelLab)

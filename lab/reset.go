@@ -30,7 +30,17 @@ var ErrNeedsNewLab = errors.New("that needs a new lab")
 // the shared and temporary folders are gone. What root wrote elsewhere in a container, such as a package, stays.
 // Nothing in HostFolders is touched, and the keys for SSH stay. The image and the fields Shared, HostFolders, Isolated,
 // REST, SSH and Clock cannot change. The clock goes back to the real time.
+//
+// It spares a lab that another user of the engine made, and returns [ErrNotYours].
 func (c *Cluster) Reset(ctx context.Context, cfg Config) error {
+	if err := checkMayWipe(ctx, c); err != nil {
+		return err
+	}
+	return c.ForceReset(ctx, cfg)
+}
+
+// ForceReset is [Cluster.Reset] for any user's lab.
+func (c *Cluster) ForceReset(ctx context.Context, cfg Config) error {
 	report := newProgress(cfg.Progress)
 	resolved, err := cfg.resolve()
 	if err != nil {

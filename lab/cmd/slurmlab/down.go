@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,19 +23,26 @@ func downCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	name := nameFlag(cmd)
-	all := cmd.Flags().Bool("all", false, "remove every lab but those that a running process, such as a test, owns")
+	all := cmd.Flags().Bool("all", false, "remove all your labs but those that a running process, such as a test, owns")
+	force := cmd.Flags().Bool("force", false, "also remove the labs of other users of the engine")
 	cmd.MarkFlagsMutuallyExclusive("name", "all")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *all {
-			return downAll(cmd.Context())
+			return downAll(cmd.Context(), *force)
 		}
-		return down(cmd.Context(), *name)
+		return down(cmd.Context(), *name, *force)
 	}
 	return cmd
 }
 
-func down(ctx context.Context, name string) error {
-	switch err := lab.Down(ctx, name); {
+func down(ctx context.Context, name string, force bool) error {
+	remove := lab.Down
+	if force {
+		remove = lab.ForceDown
+	}
+	switch err := remove(ctx, name); {
+	case errors.Is(err, lab.ErrNotYours):
+		return fmt.Errorf("%w; --force removes it all the same", err)
 	case errors.Is(err, lab.ErrNoLab):
 		say("There is no lab %s.", name)
 	case err != nil:
@@ -45,7 +53,7 @@ func down(ctx context.Context, name string) error {
 	return nil
 }
 
-func downAll(ctx context.Context) error {
+func downAll(ctx context.Context, force bool) error {
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return err
@@ -56,18 +64,23 @@ func downAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(sweepErr, removeUnowned(labs, func(name string) error { return down(ctx, name) }))
+	return errors.Join(sweepErr, removeUnowned(labs, force, func(name string) error { return down(ctx, name, force) }))
 }
 
 // removeUnowned goes on after a failure, and returns them all.
-func removeUnowned(labs []lab.Summary, remove func(name string) error) error {
+func removeUnowned(labs []lab.Summary, force bool, remove func(name string) error) error {
 	var errs []error
 	for _, each := range labs {
-		if each.Owned {
+		switch {
+		case each.Owned:
 			say("Left the lab %s: a running process owns it.", each.Name)
-			continue
+		case each.Yours || force:
+			errs = append(errs, remove(each.Name))
+		case each.User == "":
+			say("Left the lab %s, which does not say who made it. If it is yours: slurmlab down%s", each.Name, nameOption(each.Name))
+		default:
+			say("Left the lab %s: %s made it.", each.Name, each.User)
 		}
-		errs = append(errs, remove(each.Name))
 	}
 	return errors.Join(errs...)
 }

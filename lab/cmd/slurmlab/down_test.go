@@ -9,13 +9,19 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 )
 
-func TestDownAllSparesOwnedLabsAndOutlastsAFailure(t *testing.T) {
-	stuck := errors.New("stuck")
-	var removed []string
-	err := removeUnowned([]lab.Summary{{Name: "first"}, {Name: "of-a-test", Owned: true}, {Name: "last"}}, func(name string) error {
-		removed = append(removed, name)
-		return stuck
-	})
-	require.ErrorIs(t, err, stuck)
-	require.Equal(t, []string{"first", "last"}, removed)
+func TestDownAllSparesOwnedLabsAndOthersAndOutlastsAFailure(t *testing.T) {
+	labs := []lab.Summary{
+		{Name: "first", User: "me", Yours: true}, {Name: "of-a-test", User: "me", Yours: true, Owned: true},
+		{Name: "bobs", User: "bob"}, {Name: "unsigned"}, {Name: "last", User: "me", Yours: true},
+	}
+	for force, want := range map[bool][]string{false: {"first", "last"}, true: {"first", "bobs", "unsigned", "last"}} {
+		stuck := errors.New("stuck")
+		var removed []string
+		err := removeUnowned(labs, force, func(name string) error {
+			removed = append(removed, name)
+			return stuck
+		})
+		require.ErrorIs(t, err, stuck)
+		require.Equal(t, want, removed)
+	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -30,7 +31,7 @@ func listCommand() *cobra.Command {
 			say("There is no lab; `slurmlab up` starts one.")
 			return nil
 		}
-		rows := [][]string{{"NAME", "RUNNING", "CREATED", "STAYS UNTIL"}}
+		rows := [][]string{{"NAME", "RUNNING", "CREATED", "STAYS UNTIL", "USER"}}
 		for _, each := range labs {
 			created, until := "-", "down"
 			if !each.Created.IsZero() {
@@ -39,7 +40,7 @@ func listCommand() *cobra.Command {
 			if each.Owned {
 				until = "its process ends"
 			}
-			rows = append(rows, []string{each.Name, fmt.Sprintf("%d/%d", each.Running, each.Containers), created, until})
+			rows = append(rows, []string{each.Name, fmt.Sprintf("%d/%d", each.Running, each.Containers), created, until, cmp.Or(each.User, "-")})
 		}
 		return printTable(rows)
 	}

@@ -26,6 +26,7 @@ Without -f the lab keeps its configuration. With a file that names no slurm, ima
 		Args: cobra.NoArgs,
 	}
 	source := fileFlag(cmd)
+	force := cmd.Flags().Bool("force", false, "also reset the lab of another user of the engine")
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		cfg := c.Config()
 		if source.given() {
@@ -39,7 +40,14 @@ Without -f the lab keeps its configuration. With a file that names no slurm, ima
 			cfg = hostrun.SharingAs(ctx, cfg, given)
 		}
 		cfg.Progress = os.Stderr
-		err := c.Reset(ctx, cfg)
+		reset := c.Reset
+		if *force {
+			reset = c.ForceReset
+		}
+		err := reset(ctx, cfg)
+		if errors.Is(err, lab.ErrNotYours) {
+			return fmt.Errorf("%w; --force resets it all the same", err)
+		}
 		if errors.Is(err, lab.ErrNeedsNewLab) {
 			return fmt.Errorf("%w; run `slurmlab down%[2]s`, then `slurmlab up%[2]s`", err, nameOption(c.Name()))
 		}

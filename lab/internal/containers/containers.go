@@ -15,6 +15,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/maker"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
@@ -122,13 +123,15 @@ func (s *Set) Find(ctx context.Context, name string) (observed.Host, error) {
 
 // Prepare makes the network and volumes of a new lab, and gives its plan the addresses and ports.
 func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
+	// Only these say whose the lab is: another user may make one of its containers again.
+	me := maker.Me()
 	var all errgroup.Group
 	for _, mount := range p.Mounts() {
 		if mount.Volume != "" {
-			all.Go(func() error { return s.engine.CreateVolume(ctx, mount.Volume, mount.Labels) })
+			all.Go(func() error { return s.engine.CreateVolume(ctx, mount.Volume, me.Sign(mount.Labels)) })
 		}
 	}
-	subnet, err := s.engine.CreateNetwork(ctx, p.NetworkName(), p.Labels(), p.SubnetBits(), p.Config.Isolated)
+	subnet, err := s.engine.CreateNetwork(ctx, p.NetworkName(), me.Sign(p.Labels()), p.SubnetBits(), p.Config.Isolated)
 	if err := errors.Join(err, all.Wait()); err != nil {
 		return err
 	}
