@@ -33,7 +33,9 @@ func (u *upgrader) trySlurmd(ctx context.Context, p *plan.Lab) error {
 }
 
 func (u *upgrader) startTrial(ctx context.Context, p *plan.Lab, image plan.Image) (err error) {
+	isolated := p.Config.Isolated || u.hosts.Connection().Info.CheckIsolation() == nil
 	p, nodes := p.Trial(randomID(), image)
+	p.Config.Isolated = isolated // An engine that cannot isolate must still upgrade a lab that never was.
 	ctx, cancel := context.WithTimeout(ctx, startLimit(len(nodes)))
 	defer cancel()
 	trial := newCluster(u.hosts.Connection(), p)

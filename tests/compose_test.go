@@ -99,6 +99,7 @@ nodes: [{name: gpu, gpus: {a100: 2}}]
 
 	p.up()
 
+	assertHostHasNoAddress(t, "com.docker.compose.project="+p.name)
 	// The job's own GPU has no driver behind it; the node's cgroup denies it the other.
 	assert.Regexp(t, `(?s)tty0: No such device.*tty1: Operation not permitted`,
 		p.shell("carol", `srun --gres=gpu:a100:1 sh -c 'cat /dev/tty0 /dev/tty1 2>/data/seen; true'; cat /data/seen`))

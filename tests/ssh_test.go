@@ -159,6 +159,7 @@ func TestAnIsolatedLabServesRESTAndSSH(t *testing.T) {
 	assert.Contains(t, answer, "node1")
 	assert.Contains(t, slurmlabFails(t, ctx, "rest", "url", "--name", c.Name()), "slurmlab forward --name "+c.Name()+" controller:6820")
 	assert.NotContains(t, run(t, ctx, c.Login(), "cat", "/etc/hosts"), "host.docker.internal")
+	assertHostHasNoAddress(t, "slurmlab.lab="+c.Name())
 
 	client := newSSHClient(t, ctx, c)
 	assert.Equal(t, "alice@node1", succeed(t, client.command("ssh", "node1", whoAndWhere)))

@@ -81,7 +81,8 @@ func (m mount) MarshalYAML() ([]byte, error) {
 }
 
 type network struct {
-	Internal bool `yaml:"internal,omitempty"`
+	Internal bool              `yaml:"internal,omitempty"`
+	Options  map[string]string `yaml:"driver_opts,omitempty"`
 	IPAM     struct {
 		Config []addressPool `yaml:"config"`
 	} `yaml:"ipam"`
@@ -100,6 +101,9 @@ const (
 func (p Project) file() ([]byte, error) {
 	var lab network
 	lab.Internal, lab.IPAM.Config = p.Isolated, []addressPool{{p.Subnet.String()}}
+	if p.Isolated {
+		lab.Options = engine.IsolatedOptions()
+	}
 	document := struct {
 		Services yaml.MapSlice       `yaml:"services"`
 		Networks map[string]network  `yaml:"networks"`

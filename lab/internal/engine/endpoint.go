@@ -40,6 +40,8 @@ func dockerFolder() string {
 }
 
 func findEndpoint() (endpoint, error) {
+	environmentMu.Lock()
+	defer environmentMu.Unlock()
 	configDir := dockerFolder()
 	if host := os.Getenv("DOCKER_HOST"); host != "" {
 		target := endpoint{host: host, source: "from DOCKER_HOST", certDir: os.Getenv("DOCKER_CERT_PATH")}

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/network"
@@ -28,6 +29,26 @@ func SubnetRange(fallback string, bits int) (netip.Prefix, error) {
 		return netip.Prefix{}, fmt.Errorf("SLURMLAB_SUBNETS=%q is not an IPv4 range from /8 to /%d, such as %s", text, bits, fallback)
 	}
 	return subnets, nil
+}
+
+// IsolatedOptions keep Docker from giving its host an address on an internal network, where a lab would reach the host's services.
+// Docker 28's gateway_mode_ipv4=isolated does the same, but earlier versions ignore or refuse that.
+func IsolatedOptions() map[string]string {
+	return map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"}
+}
+
+// CheckIsolation returns an error if the engine's host would have an address on an isolated network.
+func (i Info) CheckIsolation() error {
+	const remedy = "use Docker 20.10 or later, or rootless Podman, or set isolated: false"
+	major, _, _ := strings.Cut(i.Version, ".")
+	switch number, err := strconv.Atoi(major); {
+	case i.Podman && !i.Rootless:
+		// Through Docker's API it always gives the bridge an address, for its DNS. A rootless one has its bridges outside the host's network.
+		return fmt.Errorf("isolated: Podman %s as root would let the lab reach its host: %s", i.Version, remedy)
+	case !i.Podman && err == nil && number < 20:
+		return fmt.Errorf("isolated: Docker %s would let the lab reach its host: %s", i.Version, remedy)
+	}
+	return nil
 }
 
 // CreateNetwork makes a bridge network on a free subnet with the given prefix length.
@@ -74,10 +95,20 @@ func (e *Engine) RestoreNetwork(ctx context.Context, name string, labels Labels,
 }
 
 func (e *Engine) createNetwork(ctx context.Context, name string, labels Labels, subnet netip.Prefix, isolated bool) error {
-	_, err := e.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{
+	options := client.NetworkCreateOptions{
 		Driver: "bridge", Internal: isolated, Labels: labels,
 		IPAM: &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}},
-	})
+	}
+	if isolated {
+		if err := e.Info.CheckIsolation(); err != nil {
+			return err
+		}
+		options.EnableIPv6 = new(false) // The engine's defaults may turn it on, with an address for the host.
+		if !e.Info.Podman {             // Some versions refuse an option that they do not know.
+			options.Options = IsolatedOptions()
+		}
+	}
+	_, err := e.api.NetworkCreate(ctx, name, options)
 	return err
 }
 

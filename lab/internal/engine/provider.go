@@ -21,8 +21,9 @@ const ryukSwitch = "TESTCONTAINERS_RYUK_DISABLED"
 var ryukImage = testcontainers.ReaperDefaultImage //nolint:staticcheck // The only public name of that image.
 
 var (
-	providersMu sync.Mutex
-	providers   = map[*Engine]*provider{}
+	// environmentMu guards providers, and the variables that are set for testcontainers-go while one is made.
+	environmentMu sync.Mutex
+	providers     = map[*Engine]*provider{}
 )
 
 // A provider is testcontainers-go, made to use an engine's client.
@@ -52,8 +53,8 @@ func (p *provider) create(ctx context.Context, request testcontainers.ContainerR
 }
 
 func (e *Engine) provider(ctx context.Context) (*provider, error) {
-	providersMu.Lock()
-	defer providersMu.Unlock()
+	environmentMu.Lock()
+	defer environmentMu.Unlock()
 	if p := providers[e]; p != nil {
 		return p, nil
 	}
@@ -62,10 +63,14 @@ func (e *Engine) provider(ctx context.Context) (*provider, error) {
 		defer setenv(ryukSwitch, "true")()
 	}
 	if os.Getenv("DOCKER_HOST") == "" && e.endpoint.source != defaultSource {
-		defer setenv("DOCKER_HOST", e.endpoint.host)()
+		// A program that is started meanwhile inherits these, so the host is never there without its TLS.
+		if e.endpoint.verifyTLS {
+			defer setenv("DOCKER_TLS_VERIFY", "1")()
+		}
 		if e.endpoint.certDir != "" {
 			defer setenv("DOCKER_CERT_PATH", e.endpoint.certDir)()
 		}
+		defer setenv("DOCKER_HOST", e.endpoint.host)()
 	}
 	// It announces its first connection on the process-wide logger, whichever logger the provider has.
 	defer log.SetDefault(log.Default())

@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAnEngineThatCannotIsolateRefusesByName(t *testing.T) {
+	for want, info := range map[string]Info{
+		"Podman 5.8.1 as root": {Podman: true, Version: "5.8.1"},
+		"Docker 19.03.15":      {Version: "19.03.15"},
+	} {
+		// It has no client, so the refusal comes before any request.
+		err := (&Engine{Info: info}).createNetwork(t.Context(), "n", nil, netip.Prefix{}, true)
+		assert.ErrorContains(t, err, "isolated: "+want)
+	}
+	for _, info := range []Info{{Version: "20.10.24+dfsg1"}, {Version: "28.5.0", Rootless: true}, {Version: "5.8.1", Podman: true, Rootless: true}} {
+		assert.NoError(t, info.CheckIsolation(), info)
+	}
+}
