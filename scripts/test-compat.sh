@@ -21,41 +21,42 @@ unpack() {
 	go build -C "$2" -buildvcs=false -o bin/slurmlab ./lab/cmd/slurmlab
 }
 
-# check_api FOLDER
-check_api() {
-	local package breaks status=0
-	for package in lab lab/labtest lab/profile; do
-		local released=$1/bin/${package##*/}.api
-		(cd "$1" && pinned "$apidiff" -w "$released" "$module/$package") || return
-		# It exits with 0 whatever it finds.
-		breaks=$(pinned "$apidiff" -incompatible "$released" "$module/$package") || return
-		if [[ -n $breaks ]]; then
-			printf 'Incompatible changes in %s:\n%s\n' "$package" "$breaks"
-			status=1
+# api_breaks FOLDER prints what has changed incompatibly in each public package of that release.
+api_breaks() {
+	local packages package name released
+	packages=$(go list -C "$1" -buildvcs=false -f '{{if ne .Name "main"}}{{.ImportPath}}{{end}}' ./lab/... | grep -v /internal/)
+	for package in $packages; do
+		name=${package##*/} released=$1/bin/${package##*/}.api
+		if [[ ! -d ${package#"$module"/} ]]; then
+			echo "$name: removed"
+			continue
 		fi
+		[[ -s $released ]] || (cd "$1" && pinned "$apidiff" -w "$released" "$package")
+		# It exits with 0 whatever it finds.
+		pinned "$apidiff" -incompatible "$released" "$package" | sed "s/^- /$name./"
 	done
-	return $status
 }
 
-mapfile -t releases < <(grep -o '^[^#[:space:]]\+' tests/compat/releases.txt)
+mapfile -t releases < <(grep -o '^[^#[:space:]]\+' tests/compat/releases.txt | tac)
 if ((${#releases[@]} == 0)); then
 	echo "tests/compat/releases.txt names no commit" >&2
 	exit 1
 fi
 go build -buildvcs=false -o bin/compat/slurmlab ./lab/cmd/slurmlab
 
-failed=''
+# The newest comes first, and an older one then leaves out the scripts that have not changed.
+failed='' next=''
 for commit in "${releases[@]}"; do
 	folder=$PWD/bin/compat/$commit
 	unpack "$commit" "$folder"
-	echo "== ${commit:0:7}: the Go API"
-	check_api "$folder" || failed+="${failed:+, }the Go API of ${commit:0:7}"
-	echo "== ${commit:0:7}: commands, script tests and running labs"
-	go test -tags compat -count=1 -timeout 30m ./tests/compat "$@" -args -release "$folder" -current "$PWD/bin/compat/slurmlab" ||
-		failed+="${failed:+, }the tests against ${commit:0:7}"
+	echo "== ${commit:0:7}"
+	api_breaks "$folder" >"$folder/bin/api-breaks"
+	go test -tags compat -count=1 -timeout 30m ./tests/compat "$@" -args -release "$folder" -next "$next" -current "$PWD/bin/compat/slurmlab" ||
+		failed+="${failed:+, }${commit:0:7}"
+	next=$folder
 done
 
 if [[ -n $failed ]]; then
-	echo "test-compat failed: $failed" >&2
+	echo "test-compat failed against $failed" >&2
 	exit 1
 fi

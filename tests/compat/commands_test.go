@@ -3,14 +3,11 @@
 package compat
 
 import (
-	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -55,22 +52,18 @@ func TestEveryCommandAndFlagIsStillThere(t *testing.T) {
 	released, current := programs(t)
 	promised := released.usages(t)
 	require.Subset(t, promised, []string{"slurmlab node add --cpus VALUE", "slurmlab up -f for --file", "slurmlab down --all"}, "the help was misread")
-	assert.Empty(t, missing(promised, current.usages(t)))
-}
-
-func TestReleasedScriptsPass(t *testing.T) {
-	t.Parallel()
-	_, current := programs(t)
-	var scripts []string
-	for _, folder := range []string{"examples", "tests/testdata"} {
-		found, err := filepath.Glob(filepath.Join(*releaseFolder, folder, "*.txtar"))
-		require.NoError(t, err)
-		require.NotEmpty(t, found, folder)
-		scripts = append(scripts, found...)
+	gone := missing(promised, current.usages(t))
+	var names []string
+	for _, usage := range gone {
+		// A command that is gone takes its flags with it, and a flag its letter.
+		command, _, isFlag := strings.Cut(usage, " -")
+		name, long, isLetter := strings.Cut(strings.TrimSuffix(usage, " VALUE"), " for ")
+		if isFlag && slices.Contains(gone, command) {
+			name = command
+		} else if isLetter && (slices.Contains(gone, command+" "+long) || slices.Contains(gone, command+" "+long+" VALUE")) {
+			name = command + " " + long
+		}
+		names = append(names, name)
 	}
-	current.run(t, commandLimit, append([]string{"test", "--check"}, scripts...)...)
-
-	scripts = slices.DeleteFunc(scripts, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "broken-") })
-	report := current.run(t, buildLimit, append([]string{"test"}, scripts...)...)
-	assert.Contains(t, report, fmt.Sprintf("%d passed, 0 failed, 0 skipped", len(scripts)))
+	assertAllowed(t, slices.Compact(names)...)
 }

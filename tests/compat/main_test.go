@@ -16,11 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 var (
-	releaseFolder = flag.String("release", "", "the source of a release, with its binary in bin/")
+	releaseFolder = flag.String("release", "", "the source of a release, with its binary in bin/, in a folder named as its commit")
+	nextFolder    = flag.String("next", "", "the source of the release after it, if that is checked too")
 	currentBinary = flag.String("current", "", "today's binary")
 )
 
@@ -31,6 +33,19 @@ func programs(t *testing.T) (released, current program) {
 	t.Helper()
 	require.True(t, *releaseFolder != "" && *currentBinary != "", "run this with `make test-compat`")
 	return program(filepath.Join(*releaseFolder, "bin/slurmlab")), program(*currentBinary)
+}
+
+func releaseCommit() string { return filepath.Base(*releaseFolder) }
+
+func releaseHas(name string) bool {
+	_, err := os.Stat(filepath.Join(*releaseFolder, name))
+	return err == nil
+}
+
+// assertAllowed fails for each break that the changelog does not name with an upgrade step.
+func assertAllowed(t *testing.T, breaks ...string) {
+	t.Helper()
+	assert.NoError(t, judge(readChangelog(t), releaseCommit(), breaks))
 }
 
 // stretched applies SLURMLAB_TIME_SCALE.

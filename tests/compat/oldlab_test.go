@@ -119,14 +119,25 @@ func (l *oldLab) assertWhole() {
 // assertKeepsJSON checks that today's answer has every key of the release's, with the same type.
 func (l *oldLab) assertKeepsJSON(args ...string) {
 	l.t.Helper()
-	keysOf := func(p program) []string {
+	assertKeepsKeys(l.t, args[0], []byte(l.released.run(l.t, commandLimit, args...)), []byte(l.current.run(l.t, commandLimit, args...)))
+}
+
+// assertKeepsKeys names a break as in `slurmlab status --json .containers[].name`.
+func assertKeepsKeys(t *testing.T, command string, released, current []byte) {
+	t.Helper()
+	keysOf := func(text []byte) []string {
 		var value any
-		require.NoError(l.t, json.Unmarshal([]byte(p.run(l.t, commandLimit, args...)), &value))
+		require.NoError(t, json.Unmarshal(text, &value))
 		return jsonKeys("", value)
 	}
-	promised := keysOf(l.released)
-	require.NotEmpty(l.t, promised)
-	assert.Empty(l.t, missing(promised, keysOf(l.current)), args)
+	promised := keysOf(released)
+	require.NotEmpty(t, promised)
+	var names []string
+	for _, key := range missing(promised, keysOf(current)) {
+		key, _, _ = strings.Cut(key, ": ")
+		names = append(names, "slurmlab "+command+" --json "+key)
+	}
+	assertAllowed(t, names...)
 }
 
 func jsonKeys(path string, value any) (keys []string) {

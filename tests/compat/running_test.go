@@ -78,8 +78,13 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	assert.Contains(t, l.do("apply", "-f", l.write("dump.yaml", string(secondText)+"accounts: dump\n")), "accounts.qos.short.MaxWallDurationPerJob: (not set) -> 10")
 	assert.Equal(t, "00:10:00", l.exec("sacctmgr", "-nP", "show", "qos", "short", "format=maxwall"))
 	groups := l.write("groups.yaml", string(secondText)+"unix_groups: {club: [zoe]}\n")
-	for _, command := range []string{"apply", "reset"} {
-		assert.Contains(t, l.refusal(command, "-f", groups), "unix_groups needs an image that this slurmlab has built")
+	if releaseHas("images/rootfs/usr/lib/slurmlab/install-groups") {
+		l.do("apply", "-f", groups)
+		assert.Contains(t, l.execAs("zoe", "srun", "id", "-Gn"), "club")
+	} else {
+		for _, command := range []string{"apply", "reset"} {
+			assert.Contains(t, l.refusal(command, "-f", groups), "unix_groups needs an image that this slurmlab has built")
+		}
 	}
 
 	// Restart.
@@ -105,6 +110,29 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	assert.False(t, l.has("node2"))
 	l.assertWhole()
 
+	l.remove()
+}
+
+// This lab has what format 2 of lab.json added.
+func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
+	t.Parallel()
+	needs(t, "docs/reference/clock.md")
+	const file = "compact: true\nclock: true\nunix_groups: {club: [bob]}\nnodes: [{count: 1}]\n"
+	l := startOldLab(t, map[string]string{"lab.yaml": file})
+	job := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 6h")
+	eventually(t, "the job to start", func() bool { return l.exec("squeue", "-ho%T", "-j", job) == "RUNNING" })
+
+	l.assertKeepsJSON("status", "--json", "--name", l.name)
+	assert.Equal(t, "no changes", l.do("apply", "-f", filepath.Join(l.folder, "lab.yaml")))
+	l.do("clock", "advance", "2h")
+	eventually(t, "the job's time limit", func() bool { return l.exec("sacct", "-nXP", "-o", "state", "-j", job) == "TIMEOUT" })
+	l.do("node", "restart", "node1")
+	l.do("daemon", "restart", "slurmctld")
+	assert.FileExists(t, l.do("logs", "--out", filepath.Join(l.folder, "evidence")))
+
+	l.do("reset")
+	assert.Contains(t, l.execAs("bob", "srun", "id", "-Gn"), "club")
+	l.assertWhole()
 	l.remove()
 }
 
