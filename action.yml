@@ -9,7 +9,9 @@ inputs:
     description: The Slurm version, in place of the file's. One of 22.05, 24.11, 26.05 and testing.
     default: ""
   name:
-    description: The lab's name. If it is empty no lab is started, for tests that start their own.
+    description: >-
+      The lab's name, which no lab may have yet. On a self-hosted runner, the default stands for a name of that runner's own.
+      If it is empty no lab is started, for tests that start their own.
     default: default
 
 runs:
@@ -29,6 +31,7 @@ runs:
         key: ${{ steps.install.outputs.key }}
         path: ${{ steps.install.outputs.archive }}
     - name: Load or build the image
+      id: image
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" image'
       env:
@@ -36,7 +39,7 @@ runs:
         LAB_SLURM: ${{ inputs.slurm }}
     # Saved now, so that a job whose tests fail still fills the cache.
     - name: Save the image
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.cache.outputs.cache-hit != 'true' && steps.image.outputs.saved == 'true'
       uses: actions/cache/save@v5
       with:
         key: ${{ steps.install.outputs.key }}

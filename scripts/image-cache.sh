@@ -1,5 +1,6 @@
 #!/bin/bash
-# Keeps a lab's image in a file, for a CI system's cache. OPTIONs are those of `slurmlab image build`.
+# Keeps a lab's image in a file, for a CI system's cache. Others may read that, so it gets only what holds none of the user's files.
+# OPTIONs are those of `slurmlab image build`.
 #   image-cache.sh key [OPTION...]         prints a cache key
 #   image-cache.sh fill FILE [OPTION...]   loads FILE if it exists, builds what is missing, and saves it if it did not
 set -euo pipefail
@@ -20,8 +21,8 @@ key)
 fill)
 	file=${2:?name the file}
 	[[ ! -e $file ]] || docker load --quiet --input "$file" || echo "${0##*/}: $file is damaged, and was not used" >&2
-	image=$("$root/bin/slurmlab" image build "${@:3}")
-	[[ -e $file ]] || docker save --output "$file" "$image"
+	image=$("$root/bin/slurmlab" image build --stock "${@:3}")
+	[[ -e $file || -z $image ]] || docker save --output "$file" "$image"
 	;;
 *)
 	echo "usage: $0 key [OPTION...] | fill FILE [OPTION...]" >&2

@@ -1,16 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
 )
 
-const defaultLabName = "default"
+var defaultLabName = cmp.Or(os.Getenv("SLURMLAB_NAME"), "default")
 
 // nameFlag adds --name to a command, and completes it from the labs on the engine.
 func nameFlag(cmd *cobra.Command) *string {

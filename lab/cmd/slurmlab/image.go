@@ -23,10 +23,18 @@ func imageCommand() *cobra.Command {
 	}
 	source := configFlags(build)
 	refresh := build.Flags().Bool("refresh", false, "build anew, from the newest packages")
+	stock := build.Flags().Bool("stock", false, "build only the part that holds none of your files, which is nothing with debs or image")
 	build.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := source.load()
 		if err != nil {
 			return err
+		}
+		if *stock {
+			if cfg.Debs != "" || cfg.Image != "" {
+				say("The image is your own, and has no stock part.")
+				return nil
+			}
+			cfg.Build, cfg.BuildFiles = nil, nil
 		}
 		build := lab.BuildImage
 		if *refresh {

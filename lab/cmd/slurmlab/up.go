@@ -35,18 +35,19 @@ removed are made again; and a command that was interrupted is finished or undone
 	shared := cmd.Flags().StringArray("share", nil, "a `folder` of this machine that the lab may read and write, at the same path")
 	_ = cmd.MarkFlagDirname("share")
 	noVenvFlag(cmd)
+	onlyNew := cmd.Flags().Bool("new", false, "fail if the lab exists already")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var envs []*venv.Env
 		// A lab that shares nothing needs no local engine, and must stay so.
 		if len(*shared) > 0 {
 			envs = pythonEnvironments(cmd)
 		}
-		return up(cmd.Context(), *name, source, *shared, envs)
+		return up(cmd.Context(), *name, source, *shared, envs, *onlyNew)
 	}
 	return cmd
 }
 
-func up(ctx context.Context, name string, source *configSource, shared []string, envs []*venv.Env) error {
+func up(ctx context.Context, name string, source *configSource, shared []string, envs []*venv.Env, onlyNew bool) error {
 	cfg, err := source.load()
 	if err != nil {
 		return err
@@ -57,6 +58,9 @@ func up(ctx context.Context, name string, source *configSource, shared []string,
 	venv.Mount(&cfg, envs)
 	c, err := lab.Up(ctx, name, hostrun.WithCaller(ctx, cfg))
 	if errors.Is(err, lab.ErrExists) {
+		if onlyNew {
+			return fmt.Errorf("%w; choose another name, or if nobody uses that lab, run `slurmlab down%s`", err, nameOption(name))
+		}
 		return upAgain(ctx, name, source, cfg)
 	}
 	if err != nil {
