@@ -56,7 +56,7 @@ jobs:
         if: matrix.target == 'test-versions'
         uses: ./
         with: {name: "", slurm: "22.05"}
-      - if: matrix.target == 'test'
+      - if: matrix.target == 'test' || matrix.target == 'test-compat'
         run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends python3-pytest python3-paramiko
       - if: matrix.target == 'test-suite'
         run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends debian-archive-keyring
