@@ -80,7 +80,7 @@ func (r *rollout) removeAccounts() error {
 	})
 }
 
-func (r *rollout) clusterName() string { return r.Old.SlurmSettings().Get("ClusterName") }
+func (r *rollout) clusterName() string { return r.Old.ClusterName() }
 
 // runOnAccounts takes a command that finds nothing to do for a success. The comparison afterwards shows if it was none.
 func (r *rollout) runOnAccounts(command accounts.Command) error {

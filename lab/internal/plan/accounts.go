@@ -42,13 +42,13 @@ func (p *Lab) accountsFiles() filetree.Tree {
 	if p.Database != nil {
 		return tree
 	}
-	cluster, present := p.SlurmSettings().Get("ClusterName"), imageUsers
+	cluster, present := p.ClusterName(), imageUsers
 	// A dump says who has an association: a user who is not in it has none.
 	wanted := p.Config.Users
 	if p.Config.Accounts != "" {
 		wanted = nil
 	}
-	if !strings.EqualFold(cluster, clusterName) {
+	if cluster != clusterName {
 		sacctmgr("delete", "user", strings.Join(imageUsers, ","))
 		sacctmgr("delete", "cluster", clusterName)
 		sacctmgr("add", "cluster", cluster)

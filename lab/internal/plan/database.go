@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/sqldump"
@@ -27,6 +28,18 @@ func (p *Lab) StartFrom(path string, contents sqldump.Contents) error {
 	cluster, err := contents.Cluster(users.Get("ClusterName"))
 	p.Database = &Database{Contents: contents, Path: path, Cluster: cluster}
 	return err
+}
+
+// ClusterName is as Slurm and its database have it: in lower case, however slurm.conf spells it.
+func (p *Lab) ClusterName() string {
+	return strings.ToLower(strings.Trim(p.SlurmSettings().Get("ClusterName"), `"`))
+}
+
+// Protocol is the number that the lab's Slurm writes in the database as a cluster's version.
+// It was 38 in 22.05 and 39 in 23.02, and has gone up by one with each release since, in May and November.
+func (p *Lab) Protocol() int {
+	year, month, _, _ := slurm.ParseVersion(p.SlurmVersion) // The image's label was checked when the lab was made.
+	return max(38, 39+2*(year-23)+month/11)
 }
 
 func (p *Lab) ownClusterName() string {

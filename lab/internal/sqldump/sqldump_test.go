@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -80,6 +81,58 @@ func TestWhatIsNoWholeDumpIsRefused(t *testing.T) {
 	}
 	_, err := Scan(t.Context(), t.TempDir())
 	assert.ErrorContains(t, err, "not a regular file")
+}
+
+// withoutComments and compact are the recorded dump as --skip-comments and --compact write it.
+func withoutComments(t *testing.T) string {
+	return regexp.MustCompile(`(?m)^--.*\n`).ReplaceAllString(recorded(t), "")
+}
+
+func compact(t *testing.T) string {
+	return regexp.MustCompile(`(?m)^(--.*|/\*M?!\d+ .*(@OLD_|SET NAMES|ABLE KEYS).*|DROP TABLE.*|(UN)?LOCK TABLES.*|)\n`).ReplaceAllString(recorded(t), "")
+}
+
+func TestADumpIsRefusedWhereverItWasCut(t *testing.T) {
+	// The rows, and all but the first column of a table, add only time.
+	filler := regexp.MustCompile(`(?m)^(  .*,|\(.*\),)\n`)
+	for name, text := range map[string]string{"plain": recorded(t), "no comments": withoutComments(t), "compact": compact(t)} {
+		text = filler.ReplaceAllString(text, "")
+		found, err := Scan(t.Context(), saved(t, "whole.sql", text))
+		require.NoError(t, err, name)
+		assert.Equal(t, name == "compact", found.Compact, name)
+
+		// The lab looks at the rows of a compact dump's last table.
+		end := strings.LastIndex(text, "SET @OLD_AUTOCOMMIT") - len("\n")
+		if !found.Compact {
+			end = strings.LastIndex(text, ";")
+		}
+		path := saved(t, "cut.sql", text)
+		for at := end - 1; at >= 0; at-- {
+			if text[at] == '\n' && text[max(0, at-1)] == ';' || at%211 == 0 || at > end-100 {
+				require.NoError(t, os.Truncate(path, int64(at)))
+				_, err := Scan(t.Context(), path)
+				require.Error(t, err, "%s, cut after %q", name, text[max(0, at-80):at])
+			}
+		}
+	}
+	text := compact(t)
+	_, err := Scan(t.Context(), saved(t, "a.sql", strings.ReplaceAll(text[:strings.LastIndex(text, "'bob'")+3], "SET @OLD_AUTOCOMMIT", "SET @a")))
+	assert.ErrorContains(t, err, "ends inside the statement of line")
+}
+
+func TestWhatConcernsTheSitesServerIsLeftOut(t *testing.T) {
+	const kept = "DELIMITER ;;\n/*!50003 CREATE*/ /*!50003 TRIGGER t BEFORE INSERT ON user_table FOR EACH ROW BEGIN\n" +
+		"-- it's ours\nSET @a = 'x;;\nUSE other;\n';\nSET GLOBAL max_connections = 9; /* don't */\nEND */;;\nDELIMITER ;\n"
+	for _, statement := range []string{
+		"SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ '3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5,\n4e11fa47-71ca-11e1-9e33-c80aa9429562:1-9';\n",
+		"SET GLOBAL gtid_slave_pos='0-1-5';\n", "CHANGE MASTER TO MASTER_LOG_FILE='bin.000002', MASTER_LOG_POS=4;\n",
+		"/*!50106 CREATE*/ /*!50106 EVENT `e` ON SCHEDULE EVERY 1 DAY DO\nDELETE FROM txn_table */ ;\n",
+	} {
+		text := strings.ReplaceAll(recorded(t)+statement+kept, "\n", "\r\n")
+		want := statements(t, saved(t, "a.sql", recorded(t))) + strings.Repeat("\n", strings.Count(statement, "\n")) + kept
+		assert.True(t, want == statements(t, saved(t, "b.sql", text)), statement)
+	}
+	assert.Contains(t, statements(t, saved(t, "c.sql", recorded(t)+"CREATE DEFINER=`slurm`@`%` PROCEDURE p() SELECT 1;\n")), "\nCREATE  PROCEDURE p()")
 }
 
 func TestTheLabIsOneOfTheDumpsClusters(t *testing.T) {

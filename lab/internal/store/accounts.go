@@ -13,7 +13,7 @@ import (
 func (s *Store) Accounts(ctx context.Context) (accounts.Database, error) {
 	p := s.Plan()
 	release := accounts.ReleaseOf(p.ImageOf(plan.RoleAccounting).SlurmVersion)
-	out, err := s.scriptOn(ctx, plan.Accounting, "accounts", p.SlurmSettings().Get("ClusterName"), strings.Join(release.QOSColumns(), ","))
+	out, err := s.scriptOn(ctx, plan.Accounting, "accounts", p.ClusterName(), strings.Join(release.QOSColumns(), ","))
 	if err != nil {
 		return accounts.Database{}, fmt.Errorf("read the accounts: %w", err)
 	}

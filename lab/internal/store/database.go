@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
 )
@@ -20,6 +21,7 @@ func (s *Store) LoadDatabaseCommand() []string {
 // FinishDatabase makes a database that was loaded whole the lab's own, and lets slurmdbd start.
 func (s *Store) FinishDatabase(ctx context.Context) error {
 	p := s.Plan()
-	_, err := s.scriptOn(ctx, plan.Accounting, "database", "finish", p.DatabaseName(), p.Database.Cluster)
+	_, err := s.scriptOn(ctx, plan.Accounting, "database", "finish", p.DatabaseName(), p.ClusterName(),
+		strconv.Itoa(p.Protocol()), strconv.FormatBool(p.Database.Compact))
 	return err
 }
