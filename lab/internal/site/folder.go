@@ -185,6 +185,7 @@ func (im *importer) readConf(name string, within ...string) ([]line, error) {
 		if err != nil {
 			return nil, err
 		}
+		im.dropInnerQuotes(settings)
 		if cluster, found := settings.get("ClusterName"); found {
 			im.folder.clusterName = strings.ToLower(cluster.value)
 		}

@@ -36,6 +36,7 @@ type shape struct {
 	group     lab.NodeGroup
 	features  []string
 	otherGres []gres // all but the GPUs
+	size      [3]int // CPUs, MiB of memory and GPUs
 	at        Place
 	// exact tells any two shapes apart. The others are coarser: hardware leaves out Weight, and gres all but the GRES.
 	exact, hardware, gres string
@@ -141,6 +142,7 @@ func (im *importer) readShape(settings line, at Place) (*shape, error) {
 		im.rewrite(setting{"CPUs", strconv.Itoa(given), at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
 	}
 
+	result.size = [...]int{group.CPUs, int(group.Memory / lab.MiB), config.GPUs(group.GPUs).Total()}
 	result.gres = fmt.Sprint(group.GPUs, group.Conf["Gres+"])
 	weight := group.Conf["Weight"]
 	delete(group.Conf, "Weight")

@@ -89,9 +89,14 @@ func (im *importer) shrink() error {
 			break
 		}
 	}
-	if len(kept) > budget {
-		kept = im.cover(usable)
-		im.report(Place{File: "slurm.conf"}, "kept only the nodes that each partition needs to offer each of its GRES", whyBudget(budget))
+	isOverBudget := len(kept) > budget
+	if isOverBudget {
+		clear(kept)
+	}
+	im.keepLargest(kept)
+	if isOverBudget {
+		cover(usable, kept)
+		im.report(Place{File: "slurm.conf"}, "kept only the nodes that each partition needs to offer each of its GRES, and its largest", whyBudget(budget))
 	}
 	im.keepForFeatures(usable, kept, budget)
 	im.keepForMinNodes(kept)
@@ -143,13 +148,42 @@ func (im *importer) nodesInPartitions() []*node {
 	return usable
 }
 
-// cover keeps a node only if it is the first to bring its GRES to one of its partitions.
-func (im *importer) cover(nodes []*node) map[*node]bool {
+// keepLargest adds each partition's nodes with the most CPUs, memory and GPUs, whatever the budget:
+// without them the lab would refuse jobs that the site takes.
+func (im *importer) keepLargest(kept map[*node]bool) {
+	for _, p := range im.partitions {
+		for first := range len(shape{}.size) {
+			order := func(a, b *node) int {
+				return cmp.Or(cmp.Compare(a.shape.size[first], b.shape.size[first]), slices.Compare(a.shape.size[:], b.shape.size[:]))
+			}
+			var largest *node
+			for _, n := range p.nodes {
+				if largest == nil || order(n, largest) > 0 || order(n, largest) == 0 && kept[n] && !kept[largest] {
+					largest = n
+				}
+			}
+			if largest != nil {
+				kept[largest] = true
+			}
+		}
+	}
+}
+
+// cover adds a node only if it is the first to bring its GRES to one of its partitions.
+func cover(nodes []*node, kept map[*node]bool) {
 	type offer struct {
 		partition int32
 		gres      string
 	}
-	kept, offered := map[*node]bool{nodes[0]: true}, map[offer]bool{}
+	if len(kept) == 0 {
+		kept[nodes[0]] = true
+	}
+	offered := map[offer]bool{}
+	for n := range kept {
+		for _, p := range n.partitions {
+			offered[offer{p, n.shape.gres}] = true
+		}
+	}
 	for _, kind := range classify(nodes, func(n *node) string { return n.shape.gres }) {
 		for _, p := range kind[0].partitions {
 			if o := (offer{p, kind[0].shape.gres}); !offered[o] {
@@ -157,7 +191,6 @@ func (im *importer) cover(nodes []*node) map[*node]bool {
 			}
 		}
 	}
-	return kept
 }
 
 // keepForFeatures adds nodes, within the budget, for the features that no kept node has.

@@ -113,7 +113,9 @@ func splitStatements(file, text string) []statement {
 }
 
 var (
-	settingPattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9_]*)\s*=\s*(?:"([^"]*)"|([^\s"]*))(?:\s+|$)`)
+	// As in Slurm's parse_config.c, a value is quoted whole, or else runs to the next space with any quotes that it has.
+	// An operator, as in "+=", means nothing in these files.
+	settingPattern = regexp.MustCompile(`^([A-Za-z0-9_.]+)\s*[-*+/]?=\s*(?:"([^"]*)"|(\S*))(?:\s+|$)`)
 	includePattern = regexp.MustCompile(`^(?i:include)\s+(?:"([^"]+)"|(\S+))$`)
 )
 
@@ -153,6 +155,19 @@ func (s statement) settings() (line, error) {
 		text = text[len(match[0]):]
 	}
 	return settings, nil
+}
+
+var freeTextKey = regexp.MustCompile(`(?i)(Parameters|Params?|Options)$`)
+
+// dropInnerQuotes mends a list such as "a","b". Slurm keeps those quotes. They do no harm in text that it only
+// searches for options, but no name of a plugin, a flag, a node or an account has any.
+func (im *importer) dropInnerQuotes(l line) {
+	for i, s := range l {
+		if strings.Contains(s.value, `"`) && !freeTextKey.MatchString(s.key) && slurmOptions[strings.ToLower(s.key)].removal == "" {
+			l[i].value = strings.ReplaceAll(s.value, `"`, "")
+			im.reportRepeated(s.key, s.at, "removed the quotes inside "+s.key, "Slurm would take them for part of a name")
+		}
+	}
 }
 
 // splitList splits a comma-separated value.
