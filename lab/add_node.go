@@ -11,8 +11,10 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/update"
 )
 
 // AddNode starts a further node, which joins the running cluster by "slurmd -Z", and returns when it takes jobs.
@@ -21,6 +23,7 @@ import (
 // On an error the lab is as it was.
 //
 // No daemon restarts, so accounting does not track a type of GPU that is new to the lab. [Cluster.Warnings] says so.
+// Only the lab's first shards restart the daemons, as [Cluster.Apply] would, and are refused while a job runs.
 func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 	resolved, err := twin[config.NodeGroup](node).ResolveSingle()
 	if err != nil {
@@ -29,6 +32,11 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 	if node.Memory == 0 {
 		// A job that names no memory takes up to 1 GiB for each CPU.
 		resolved.Memory = max(resolved.Memory, config.Size(resolved.CPUs)*config.GiB)
+	}
+	if resolved.Shards > 0 {
+		if err := c.admitShards(ctx, resolved); err != nil {
+			return fmt.Errorf("add the node %s: %w", node.Name, err)
+		}
 	}
 	err = c.changing(ctx, func(p *plan.Lab) error {
 		known := p.RootlessWarnings()
@@ -58,6 +66,32 @@ func (c *Cluster) AddNode(ctx context.Context, node NodeGroup) error {
 		return fmt.Errorf("add the node %s: %w", node.Name, err)
 	}
 	return nil
+}
+
+// admitShards has Slurm know shards, if it does not yet, before a node brings some.
+func (c *Cluster) admitShards(ctx context.Context, node config.NodeGroup) error {
+	attempt := func(next *plan.Lab) error {
+		if err := next.Clone().AddNode(node); err != nil || next.KnowsShards() {
+			return err
+		}
+		next.TrackGPUs([]string{plan.ShardResource})
+		u, err := c.decideUpdate(ctx, next)
+		if err != nil {
+			return err
+		}
+		u.Launch = nil // A node that is missing stays so.
+		u.Settings = []update.Change{{Key: "conf.slurm.GresTypes", Old: u.Old.SlurmSettings().Get("GresTypes"), New: next.SlurmSettings().Get("GresTypes")}}
+		return c.rollOut(ctx, u, progress{})
+	}
+	for {
+		err := c.changing(ctx, attempt)
+		if !errors.Is(err, observed.ErrUnsettled) {
+			return err
+		}
+		if poll.Pause(ctx, 4*poll.Interval); ctx.Err() != nil {
+			return c.explainWait(ctx, "the lab's nodes to settle", err, logSearch{})
+		}
+	}
 }
 
 func (c *core) launchAdded(ctx context.Context, p *plan.Lab, h plan.Host) error {

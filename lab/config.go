@@ -104,6 +104,8 @@ type NodeGroup struct {
 	Memory Size `json:"memory,omitempty"`
 	// GPUs are each node's fake GPUs.
 	GPUs GPUs `json:"gpus,omitempty"`
+	// Shards is how many shares each node's GPUs offer together, to jobs that ask for --gres=shard:N.
+	Shards int `json:"shards,omitempty"`
 	// Type names the machine type. The nodes carry it as a feature.
 	Type string `json:"type,omitempty"`
 	// Features are further node features.
@@ -113,7 +115,7 @@ type NodeGroup struct {
 	Partition string `json:"partition,omitempty"`
 	// Conf sets further keys of the nodes' NodeName lines, such as Weight or ThreadsPerCore.
 	Conf Settings `json:"conf,omitempty"`
-	// Gres are the lines of each node's gres.conf, in place of those made from GPUs.
+	// Gres are the lines of each node's gres.conf, in place of those made from GPUs and Shards.
 	Gres []string `json:"gres,omitempty"`
 
 	// PreStart is a command, with its arguments, that root runs on a new node before slurmd starts.
@@ -131,6 +133,7 @@ type NodeGroup struct {
 }
 
 // GPUs counts fake GPUs by type; the empty type, or "gpu", means untyped.
+// The key "shard" is no type: it sets the group's Shards.
 // Behind them are /dev/tty0, /dev/tty1 and so on, in the alphabetical order of the types.
 type GPUs map[string]int
 

@@ -24,6 +24,7 @@ func ParseSize(text string) (Size, error) {
 func (s Size) String() string { return config.Size(s).String() }
 
 // ParseGPUs reads counts by type, such as "a100:2,t4:1". A bare count is of untyped GPUs.
+// It also reads Slurm's form, "gpu:a100:2,shard:8", and refuses any other resource.
 func ParseGPUs(text string) (GPUs, error) {
 	gpus, err := config.ParseGPUs(text)
 	return GPUs(gpus), err

@@ -69,6 +69,7 @@ func nodeAddCommand() *cobra.Command {
 	flags.IntVar(&node.CPUs, "cpus", 4, "the number of CPUs")
 	flags.StringVar(&memory, "memory", "", "the memory, a `SIZE` such as 64G (default 1G for each CPU, and at least 4G)")
 	flags.StringVar(&gpus, "gpus", "", "fake GPUs, as `TYPE:N,...`")
+	flags.IntVar(&node.Shards, "shards", 0, "how many shards the GPUs offer together")
 	flags.StringSliceVar(&node.Features, "features", nil, "the node's features")
 	flags.StringVar(&node.Partition, "partition", "", "the partition to join, if not the default one")
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, args []string) (err error) {

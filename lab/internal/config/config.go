@@ -58,6 +58,7 @@ type NodeGroup struct {
 	CPUs      int      `json:"cpus,omitempty"`
 	Memory    Size     `json:"memory,omitempty"`
 	GPUs      GPUs     `json:"gpus,omitempty"`
+	Shards    int      `json:"shards,omitempty"`
 	Type      string   `json:"type,omitempty"`
 	Features  []string `json:"features,omitempty"`
 	Partition string   `json:"partition,omitempty"`

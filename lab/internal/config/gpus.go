@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +13,11 @@ import (
 )
 
 // ParseGPUs reads counts by type, such as "a100:2,t4:1". A bare count is of untyped GPUs.
-// Each may start with "gpu:", as in Slurm.
+// It also reads Slurm's form, "gpu:a100:2,shard:8". The shards keep their key, for the group to take them out.
 func ParseGPUs(text string) (GPUs, error) {
 	gpus := GPUs{}
+	// In Slurm's form the first word of each entry is a resource, and not a type.
+	inSlurmsForm := slurmsForm.MatchString(text)
 	for entry := range strings.SplitSeq(text, ",") {
 		entry = strings.TrimSpace(entry)
 		colon := strings.LastIndex(entry, ":")
@@ -22,7 +25,16 @@ func ParseGPUs(text string) (GPUs, error) {
 		if err != nil || colon == 0 {
 			return nil, fmt.Errorf("%q is not a GPU count: write it as 2, a100:2 or a100:2,t4:1", entry)
 		}
-		gpuType := plainType(entry[:max(0, colon)])
+		key := entry[:max(0, colon)]
+		gpuType := plainType(key)
+		if _, isShard := shardKey(key); !isShard {
+			if inSlurmsForm && key != "" && key == gpuType {
+				return nil, fmt.Errorf("%.60q is no GPU in Slurm's form: write gpu:%.60[1]s if it is one, or else %s", entry, otherResources)
+			}
+			if err := checkGPUType(gpuType); err != nil {
+				return nil, err
+			}
+		}
 		if _, twice := gpus[gpuType]; twice {
 			return nil, fmt.Errorf("%q gives a GPU type twice", text)
 		}
@@ -35,6 +47,26 @@ func ParseGPUs(text string) (GPUs, error) {
 		return nil, err
 	}
 	return gpus, nil
+}
+
+var slurmsForm = regexp.MustCompile(`(?i)(^|,)\s*gpu:`)
+
+const otherResources = "declare it with Gres+ in the group's conf and GresTypes+ in conf.slurm"
+
+func notAGPU(name string) error {
+	return fmt.Errorf("%.60s is a resource of its own, and no type of GPU: %s", name, otherResources)
+}
+
+// checkGPUType refuses the names of the other resources for which Slurm has a plugin.
+func checkGPUType(gpuType string) error {
+	name, _, _ := strings.Cut(gpuType, ":")
+	if _, isShard := shardKey(name); isShard {
+		return fmt.Errorf("%s is no type of GPU: write shard:COUNT, or set shards", name)
+	}
+	if slices.Contains([]string{"mps", "nic", "mic"}, strings.ToLower(name)) {
+		return notAGPU(name)
+	}
+	return naming.GPUType.CheckOptional(gpuType)
 }
 
 // plainType drops "gpu", which is Slurm's name for the resource and not a type.
@@ -69,6 +101,7 @@ func (g GPUs) String() string {
 }
 
 func (g GPUs) check() error {
+	g = NodeGroup{GPUs: g}.withShardsApart().GPUs
 	given := len(g)
 	if g = g.withPlainTypes(); len(g) < given {
 		return errors.New("a GPU type is given twice, with and without \"gpu\"")
@@ -78,10 +111,8 @@ func (g GPUs) check() error {
 		if gpuType == "" && len(g) > 1 {
 			return errors.New("a node cannot have both typed and untyped GPUs")
 		}
-		if gpuType != "" {
-			if err := naming.GPUType.Check(gpuType); err != nil {
-				return err
-			}
+		if err := checkGPUType(gpuType); err != nil {
+			return err
 		}
 		if count := g[gpuType]; count < 1 || count > maxGPUs {
 			return fmt.Errorf("a GPU count is from 1 to %d, not %d", maxGPUs, count)

@@ -24,12 +24,12 @@ func (s Settings) pick(hardware bool) Settings {
 
 // Hardware is the part of a launch spec that Slurm knows.
 func (g NodeGroup) Hardware() NodeGroup {
-	return NodeGroup{CPUs: g.CPUs, Memory: g.Memory, GPUs: g.GPUs, Type: g.Type, Gres: g.Gres, Conf: g.Conf.pick(true)}
+	return NodeGroup{CPUs: g.CPUs, Memory: g.Memory, GPUs: g.GPUs, Shards: g.Shards, Type: g.Type, Gres: g.Gres, Conf: g.Conf.pick(true)}
 }
 
 // WithHardware is the group with the hardware of h.
 func (g NodeGroup) WithHardware(h NodeGroup) NodeGroup {
-	g.CPUs, g.Memory, g.GPUs, g.Type, g.Gres = h.CPUs, h.Memory, h.GPUs, h.Type, h.Gres
+	g.CPUs, g.Memory, g.GPUs, g.Shards, g.Type, g.Gres = h.CPUs, h.Memory, h.GPUs, h.Shards, h.Type, h.Gres
 	conf := Settings{}
 	maps.Copy(conf, g.Conf.pick(false))
 	maps.Copy(conf, h.Conf)

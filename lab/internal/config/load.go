@@ -124,6 +124,9 @@ func (d *configDecoder) decode(node yamlfile.Node, target any, at yamlPlace) err
 	if err := d.expect(node, yamlfile.Text, at); err != nil {
 		return err
 	}
+	if strings.HasSuffix(at.field, ".Shards") {
+		node.Text = strings.TrimPrefix(node.Text, Shard+":")
+	}
 	return d.fault(at, d.parse(node.Text, target))
 }
 
@@ -260,7 +263,9 @@ func (d *configDecoder) decodeStruct(node yamlfile.Node, structure reflect.Value
 	case *Config:
 		err = d.finishConfig(filled, given)
 	case *NodeGroup:
-		err = checkWrittenGroup(*filled, given)
+		if err = cmp.Or(checkWrittenGroup(*filled, given), filled.checkShards()); err == nil {
+			*filled = filled.withShardsApart()
+		}
 	}
 	if err != nil {
 		return d.locate(inField(at.field, err))

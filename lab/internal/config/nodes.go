@@ -68,6 +68,7 @@ func (g NodeGroup) validate() error {
 		inField("CPUs", checkCount(g.CPUs, maxCPUs, "CPUs that a node can have")),
 		inField("Memory", g.Memory.check()),
 		inField("GPUs", g.GPUs.check()),
+		g.checkShards(),
 		inField("Type", naming.Feature.CheckOptional(g.Type)),
 		inField("Features", checkDistinct(g.Features, naming.Feature.Check)),
 		inField("Partition", naming.Partition.CheckOptional(g.Partition)),
@@ -137,6 +138,7 @@ func (g NodeGroup) withDefaults() NodeGroup {
 	}
 	g.Max = max(g.Max, g.Count)
 	g.Idle = cmp.Or(g.Idle, 5*time.Second)
+	g = g.withShardsApart()
 	g.GPUs = g.GPUs.withPlainTypes()
 	g.CPUs = cmp.Or(g.CPUs, 4)
 	g.Memory = cmp.Or(g.Memory, 4*GiB)

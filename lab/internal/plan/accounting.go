@@ -83,6 +83,9 @@ func (p *Lab) Hold(needed accounts.Enforcement, db accounts.Database) {
 func (p *Lab) GPUResources() []string {
 	resources := map[string]bool{}
 	for _, group := range slices.Concat(p.Config.Nodes, p.Added) {
+		if group.Shards > 0 {
+			resources[ShardResource] = true
+		}
 		for kind := range group.GPUs {
 			resources["gres/gpu"], resources[strings.TrimSuffix("gres/gpu:"+strings.ToLower(kind), ":")] = true, true
 		}

@@ -52,6 +52,9 @@ func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
 	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
 		gres = append(gres, fmt.Sprintf("%s:%d", strings.TrimSuffix("gpu:"+kind, ":"), group.GPUs[kind]))
 	}
+	if group.Shards > 0 {
+		gres = append(gres, fmt.Sprintf("%s:%d", config.Shard, group.Shards))
+	}
 	seen := map[string]bool{}
 	for _, feature := range slices.Concat(group.Features, []string{group.Type}, moreFeatures) {
 		if !seen[feature] {

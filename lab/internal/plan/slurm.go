@@ -70,6 +70,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	p.trackLimited(conf)
 	p.keepPowerSaving(conf)
 	p.keepClock(conf)
+	p.keepShards(conf)
 	return conf
 }
 
@@ -179,6 +180,7 @@ func (p *Lab) gresConf(group config.NodeGroup) string {
 			}
 			lines = append(lines, line+" File="+slurm.CompressHostList(devices))
 		}
+		lines = append(lines, shardLines(group)...)
 	}
 	return conf.Lines() + strings.Join(append(lines, ""), "\n")
 }

@@ -41,6 +41,7 @@ func (c call) addNode() error {
 	var node lab.NodeGroup
 	flags := pflag.NewFlagSet("node add", pflag.ContinueOnError)
 	flags.IntVar(&node.CPUs, "cpus", 0, "")
+	flags.IntVar(&node.Shards, "shards", 0, "")
 	flags.StringSliceVar(&node.Features, "features", nil, "")
 	flags.StringVar(&node.Partition, "partition", "", "")
 	flags.Func("memory", "", func(text string) (err error) { node.Memory, err = lab.ParseSize(text); return err })
