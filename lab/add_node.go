@@ -122,7 +122,7 @@ func (c *Cluster) RemoveNode(ctx context.Context, name string) error {
 		case slices.Contains(p.AddedNames(), name):
 		case p.Addresses[name].IsValid():
 			return errors.New("it is part of the lab's configuration: stop it, or apply a configuration without it")
-		case before.Unfinished.Node == name: // Settling that change has removed it.
+		case name != "" && before.Unfinished.Node == name: // Settling that change has removed it.
 			return nil
 		default:
 			return fmt.Errorf("the lab has no such node; the added ones are: %s", cmp.Or(slurm.CompressHostList(p.AddedNames()), "none"))
