@@ -190,10 +190,27 @@ func (s *shell) call(args []field) {
 		case i > 0 && (words[0] == "eval" || scriptOption.MatchString(words[i-1]) && slices.ContainsFunc(words[:i], isShell)):
 			_ = s.subshell().script(arg.text) // If it is no script, the build will say so.
 		default:
-			s.mention(arg, takesFolder(words[:i], arg.text, i == len(args)-1))
+			first, last := len(*s.found), i == len(args)-1
+			s.mention(arg, takesFolder(words[:i], arg.text, last))
+			if i > 0 && isUnread(words[:i], arg.text, last) {
+				for j := first; j < len(*s.found); j++ {
+					(*s.found)[j].spelled = "."
+				}
+			}
 		}
 	}
 	s.move(words)
+}
+
+var unreadOption = regexp.MustCompile(`^(-[oO]|-i?(name|path)|--(output|exclude|ignore)[\w-]*)(=|$)`)
+
+// isUnread is for a word that seems to name a file to write or to skip, as in "cp .env.example .env". That is no reason to copy an ignored one.
+func isUnread(before []string, word string, last bool) bool {
+	runs := func(programs ...string) bool {
+		return slices.Contains(programs, path.Base(before[0])) || before[0] == "sudo" && len(before) > 1 && slices.Contains(programs, before[1])
+	}
+	return unreadOption.MatchString(before[len(before)-1]) || unreadOption.MatchString(word) || runs("tee") ||
+		last && runs("cp", "mv", "ln", "install", "rsync") && !slices.Contains(before, "-t")
 }
 
 // move follows cd, after which "." and "*" are no longer the user's folder.

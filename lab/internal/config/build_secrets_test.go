@@ -87,7 +87,8 @@ func TestBuildLeavesOutWhatIsIgnored(t *testing.T) {
 	const all = "LICENSE a.py keep.log src/public.key src/top"
 	for command, want := range map[string]string{
 		"pip install .": all, "cp -r * /x": all, "cp -r src /x": "src/public.key src/top", "cat a.*": "a.py", "cat */*": "src/public.key src/top",
-		"make dist big": "",
+		"make dist big": "", "cp a.py .env": "a.py", "curl -o a.key u | tee .env": "", "rsync -a --exclude .env --exclude=a.key . /x": all,
+		"find /x ! -name a.key": "", "unzip -o a.py": "a.py", "cp -t /x a.key": "a.key",
 		// What is spelled out is meant.
 		"cat a.key .env out": ".env a.key out", "pip install dist/*": "dist/a.whl", "cp -r dist/ ./big /x": "big/x dist/a.whl",
 	} {
