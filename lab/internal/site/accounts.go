@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -139,7 +140,7 @@ func (im *importer) importDump(name string) error {
 	at := Place{File: name}
 	wanted = append(im.toMake("QOS", im.namedQOS, slices.Concat(defined, wanted, []string{"normal"}), len(defined) > 0), wanted...)
 	im.Config.Accounts = im.missingQOS(wanted, defined, at) + text.String() + im.missingAccounts(accounts, at)
-	im.trackTRES(tres, at)
+	im.trackTRES(tres, at, "a limit names it")
 	im.chooseUsers(users, at)
 	return nil
 }
@@ -155,15 +156,15 @@ func (im *importer) missingQOS(wanted, defined []string, at Place) string {
 	return "QOS - '" + strings.Join(missing, "'\nQOS - '") + "'\n"
 }
 
-// trackTRES adds the resources that limits name to those that the controller counts.
-func (im *importer) trackTRES(names []string, at Place) {
+// trackTRES adds resources to those that the controller counts.
+func (im *importer) trackTRES(names []string, at Place, why string) {
 	const key = "AccountingStorageTRES"
 	tracked := splitList(strings.Join(im.Config.Conf.Slurm[key], ","))
 	for _, name := range names {
 		if !slices.ContainsFunc(tracked, func(other string) bool { return strings.EqualFold(other, name) }) {
 			tracked = append(tracked, name)
 			im.Config.Conf.Slurm[key] = []string{strings.Join(tracked, ",")}
-			im.report(at, "added "+name+" to "+key, "a limit names it")
+			im.report(at, "added "+name+" to "+key, why)
 		}
 	}
 }
@@ -197,6 +198,11 @@ func (im *importer) chooseUsers(users []dumpUser, at Place) {
 		im.report(at, "gave no login to "+shorten(strings.Join(invalid, ",")), "a lab user cannot have that name")
 	}
 	if len(all) == 0 {
-		im.report(at, "made the users alice and bob, with no association", "the dump has no user who can log in")
+		account := "root"
+		if len(users) > 0 {
+			account = cmp.Or(users[0].account, account)
+		}
+		im.Config.Accounts += fmt.Sprintf("Parent - '%s'\nUser - 'alice':DefaultAccount='%[1]s'\nUser - 'bob':DefaultAccount='%[1]s'\n", account)
+		im.report(at, "made the users alice and bob, in the account "+shorten(account), "the dump has no user who can log in")
 	}
 }

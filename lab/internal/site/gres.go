@@ -56,6 +56,9 @@ func parseGres(s setting) ([]gres, error) {
 		if len(parts) > 0 {
 			g.kind = parts[0]
 		}
+		if g.isGPU() && (strings.EqualFold(g.kind, "shard") || strings.EqualFold(g.kind, "shards")) {
+			return nil, s.at.errorf("Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
+		}
 		if len(parts) > 1 || g.isGPU() && naming.GPUType.CheckOptional(g.kind) != nil {
 			return nil, s.at.errorf("Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
 		}
@@ -103,6 +106,10 @@ func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
 	others := slices.DeleteFunc(all, gres.isGPU)
 	for _, name := range []string{"mps", "shard"} {
 		others = im.fitShares(others, name, gpus, s.at)
+		if kind := unsharedType(others, name, gpus); kind != "" && im.release >= slurm2411 && slices.Contains(im.gresTypes, name) {
+			return nil, s.at.errorf("Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
+				"write %[1]s:COUNT with no type, and choose its GPUs with File in gres.conf", name, kind)
+		}
 	}
 	var texts []string
 	for _, g := range others {
@@ -112,6 +119,19 @@ func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
 		group.Conf["Gres+"] = []string{strings.Join(texts, ",")}
 	}
 	return others, nil
+}
+
+// unsharedType returns a type of GPU that a node's typed shards or MPS shares leave out, or "".
+func unsharedType(all []gres, name string, gpus lab.GPUs) string {
+	if !slices.ContainsFunc(all, func(g gres) bool { return g.name == name && g.kind != "" && g.count > 0 }) {
+		return ""
+	}
+	for _, kind := range slices.Sorted(maps.Keys(gpus)) {
+		if !slices.ContainsFunc(all, func(g gres) bool { return g.name == name && g.kind == kind && g.count > 0 }) {
+			return kind
+		}
+	}
+	return ""
 }
 
 // fitShares changes the shards or MPS shares that would stop slurmd, because they fit none of the node's GPUs.

@@ -182,6 +182,9 @@ func (im *importer) run() error {
 	if err := im.importUnixGroups(global, dump != ""); err != nil {
 		return err
 	}
+	if err := im.makeStartable(global); err != nil {
+		return err
+	}
 	im.reportUnusedFiles()
 	im.report(Place{File: "lab.yaml"}, "set isolated: true", "the site's scripts must not reach its production systems")
 	return nil
