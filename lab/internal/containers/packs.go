@@ -67,7 +67,8 @@ func (s *Set) tellPack(ctx context.Context, pack, verb string, hosts ...string) 
 func (s *Set) hostsIn(ctx context.Context, pack observed.Host, names ...string) (hosts []observed.Host, err error) {
 	add := func(name string, role plan.Role, state observed.State) {
 		h := pack
-		h.Name, h.Role, h.State, h.Exited = name, role, state, state == observed.Stopped
+		// A pack that was made and is about to start has not exited, nor have its hosts.
+		h.Name, h.Role, h.State, h.Exited = name, role, state, pack.Exited || state == observed.Stopped && pack.State == observed.Running
 		s.packs.note(name, pack.Name)
 		hosts = append(hosts, h)
 	}
