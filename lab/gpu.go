@@ -44,7 +44,7 @@ func (g *GPU) Return(ctx context.Context) error {
 func (g *GPU) setTaken(ctx context.Context, taken bool) error {
 	c, name := g.node.cluster, g.node.name
 	return c.changing(ctx, func(p *plan.Lab) error {
-		if err := g.check(ctx, p); err != nil || !taken && !slices.Contains(p.TakenGPUs[name], g.index) {
+		if err := g.check(ctx, p, taken); err != nil || !taken && !slices.Contains(p.TakenGPUs[name], g.index) {
 			return err
 		}
 		if err := c.requireController(ctx); err != nil {
@@ -70,7 +70,7 @@ func (g *GPU) setTaken(ctx context.Context, taken bool) error {
 }
 
 // check passes if the node has that GPU, and can tell Slurm of a change.
-func (g *GPU) check(ctx context.Context, p *plan.Lab) error {
+func (g *GPU) check(ctx context.Context, p *plan.Lab, taken bool) error {
 	found, err := g.node.cluster.hosts.Find(ctx, g.node.name)
 	if err != nil {
 		return err
@@ -86,6 +86,8 @@ func (g *GPU) check(ctx context.Context, p *plan.Lab) error {
 		return errors.New("it has no GPU")
 	case g.index < 0 || g.index >= count:
 		return fmt.Errorf("its GPUs are 0 to %d", count-1)
+	case taken && h.SharesGPUs() && len(p.TakenGPUs[h.Name]) == count-1 && !slices.Contains(p.TakenGPUs[h.Name], g.index):
+		return errors.New("it is the node's last, and a slurmd with shards or MPS does not start without a GPU")
 	case found.State != observed.Running:
 		return fmt.Errorf("it is %s", found.State)
 	case found.Isolated:

@@ -93,7 +93,7 @@ accounting: false
 isolated: true
 users: [carol]
 shared: [/data]
-nodes: [{name: gpu, gpus: {a100: 2}}]
+nodes: [{name: gpu, gpus: {a100: 2}, shards: 8}]
 `))
 	assert.FileExists(t, filepath.Join(p.dir, "image", "Dockerfile"))
 
@@ -103,4 +103,5 @@ nodes: [{name: gpu, gpus: {a100: 2}}]
 	// The job's own GPU has no driver behind it; the node's cgroup denies it the other.
 	assert.Regexp(t, `(?s)tty0: No such device.*tty1: Operation not permitted`,
 		p.shell("carol", `srun --gres=gpu:a100:1 sh -c 'cat /dev/tty0 /dev/tty1 2>/data/seen; true'; cat /data/seen`))
+	assert.Equal(t, "3", p.shell("carol", "srun --gres=shard:3 printenv SLURM_SHARDS_ON_NODE"))
 }

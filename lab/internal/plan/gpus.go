@@ -3,24 +3,31 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/config"
 	"github.com/slurmlab/slurmlab/lab/internal/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
+// gpuTypes has the type of each of a node's devices.
+func gpuTypes(group config.NodeGroup) (types []string) {
+	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
+		types = append(types, slices.Repeat([]string{kind}, group.GPUs[kind])...)
+	}
+	return types
+}
+
 // setGPUVariables describes a node's GPUs to the image's gpus.sh and nvidia-smi.
 func (p *Lab) setGPUVariables(variables *shell.Variables, h Host) {
-	var types, taken []string
-	for _, kind := range slices.Sorted(maps.Keys(h.Group.GPUs)) {
-		types = append(types, slices.Repeat([]string{kind}, h.Group.GPUs[kind])...)
-	}
+	var taken []string
 	for _, index := range p.TakenGPUs[h.Name] {
 		taken = append(taken, strconv.Itoa(index))
 	}
-	variables.SetList("GPU_TYPES", types)
+	variables.SetList("GPU_TYPES", gpuTypes(h.Group))
 	variables.SetList("TAKEN_GPUS", taken)
 }
 
@@ -37,6 +44,14 @@ func withoutGPUs(gresConf string, indexes []int) string {
 	return text.String()
 }
 
+var (
+	sharesLine  = regexp.MustCompile(`(?i)\bName="?(shard|mps)\b`)
+	sharesEntry = regexp.MustCompile(`(^|,)(shard|mps)\b`)
+)
+
+// SharesGPUs reports whether a node has shards or MPS shares. Its slurmd does not start without a GPU.
+func (h Host) SharesGPUs() bool { return sharesEntry.MatchString(nodeShape(h.Group).Get("Gres")) }
+
 func withoutDevices(line string, gone []string) string {
 	hasKey := func(key string) func(string) bool {
 		return func(word string) bool { return strings.HasPrefix(strings.ToLower(word), key+"=") }
@@ -48,10 +63,15 @@ func withoutDevices(line string, gone []string) string {
 	}
 	devices, _ := slurm.ExpandHostList(strings.Trim(words[file][len("file="):], `"`))
 	left := Without(devices, gone)
-	switch len(left) {
-	case len(devices):
+	switch {
+	case len(left) == len(devices):
 		return line
-	case 0:
+	case sharesLine.MatchString(line):
+		// slurmd discards the shares of a file that is no GPU. Without their line it would refuse to start.
+		nowhere := slices.Repeat([]string{"/dev/null"}, len(devices)-len(left))
+		words[file] = "File=" + strings.Join(append(left, nowhere...), ",")
+		return strings.Join(words, " ") + "\n"
+	case len(left) == 0:
 		return ""
 	}
 	words[file] = "File=" + slurm.CompressHostList(left)

@@ -48,23 +48,26 @@ func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
 	line := new(slurm.Conf)
 	line.Set("CPUs", strconv.Itoa(group.CPUs))
 	line.Set("RealMemory", strconv.Itoa(int(group.Memory/config.MiB)))
-	var gres, features []string
-	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
-		gres = append(gres, fmt.Sprintf("%s:%d", strings.TrimSuffix("gpu:"+kind, ":"), group.GPUs[kind]))
-	}
-	if group.Shards > 0 {
-		gres = append(gres, fmt.Sprintf("%s:%d", config.Shard, group.Shards))
-	}
+	shards, _ := dealShards(group)
+	var features []string
 	seen := map[string]bool{}
 	for _, feature := range slices.Concat(group.Features, []string{group.Type}, moreFeatures) {
 		if !seen[feature] {
 			features, seen[feature] = append(features, feature), true
 		}
 	}
-	line.Extend("Gres", gres...)
+	line.Extend("Gres", slices.Concat(gresEntries("gpu", group.GPUs), gresEntries(config.Shard, shards))...)
 	line.Extend("Features", features...)
 	line.Overlay(group.Conf)
 	return line
+}
+
+// gresEntries writes counts by type as a node's Gres has them.
+func gresEntries(name string, counts map[string]int) (entries []string) {
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		entries = append(entries, fmt.Sprintf("%s:%d", strings.TrimSuffix(name+":"+kind, ":"), counts[kind]))
+	}
+	return entries
 }
 
 func (p *Lab) partitionLines() string {

@@ -29,14 +29,31 @@ func (p *Lab) keepShards(conf *slurm.Conf) {
 	}
 }
 
-// shardLines deal out a node's shards in gres.conf, as Slurm would. Each GPU has a line, which goes when that GPU is taken.
-func shardLines(group config.NodeGroup) (lines []string) {
-	left, gpus := group.Shards, group.GPUs.Total()
-	for i := range gpus {
-		if count := left / (gpus - i); count > 0 {
-			lines = append(lines, fmt.Sprintf("Name=%s File=/dev/tty%d Count=%d", config.Shard, i, count))
-			left -= count
+// dealShards spreads a node's shards over its GPUs, as Slurm would. The result has their counts by type, for slurm.conf,
+// and a line of gres.conf for each GPU, which goes when that GPU is taken.
+func dealShards(group config.NodeGroup) (counts map[string]int, lines []string) {
+	// A step can ask for a type of shard only if slurm.conf names it. Slurm then wants some of every type.
+	isTyped := group.Gres == nil && group.Shards >= group.GPUs.Total()
+	counts = map[string]int{}
+	left, types := group.Shards, gpuTypes(group)
+	for i, kind := range types {
+		count := left / (len(types) - i)
+		if count == 0 {
+			continue
 		}
+		line := "Name=" + config.Shard
+		if !isTyped {
+			kind = ""
+		} else if kind != "" {
+			line += " Type=" + kind
+		}
+		lines = append(lines, fmt.Sprintf("%s File=/dev/tty%d Count=%d", line, i, count))
+		counts[kind], left = counts[kind]+count, left-count
 	}
+	return counts, lines
+}
+
+func shardLines(group config.NodeGroup) []string {
+	_, lines := dealShards(group)
 	return lines
 }
