@@ -18,6 +18,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/witness"
 )
 
 // A Cmd is a command in a container, used like one of package os/exec. No shell reads its arguments.
@@ -74,7 +75,7 @@ func (c *Container) Command(ctx context.Context, name string, args ...string) *C
 // [Container.Command] is for one that needs input, streams or the background.
 func (c *Container) Run(ctx context.Context, name string, args ...string) (string, error) {
 	out, err := c.runWatched(ctx, nil, append([]string{name}, args...)...)
-	return strings.TrimRight(string(out), "\n"), err
+	return strings.TrimRight(string(out), "\n"), witness.Note(c.cluster.Name(), err)
 }
 
 // Run starts the command and waits for it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/message"
 	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/witness"
 )
 
 // A RefusedError is Slurm's refusal of a job.
@@ -37,7 +38,7 @@ func (c *Cluster) Submit(ctx context.Context, script string, options ...string) 
 	}
 	out, err := c.Login().runWatched(ctx, []byte(script+"\n"), append([]string{"sbatch", "--parsable"}, options...)...)
 	if err != nil {
-		return nil, c.asRefusal(ctx, err)
+		return nil, witness.Note(c.Name(), c.asRefusal(ctx, err))
 	}
 	id, _, _ := strings.Cut(strings.TrimSpace(string(out)), ";")
 	if !jobIDPattern.MatchString(id) {

@@ -48,6 +48,7 @@ func TestRunExplainsFailures(t *testing.T) {
 	assert.FileExists(t, tmp+"/left")
 	require.Len(t, reports(), 1)
 	assert.Contains(t, failed.stderr, filepath.Dir(reports()[0]))
+	assert.Regexp(t, `(?s)<h1>lost-output.sh failed.*lost-output.sh /.*ended with exit code 3`, opening(onlyBundle(t, evidence)))
 
 	// The lab was kept, and so serves run --name. Neither earlier jobs nor a fault that was asked for are complained of.
 	quiet := slurmlabRun("--name", name, slurmlabBinary(t), "daemon", "kill", "slurmd", "--node", "node1", "--name", name)

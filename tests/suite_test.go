@@ -71,7 +71,7 @@ func TestSuiteExplainsAFailedModule(t *testing.T) {
 	assert.Equal(t, 1, result.code)
 	assert.Contains(t, result.stdout, "FAIL  test_900_1  test_fails: ")
 	assert.Contains(t, result.stdout, "4 passed, 1 failed, 1 skipped, 1 failed as the suite expects, 1 need a built source tree\n")
-	for name, line := range map[string]string{"pytest.log": "echo planted", "slurm/slurmctld.log": "JobId=1"} {
+	for name, line := range map[string]string{"pytest.log": "echo planted", "slurm/slurmctld.log": "JobId=1", "report.html": "test_900_1 test_fails failed"} {
 		paths, err := filepath.Glob(filepath.Join(evidence, "test_900_1-*", name))
 		require.NoError(t, err)
 		require.Len(t, paths, 1, name)

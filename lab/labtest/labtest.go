@@ -13,6 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/local"
 	"github.com/slurmlab/slurmlab/lab/internal/supervise"
+	"github.com/slurmlab/slurmlab/lab/internal/witness"
 )
 
 // New returns a cluster that is ready for jobs, and cleans it up when the test ends; do not close it.
@@ -29,16 +30,19 @@ func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster
 	if err != nil {
 		t.Fatal(err)
 	}
-	stopWatching := watch(t, c, scope)
+	judge, labErrors := &judge{TB: t}, witness.Watch(c.Name())
+	stopWatching := watch(judge, c, scope)
 	t.Cleanup(func() {
 		stopWatching()
+		seen := labErrors()
 		if err := supervise.MissedLimits(scope.ctx, c, nil); err != nil {
-			t.Errorf("in the lab %s, %v", c.Name(), err)
+			judge.Errorf("in the lab %s, %v", c.Name(), err)
 		}
-		if t.Failed() {
-			afterFailure(t, c)
+		failure, failed := judge.failure(seen)
+		if failed {
+			afterFailure(t, c, failure)
 		}
-		if err := giveBack(!t.Failed()); err != nil {
+		if err := giveBack(!failed); err != nil {
 			t.Error(err)
 		}
 	})

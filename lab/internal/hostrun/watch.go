@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -48,17 +49,22 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 	ctx = context.WithoutCancel(ctx)
 	w.checkHealth(ctx)
 	w.reportUnshared(ctx, cfg, p.Stays)
+	failure := lab.Failure{Test: filepath.Base(argv[0]), Check: shell.Join(argv...)}
+	if code != 0 {
+		w.faults = append(w.faults, fmt.Sprint("the command ended with exit code ", code))
+	}
 	if w.died && code == 0 {
 		say("the command succeeded, but a part of the lab died unasked")
 		code = LabFailed
 	}
 	if missed := supervise.MissedLimits(ctx, c, earlier); missed != nil {
-		say("%v", missed)
+		w.complain("%v", missed)
 		code = cmp.Or(code, LabFailed)
 	}
 	if interrupted := code == 128+int(syscall.SIGINT); code != 0 && !interrupted {
 		kept = !p.Stays && local.KeepFailedLabs() && p.keep(ctx, c)
-		saveEvidence(ctx, c, filepath.Base(argv[0]))
+		failure.Message = strings.Join(w.faults, "\n")
+		saveEvidence(ctx, c, failure)
 	}
 	return code, kept, nil
 }
@@ -84,6 +90,13 @@ type watcher struct {
 	cluster *lab.Cluster
 	jobs    *unshared.Tracker
 	died    bool
+	// faults are what the report says went wrong.
+	faults []string
+}
+
+func (w *watcher) complain(format string, args ...any) {
+	say(format, args...)
+	w.faults = append(w.faults, fmt.Sprintf(format, args...))
 }
 
 func (w *watcher) start(ctx context.Context, jobsEvery time.Duration) (stop func()) {
@@ -118,7 +131,7 @@ func (w *watcher) checkHealth(ctx context.Context) {
 	}
 	err := briefly(ctx, w.cluster.Health)
 	if _, w.died = errors.AsType[*lab.DeathError](err); w.died {
-		say("in the lab %s, %v", w.cluster.Name(), err)
+		w.complain("in the lab %s, %v", w.cluster.Name(), err)
 	}
 }
 
@@ -131,7 +144,7 @@ func (w *watcher) reportUnshared(ctx context.Context, cfg lab.Config, stays bool
 		command = "remove the lab, and add to its `slurmlab up`"
 	}
 	if text := w.jobs.Report(cfg, command); text != "" {
-		say("%s", text)
+		w.complain("%s", text)
 	}
 }
 
@@ -145,10 +158,10 @@ func (p place) keep(ctx context.Context, c *lab.Cluster) bool {
 	return true
 }
 
-func saveEvidence(ctx context.Context, c *lab.Cluster, name string) {
-	folder, err := local.EvidenceFolder(name)
+func saveEvidence(ctx context.Context, c *lab.Cluster, failure lab.Failure) {
+	folder, err := local.EvidenceFolder(failure.Test)
 	if err == nil {
-		err = c.SaveEvidence(ctx, folder)
+		err = c.SaveFailure(ctx, folder, failure)
 	}
 	if err != nil {
 		_ = os.Remove(folder) // only if it is empty

@@ -68,7 +68,8 @@ func (s *Script) Run(ctx context.Context, cfg lab.Config, options Options) (resu
 		result.fail(err)
 	}
 	if result.Verdict == Failed && ctx.Err() == nil {
-		result.Log += luaErrors(ctx, c) + s.keepEvidence(ctx, c)
+		result.Log += luaErrors(ctx, c)
+		result.Log += s.keepEvidence(ctx, c, result)
 	}
 	if err := c.Close(); err != nil {
 		result.fail(err)
@@ -185,13 +186,13 @@ func luaErrors(ctx context.Context, c *lab.Cluster) string {
 	return "[the controller's log]\n" + message.LastLines(lines, 3) + "\n"
 }
 
-func (s *Script) keepEvidence(ctx context.Context, c *lab.Cluster) (note string) {
+func (s *Script) keepEvidence(ctx context.Context, c *lab.Cluster, result Result) (note string) {
 	if local.KeepFailedLabs() && c.Keep(ctx) == nil {
 		note = fmt.Sprintf("the lab is still running:\nenter it:  slurmlab shell --name %[1]s\nremove it: slurmlab down --name %[1]s\n", c.Name())
 	}
 	folder, err := local.EvidenceFolder(strings.TrimSuffix(filepath.Base(s.Path), ".txtar"))
 	if err == nil {
-		err = c.SaveEvidence(ctx, folder)
+		err = c.SaveFailure(ctx, folder, s.failure(result))
 	}
 	if err != nil {
 		_ = os.Remove(folder) // only if it is empty
