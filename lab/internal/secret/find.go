@@ -51,6 +51,7 @@ func command(programs, flag string) rule {
 
 var rules = []rule{
 	where("://", `://[^\s/:@]*:([^\s/"']+)@`),
+	where("://", `://[^\s/:@]*:([^\s/@]+)@`),
 	where("://", `://(\w{20,})@`),
 	where("hook", `://(?:hooks\.[\w.]+|[\w.:-]+(?:/[\w.-]+)*?/(?:web)?hook(?:s|b2)?)/([\w/@-]{8,})`),
 	where("/bot", `/bot(\d+:[\w-]{20,})`),
@@ -81,8 +82,8 @@ var rules = []rule{
 var (
 	nameHints = strings.Fields("pass pw secret token key jwt auth cred hook cookie sig")
 	// In these the groups are the name, and what parts it from its value.
-	assignment  = regexp.MustCompile(`([\w.-]+)\\?["']?\]?([ \t]*(?:=>|:[=-]|[=~!]=|[=:])[ \t]*)`)
-	namedOption = regexp.MustCompile(`(?:\B--?|\b(?:setenv|set)[ \t]+)([\w.-]+)(` + gap + `)`)
+	assignment  = regexp.MustCompile(`([\w.-]+)\\?["']?[\]}]?([ \t]*(?:=>|:[=-]|[=~!]=|[=:])[ \t]*)`)
+	namedOption = regexp.MustCompile(`(?:\B--?|\b(?:setenv|configure set)[ \t]+)([\w.-]+)(` + gap + `)`)
 
 	// The second form is the end of a key whose start was cut off.
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:\s*[\w-]+: .*\n)*[A-Za-z0-9+/=\s\\]+)|` +
@@ -138,7 +139,7 @@ func (r rule) find(line string) (found []value) {
 	for _, m := range r.pattern.FindAllStringSubmatchIndex(line, -1) {
 		if len(m) > 2 {
 			group := span{m[2], m[3]}
-			found = append(found, value{span: group, whole: group, doubtful: filledIn.MatchString(group.of(line))})
+			found = append(found, value{span: group, whole: group, doubtful: filledIn.MatchString(group.of(line)) || strings.ContainsAny(group.of(line), `"'`)})
 		} else if v := argumentAt(line, m[1]); v.from < v.to {
 			found = append(found, v)
 		}
@@ -164,11 +165,11 @@ func findNamed(line string, bareIsCode bool) (found []value) {
 			} else if bare && end > 0 {
 				v.to = v.from + end
 			}
-		} else if strings.HasSuffix(strings.TrimSuffix(line[:m[2]], "{"), "$") {
+		} else if strings.HasSuffix(strings.TrimSuffix(line[:m[2]], "{"), "$") && bare {
 			v.doubtful = true // The variable is read here, and not set.
 		}
 		isSentence := bare && sign == ":" && goesOn.MatchString(line[v.to:]) && !mixedRun.MatchString(text) && !strings.Contains(line[m[2]:m[3]], "-")
-		isCode := bare && bareIsCode && openQuote(line[:v.from]) == 0 && !comment.MatchString(line)
+		isCode := bare && bareIsCode && sign != "" && openQuote(line[:v.from]) == 0 && !comment.MatchString(line)
 		isCompared := sign == "==" || sign == "!=" || sign == "~="
 		v.name = line[m[2]:m[3]]
 		secret := isSecret(name, v.of(line))
@@ -206,7 +207,8 @@ func argumentAt(line string, at int) value {
 	quote := quotes.FindString(rest)
 	if quote == "" {
 		v := value{span: span{at, at + len(bareWord.FindString(rest))}, whole: span{at, at + len(anyWord.FindString(rest))}}
-		if v.doubtful = v.from == v.to || filledIn.MatchString(v.of(line)); v.from == v.to {
+		isInList := strings.HasSuffix(strings.TrimRight(line[:at], " "), `",`) || strings.HasSuffix(strings.TrimRight(line[:at], " "), `',`)
+		if v.doubtful = v.from == v.to || isInList || filledIn.MatchString(v.of(line)); v.from == v.to {
 			v.span = v.whole
 		}
 		return v
@@ -216,7 +218,7 @@ func argumentAt(line string, at int) value {
 		if strings.HasPrefix(line[to:], quote) {
 			text, outer := line[from:to], openQuote(line[:at])
 			// As in: "password='" .. pw .. "'".
-			isCode := outer != 0 && (quote == string(outer) && joining.MatchString(text) || len(quote) == 1 && strings.IndexByte(text, outer) >= 0)
+			isCode := outer != 0 && (quote == string(outer) && joining.MatchString(text) || strings.IndexByte(text, outer) >= 0)
 			return value{span: span{from, to}, whole: span{at, to + len(quote)}, doubtful: isCode || filledIn.MatchString(text)}
 		}
 		if line[to] == '\\' && len(quote) == 1 && strings.Contains(line[min(to+2, len(line)):], quote) {

@@ -32,6 +32,7 @@ func TestImportAndEvidenceFindTheSame(t *testing.T) {
 	for _, line := range []string{
 		`os.execute("curl -H 'PRIVATE-TOKEN: @' x")`, `run(["mysql", "-u", "me", "-p@"])`, `run(["sshpass", "-p", "@", "ssh"])`,
 		`run(['tool', '--password', '@'])`, `dsn = "host=db password=@"`, `-- password: @`, `h["X-Auth-Token"] = "@"`,
+		`my $password = "@";`, `$db{password} = '@';`, `os.execute([[tool --password @ -v]])`,
 	} {
 		hidden, _ := Hide(strings.ReplaceAll(line, "@", planted), false)
 		assert.Equal(t, strings.ReplaceAll(line, "@", Removed), hidden)
@@ -43,7 +44,8 @@ func TestCodeIsNoSecret(t *testing.T) {
 	for _, line := range []string{
 		`password = read_password(file)`, `local n = password:len()`, `os.execute("mysql -p" .. pw .. " db")`, `connect(password=db_password)`,
 		`log("wrong password: try again")`, `run(["tool", "--password", password])`, `log("password: " .. p)`, `print("Password:", p)`,
-		`log("user %s password expired", u)`, `log("the user has no password set")`,
+		`log("user %s password expired", u)`, `log("the user has no password set")`, `log("could not set password for him")`,
+		`run(["sshpass", "-p", pw, "ssh"])`, `q = "a password=\"" .. p .. "\" b"`, `u = "http://me:"..pw.."@db"`,
 	} {
 		hidden, _ := Hide(line, false)
 		assert.Equal(t, line, hidden)
@@ -55,6 +57,10 @@ func TestCodeIsNoSecret(t *testing.T) {
 		hidden, _ := Hide(line, true)
 		assert.Equal(t, line, hidden)
 	}
+}
+
+func TestAPasswordInAURLMayHoldAQuote(t *testing.T) {
+	assert.Equal(t, "http://me:"+Redacted+"@db", new(Redactor).String("http://me:a'b@db"))
 }
 
 func TestTheEndOfAPrivateKey(t *testing.T) {
