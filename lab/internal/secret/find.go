@@ -101,14 +101,13 @@ func find(text string, bareIsCode bool) []value {
 	}
 	for at, line := range commandLines(text) {
 		lower := strings.ToLower(line)
-		has := func(hint string) bool { return strings.Contains(lower, hint) }
 		var values []value
 		for _, r := range rules {
-			if slices.ContainsFunc(r.hints, has) {
+			if hasAny(lower, r.hints) {
 				values = append(values, r.find(line)...)
 			}
 		}
-		if slices.ContainsFunc(nameHints, has) {
+		if hasAny(lower, nameHints) {
 			values = append(values, findNamed(line, bareIsCode)...)
 		}
 		for _, v := range values {
@@ -117,6 +116,10 @@ func find(text string, bareIsCode bool) []value {
 		}
 	}
 	return found
+}
+
+func hasAny(text string, hints []string) bool {
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
 
 // commandLines gives each line with its offset. One that ends in a backslash goes on.
@@ -150,6 +153,9 @@ func (r rule) find(line string) (found []value) {
 // findNamed finds what is a secret by the name that it is given to.
 func findNamed(line string, bareIsCode bool) (found []value) {
 	for _, m := range slices.Concat(assignment.FindAllStringSubmatchIndex(line, -1), namedOption.FindAllStringSubmatchIndex(line, -1)) {
+		if !hasAny(strings.ToLower(line[m[2]:m[3]]), nameHints) {
+			continue
+		}
 		name, sign := snakeCase(line[m[2]:m[3]]), strings.TrimSpace(line[m[4]:m[5]])
 		if !suspectName.MatchString(name) && !secretName.MatchString(name) && !ambiguousName.MatchString(name) {
 			continue
