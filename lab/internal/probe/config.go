@@ -88,7 +88,7 @@ func sameLua(a, b Plan) bool {
 	return maps.Equal(scripts(a), scripts(b))
 }
 
-var untriedKey = regexp.MustCompile(`^(conf\.(slurm|gres)\.|files\.|nodes\.[^.]+\.(features|type|gres|conf)\b)`)
+var untriedKey = regexp.MustCompile(`^(conf\.(slurm|gres)\.|files\.|nodes\.[^.]+\.(features|type|shards|gres|conf)\b)`)
 
 // untried names the settings in which two labs differ, and for which no request is made. Lua files have a warning of their own.
 func untried(a, b Plan) (keys []string) {

@@ -58,9 +58,11 @@ func (im *importer) doWithoutDatabase(global line) {
 		}
 	}
 	for i, p := range im.partitions {
-		if s, found := p.settings.get("QOS"); found && s.value != "" {
-			delete(im.Config.Partitions[i].Conf, "QOS")
-			im.remove(s, whyNoDatabase)
+		for _, key := range []string{"QOS", "AllowQos", "DenyQos"} {
+			if s, found := p.settings.get(key); found && qosNames(s.value) != nil {
+				delete(im.Config.Partitions[i].Conf, key)
+				im.remove(s, whyNoDatabase)
+			}
 		}
 	}
 	im.toMake("QOS", im.namedQOS, nil, false)

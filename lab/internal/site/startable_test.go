@@ -30,10 +30,11 @@ func TestRefusesWhatSlurmWouldNotStartWith(t *testing.T) {
 
 func TestMendsWhatSlurmWouldNotStartWith(t *testing.T) {
 	const conf = "MCSPlugin=mcs/none\nMCSParameters=enforced\nSlurmctldParameters=enable_stepmgr\nPrologFlags=Alloc\n" +
-		"NodeName=n1\nPartitionName=p Nodes=n1 TRESBillingWeights=\"CPU=1,GRES/gpu=2\"\n"
+		"NodeName=n1\nPartitionName=p Nodes=n1 AllowQos=hi TRESBillingWeights=\"CPU=1,GRES/gpu=2\"\n"
 	config, _ := files{"slurm.conf": conf}.imported(t, "testing")
 	assert.NotContains(t, config.Conf.Slurm, "MCSParameters")
 	assert.Equal(t, []string{"Alloc,Contain"}, config.Conf.Slurm["PrologFlags"])
+	assert.NotContains(t, config.Partitions[0].Conf, "AllowQos")
 	assert.Equal(t, []string{"CPU=1"}, config.Partitions[0].Conf["TRESBillingWeights"])
 
 	config, _ = files{"slurm.conf": conf + withDatabase, "c.cfg": "Cluster - 'c'\nParent - 'root'\nAccount - 'g'\nParent - 'g'\nUser - 'a@example.org'"}.imported(t, "testing")
