@@ -31,10 +31,12 @@ slurmd and munged need --node.`,
 			Args:              namedArguments("DAEMON"),
 			ValidArgsFunction: firstArgument(cobra.FixedCompletions(verbs.DaemonNames(), cobra.ShellCompDirectiveNoFileComp)),
 		}
-		node := each.Flags().String("node", "", "the `NAME` of the daemon's container")
+		// Unlike other flags, it may be empty, for the daemon's usual host. Users' copies of the example's conftest.py pass that.
+		var node string
+		each.Flags().Func("node", "the `NAME` of the daemon's container", func(name string) error { node = name; return nil })
 		_ = each.RegisterFlagCompletionFunc("node", completeContainers)
 		cmd.AddCommand(onLab(each, func(ctx context.Context, c *lab.Cluster, args []string) error {
-			daemon, err := verbs.FindDaemon(c, args[0], *node)
+			daemon, err := verbs.FindDaemon(c, args[0], node)
 			if err != nil {
 				return err
 			}
