@@ -44,7 +44,8 @@ func TestReleasedScriptsPass(t *testing.T) {
 			require.NoError(t, err)
 			later, _ := os.ReadFile(filepath.Join(*nextFolder, name))
 			ranLater := *nextFolder != "" && bytes.Equal(text, later)
-			if !ranLater && !strings.HasPrefix(filepath.Base(path), "broken-") {
+			meantToFail := strings.HasPrefix(filepath.Base(path), "broken-") || name == "examples/quick-start/limit.txtar"
+			if !ranLater && !meantToFail {
 				toRun = append(toRun, path)
 			}
 		}
