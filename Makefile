@@ -16,7 +16,7 @@ lab-shell: build
 
 # Writes compose/ and the image's default plan again, after a change to the plan.
 compose:
-	go test ./lab/internal/plan -run DefaultPlan -write
+	go test ./lab/internal/model/plan -run DefaultPlan -write
 	$(MAKE) build
 	SLURMLAB_SUBNETS= bin/slurmlab compose --slurm testing --out compose
 
@@ -45,7 +45,7 @@ test-suite:
 	scripts/test-suite.sh
 
 bench:
-	go test -p 1 ./tests ./lab/internal/plan -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h
+	go test -p 1 ./tests ./lab/internal/model/plan -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 5x -timeout 1h
 
 test-cgroup2:
 	scripts/cgroup2-test.sh

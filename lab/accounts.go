@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/accounts"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/naming"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // AddAccount adds a Slurm account, with further words for sacctmgr such as "parent=lab" or "MaxJobs=2".
@@ -67,7 +67,7 @@ func (c *Cluster) AddUser(ctx context.Context, name string, accounts ...string) 
 		if err := c.store.Write(ctx, p); err != nil {
 			return err
 		}
-		return c.store.Sync(ctx, store.Names)
+		return c.store.Sync(ctx, volume.Names)
 	})
 	if err != nil {
 		return fmt.Errorf("add the user %s: %w", name, err)

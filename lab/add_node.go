@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/update"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/update"
 )
 
 // AddNode starts a further node, which joins the running cluster by "slurmd -Z", and returns when it takes jobs.
@@ -103,7 +103,7 @@ func (c *core) launchAdded(ctx context.Context, p *plan.Lab, h plan.Host) error 
 	if err := c.store.Write(ctx, p, h); err != nil {
 		return err
 	}
-	if err := c.store.Sync(ctx, store.Names); err != nil {
+	if err := c.store.Sync(ctx, volume.Names); err != nil {
 		return err
 	}
 	c.journal(ctx, journal.Added, h.Name, "")
@@ -166,7 +166,7 @@ func (c *core) removeAdded(ctx context.Context, name string) error {
 		return err
 	}
 	c.journal(ctx, journal.Removed, name, "")
-	return c.store.Sync(ctx, store.Names)
+	return c.store.Sync(ctx, volume.Names)
 }
 
 // deleteFromSlurm takes the node down first, because Slurm deletes none that has a job.

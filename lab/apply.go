@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/accounts"
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
-	"github.com/slurmlab/slurmlab/lab/internal/update"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/update"
 )
 
 // ErrNotLive is wrapped by the error of [Cluster.Apply] and [Cluster.Preview] for a change that would kill a job,

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/slurmlab/slurmlab/lab/internal/accounts"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // changeAccounts gives the database all that the next dump says, and compares the two. It deletes nothing.

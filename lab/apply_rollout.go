@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/update"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/update"
 )
 
 // A rollout carries out an update, or undoes it. It remembers nothing: undo and finish are right from any point.
@@ -146,7 +146,7 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 	}
 	// The controllers go first, so that they send no job to a slurmd that is ending; and the backup before it can take over.
 	for _, host := range r.Restart[plan.Slurmctld] {
-		if err := r.store.Control(r.writing, store.Stop, host, plan.Slurmctld); err != nil {
+		if err := r.store.Control(r.writing, volume.Stop, host, plan.Slurmctld); err != nil {
 			return err
 		}
 	}
@@ -155,14 +155,14 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 		all.SetLimit(manyNodes)
 		for _, host := range r.Restart[daemon.Name] {
 			if daemon.Name != plan.Slurmctld {
-				all.Go(func() error { return r.store.Control(r.writing, store.Stop, host, daemon.Name) })
+				all.Go(func() error { return r.store.Control(r.writing, volume.Stop, host, daemon.Name) })
 			}
 		}
 		if err := all.Wait(); err != nil {
 			return err
 		}
 	}
-	if err := r.store.Sync(r.writing, store.Files); err != nil {
+	if err := r.store.Sync(r.writing, volume.Files); err != nil {
 		return err
 	}
 	if r.KeepsPartitions && len(r.Restart[plan.Slurmctld]) > 0 {
@@ -176,7 +176,7 @@ func (r *rollout) putInPlace(p *plan.Lab) error {
 			if found, err := r.hosts.Find(r.writing, h.Name); err != nil || found.State != observed.Running {
 				continue
 			}
-			if err := r.store.SyncOn(r.writing, h.Name, store.Files); err != nil {
+			if err := r.store.SyncOn(r.writing, h.Name, volume.Files); err != nil {
 				return err
 			}
 		}
@@ -229,11 +229,11 @@ func (r *rollout) startDaemon(ctx context.Context, daemon string, hosts []string
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if err := r.store.Control(r.writing, store.Start, host, daemon); err != nil {
+			if err := r.store.Control(r.writing, volume.Start, host, daemon); err != nil {
 				return err
 			}
 			if i >= manyNodes {
-				return r.store.Control(ctx, store.Await, host, daemon)
+				return r.store.Control(ctx, volume.Await, host, daemon)
 			}
 			return r.awaitStarted(ctx, host, daemon)
 		})

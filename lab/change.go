@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // locked runs work on what the lab has stored, while no other process of this user can change the lab.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/clock"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/change/clock"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // Now returns the lab's time, in UTC: the real time, and all that [Cluster.Advance] has added since the lab started or was reset.

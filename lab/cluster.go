@@ -7,15 +7,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/sshconfig"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/tunnel"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/sshconfig"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/tunnel"
 )
 
 // A Cluster is a running lab, as one of its users sees it. It is safe for concurrent use.
@@ -27,8 +27,8 @@ type Cluster struct {
 
 // core is what all the views of one lab in this process share.
 type core struct {
-	hosts *containers.Set
-	store *store.Store
+	hosts *hosts.Set
+	store *volume.Volume
 	owner ownership
 	// forwards are the lab's ports that this process serves.
 	forwards tunnel.Forwards
@@ -44,8 +44,8 @@ type core struct {
 
 // newCluster takes p for the lab's plan until it has read or written another.
 func newCluster(e *engine.Engine, p *plan.Lab) *Cluster {
-	hosts := containers.New(e, p.Name, p.ID)
-	c := &Cluster{core: &core{hosts: hosts, store: store.New(hosts, p)}}
+	hosts := hosts.New(e, p.Name, p.ID)
+	c := &Cluster{core: &core{hosts: hosts, store: volume.New(hosts, p)}}
 	c.jobStates.Query = func(ctx context.Context) ([]jobStatus, error) { return readJobStates(ctx, c.query) }
 	c.nodeStates.Query = c.readNodeStates
 	return c

@@ -12,13 +12,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // A Cmd is a command in a container, used like one of package os/exec. No shell reads its arguments.
@@ -56,11 +56,11 @@ type ExitError struct {
 
 // Error names the command, and gives its exit code and the end of its standard error.
 func (e *ExitError) Error() string {
-	return (&containers.ExitError{Host: e.host, Argv: e.argv, Code: e.Code, Stderr: e.Stderr}).Error()
+	return (&hosts.ExitError{Host: e.host, Argv: e.argv, Code: e.Code, Stderr: e.Stderr}).Error()
 }
 
 func asExitError(err error) error {
-	if exit, ok := errors.AsType[*containers.ExitError](err); ok {
+	if exit, ok := errors.AsType[*hosts.ExitError](err); ok {
 		return &ExitError{Code: exit.Code, Stderr: exit.Stderr, host: exit.Host, argv: exit.Argv}
 	}
 	return err
@@ -98,7 +98,7 @@ func (c *Cmd) Start() error {
 	}
 	cluster := c.container.cluster
 	c.token = randomID()
-	argv := store.EnterCommand(c.token, cluster.userName(), cmp.Or(c.Dir, config.SharedFolder), c.Env, c.argv)
+	argv := volume.EnterCommand(c.token, cluster.userName(), cmp.Or(c.Dir, config.SharedFolder), c.Env, c.argv)
 	if err := cmp.Or(c.ctx.Err(), cluster.beforeCommand(c.ctx, c.argv)); err != nil {
 		return err
 	}

@@ -7,12 +7,12 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/compose"
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/compose"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // Compose cannot look for a free subnet, so its labs take the start of a range that other labs leave alone.
@@ -92,11 +92,11 @@ func composeProject(cfg config.Config, slurmVersion, dir string) (compose.Projec
 	version, _ := parseVersion(slurmVersion) // ensureImage has read it.
 	project := compose.Project{
 		Slurm: fmt.Sprintf("%d.%02d", version.Major, version.Minor), Subnet: p.Subnet, Isolated: cfg.Isolated,
-		Plan: p.Files(p.Hosts()), PlanTarget: plan.PlanDir, Login: plan.Login, Ready: store.LoginReadyCommand(),
+		Plan: p.Files(p.Hosts()), PlanTarget: plan.PlanDir, Login: plan.Login, Ready: volume.LoginReadyCommand(),
 		Image: compose.Image{Prebuilt: cfg.Image},
 	}
 	// Only Attach reads it.
-	delete(project.Plan, strings.TrimPrefix(store.PlanFile, plan.PlanDir+"/"))
+	delete(project.Plan, strings.TrimPrefix(volume.PlanFile, plan.PlanDir+"/"))
 	for _, container := range p.Containers(p.Hosts()...) {
 		project.Containers = append(project.Containers, p.Spec(container))
 	}

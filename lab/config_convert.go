@@ -3,7 +3,7 @@ package lab
 import (
 	"reflect"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 )
 
 // LoadConfig reads and validates a lab.yaml, with the files that it names. An error gives the file,

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/session"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 )
 
 // A Container is one host of a lab: a container, or a packed part of one. Commands and files on it are those of its Cluster's user.

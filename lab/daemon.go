@@ -3,8 +3,8 @@ package lab
 import (
 	"context"
 
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // A DaemonName is one of the programs that a container's supervisor runs.
@@ -33,10 +33,10 @@ type Daemon struct {
 func (c *Container) Daemon(name DaemonName) *Daemon { return &Daemon{c, name} }
 
 // Stop asks the daemon to shut down, and returns when it has.
-func (d *Daemon) Stop(ctx context.Context) error { return d.control(ctx, store.Stop) }
+func (d *Daemon) Stop(ctx context.Context) error { return d.control(ctx, volume.Stop) }
 
 // Kill ends the daemon with SIGKILL, and returns when it is gone.
-func (d *Daemon) Kill(ctx context.Context) error { return d.control(ctx, store.Kill) }
+func (d *Daemon) Kill(ctx context.Context) error { return d.control(ctx, volume.Kill) }
 
 // Start starts the daemon, and returns when it serves. If it dies instead, the error is a [*DeathError].
 func (d *Daemon) Start(ctx context.Context) error {
@@ -52,24 +52,24 @@ func (d *Daemon) Restart(ctx context.Context) error {
 }
 
 // Pause freezes the daemon with SIGSTOP. The kernel still accepts requests for it, and it answers them after Resume.
-func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, store.Pause) }
+func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, volume.Pause) }
 
 // Resume undoes Pause.
 func (d *Daemon) Resume(ctx context.Context) error {
-	if err := d.control(ctx, store.Resume); err != nil {
+	if err := d.control(ctx, volume.Resume); err != nil {
 		return err
 	}
 	return d.container.cluster.recall(ctx, d.container.name)
 }
 
-func (d *Daemon) control(ctx context.Context, verb store.Verb) error {
+func (d *Daemon) control(ctx context.Context, verb volume.Verb) error {
 	return d.container.cluster.store.Control(ctx, verb, d.container.name, string(d.name))
 }
 
 // startDaemons starts those that are down, in order, and returns when they all serve.
 func (c *core) startDaemons(ctx context.Context, host string, daemons ...string) error {
 	for _, daemon := range daemons {
-		if err := c.store.Control(ctx, store.Start, host, daemon); err != nil {
+		if err := c.store.Control(ctx, volume.Start, host, daemon); err != nil {
 			return err
 		}
 		if err := c.awaitStarted(ctx, host, daemon); err != nil {

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/sqldump"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm/sqldump"
 )
 
 // scanDatabase gives a new plan what its Config's SQL dump holds, if it has one.
@@ -48,7 +48,7 @@ func (c *core) loadDatabase(ctx context.Context) error {
 	if dump == nil {
 		return nil
 	}
-	if err := c.store.Control(ctx, store.Await, plan.Accounting, plan.MariaDB); err != nil || c.store.HasDatabase(ctx) {
+	if err := c.store.Control(ctx, volume.Await, plan.Accounting, plan.MariaDB); err != nil || c.store.HasDatabase(ctx) {
 		return err
 	}
 	text, feed := io.Pipe()

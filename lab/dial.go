@@ -6,9 +6,9 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/tunnel"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/tunnel"
 )
 
 // Dial connects to a TCP port of the host, on its own address or else on its loopback. The connection goes through

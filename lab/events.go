@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 )
 
 // An EventKind is something that was done to a lab, or that happened in it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/evidence"
-	"github.com/slurmlab/slurmlab/lab/internal/report"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/report"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/session"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // ReadFile reads a file. A relative path starts at /shared.
@@ -23,7 +23,7 @@ func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
 
 // WriteFile writes a file, sets its mode, and makes the folders above it. A relative path starts at /shared.
 func (c *Container) WriteFile(ctx context.Context, path string, data []byte, mode fs.FileMode) error {
-	if _, err := c.run(ctx, data, store.WriteFileCommand(path, fmt.Sprintf("%o", mode.Perm()))...); err != nil {
+	if _, err := c.run(ctx, data, volume.WriteFileCommand(path, fmt.Sprintf("%o", mode.Perm()))...); err != nil {
 		return c.fileError("write", path, err)
 	}
 	return nil

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // A GPU is one fake GPU of a node.
@@ -119,7 +119,7 @@ func (c *core) settleGPUs(ctx context.Context, name string) error {
 	if found, err := c.hosts.Find(ctx, name); err != nil || found.State == observed.Stopped {
 		return ctx.Err()
 	}
-	if err := errors.Join(c.store.PlaceGPUs(ctx, name), c.store.Control(ctx, store.Stop, name, plan.Slurmd)); err != nil {
+	if err := errors.Join(c.store.PlaceGPUs(ctx, name), c.store.Control(ctx, volume.Stop, name, plan.Slurmd)); err != nil {
 		return err
 	}
 	if err := c.startDaemons(ctx, name, plan.Slurmd); err != nil {

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // A DeathError is a daemon or a container that ended although nobody asked it to.
@@ -31,11 +31,11 @@ type DeathError struct {
 // Error says what ended and how, and gives its log lines.
 func (e *DeathError) Error() string { return e.stored().Title() + message.Indented(e.Log) }
 
-func (e *DeathError) stored() store.Death {
-	return store.Death{Host: e.Container, Daemon: string(e.Daemon), How: e.how, Log: e.Log}
+func (e *DeathError) stored() volume.Death {
+	return volume.Death{Host: e.Container, Daemon: string(e.Daemon), How: e.how, Log: e.Log}
 }
 
-func deathError(d store.Death) *DeathError {
+func deathError(d volume.Death) *DeathError {
 	return &DeathError{Container: d.Host, Daemon: DaemonName(d.Daemon), Log: d.Log, how: d.How}
 }
 
@@ -90,7 +90,7 @@ func (c *core) anyDeath(ctx context.Context) error {
 // deaths returns those that it found, also beside an error.
 func (c *core) deaths(ctx context.Context) (deaths []*DeathError, err error) {
 	daemons, daemonsErr := c.store.Deaths(ctx)
-	if errors.Is(daemonsErr, containers.ErrAllStopped) {
+	if errors.Is(daemonsErr, hosts.ErrAllStopped) {
 		daemonsErr = nil
 	}
 	hosts, hostsErr := c.deadHosts(ctx)
@@ -113,7 +113,7 @@ func joinDeaths(deaths []*DeathError) error {
 	return errors.Join(errs...)
 }
 
-func (c *core) deadHosts(ctx context.Context) (deaths []store.Death, err error) {
+func (c *core) deadHosts(ctx context.Context) (deaths []volume.Death, err error) {
 	hosts, err := c.hosts.List(ctx)
 	exited := slices.DeleteFunc(hosts, func(h observed.Host) bool { return !h.Exited })
 	if len(exited) == 0 {
@@ -129,7 +129,7 @@ func (c *core) deadHosts(ctx context.Context) (deaths []store.Death, err error) 
 		}
 		// It may have been started, or removed, since the list was made.
 		if now, err := c.hosts.Find(ctx, h.Name); err == nil && now.Exited {
-			deaths = append(deaths, store.Death{Host: h.Name, How: "has exited", Log: c.hosts.Output(ctx, h)})
+			deaths = append(deaths, volume.Death{Host: h.Name, How: "has exited", Log: c.hosts.Output(ctx, h)})
 		}
 	}
 	return deaths, nil

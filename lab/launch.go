@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/elastic"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/elastic"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // The events of elastic groups. Event.Detail begins with the launch's ID, where there is one.
@@ -134,7 +134,7 @@ func (c *Cluster) LaunchLog(ctx context.Context, id, name string) (string, error
 	}
 	data, err := c.store.Log(ctx, id+"/"+name)
 	if err != nil {
-		return "", c.Login().fileError("read", store.LogsDir+"/"+id+"/"+name, asExitError(err))
+		return "", c.Login().fileError("read", volume.LogsDir+"/"+id+"/"+name, asExitError(err))
 	}
 	return string(data), nil
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // Stop shuts the container's daemons down in order, and returns when it is down.
@@ -42,7 +42,7 @@ func (c *Container) halt(ctx context.Context, kind string, halt func(context.Con
 		}
 		if h.State == observed.Paused {
 			// A kill leaves it frozen, unless no other container is left to write the journal.
-			if _, err := c.cluster.hosts.QueryHost(ctx); kind == journal.Stopped || errors.Is(err, containers.ErrAllStopped) {
+			if _, err := c.cluster.hosts.QueryHost(ctx); kind == journal.Stopped || errors.Is(err, hosts.ErrAllStopped) {
 				if err := c.cluster.hosts.Resume(ctx, h); err != nil {
 					return err
 				}
@@ -179,7 +179,7 @@ func (c *Container) Rejoin(ctx context.Context) error {
 // catchUp gives a container that is back the users and host names that it missed, or that Docker took from /etc/hosts.
 func (c *Container) catchUp(ctx context.Context, kind string) error {
 	c.cluster.journal(ctx, kind, c.name, "")
-	if err := c.cluster.store.SyncOn(ctx, c.name, store.Names); err != nil {
+	if err := c.cluster.store.SyncOn(ctx, c.name, volume.Names); err != nil {
 		return err
 	}
 	return c.cluster.recall(ctx, c.name)

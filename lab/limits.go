@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/accounts"
-	"github.com/slurmlab/slurmlab/lab/internal/limits"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/upgrade"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/upgrade"
 )
 
 // Warnings say where a lab that works may still mislead, a line for each: limits that the Config's own

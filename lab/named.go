@@ -10,17 +10,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/maker"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/maker"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 var (
 	// ErrNoLab is wrapped by the error of [Attach] and [Down] when no lab has the name.
-	ErrNoLab = containers.ErrNoLab
+	ErrNoLab = hosts.ErrNoLab
 	// ErrExists is wrapped by the error of [Up] when a lab has the name already.
 	ErrExists = errors.New("the lab exists already")
 )
@@ -67,7 +67,7 @@ func down(ctx context.Context, name string, force bool) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := store.LockName(ctx, name)
+	unlock, err := volume.LockName(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func down(ctx context.Context, name string, force bool) error {
 	if err != nil || !slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[plan.LabelID] == "" }) {
 		return err
 	}
-	return containers.RemoveLabelled(ctx, e, plan.LabelLab+"="+name)
+	return hosts.RemoveLabelled(ctx, e, plan.LabelLab+"="+name)
 }
 
 // A Summary is one lab on the engine.

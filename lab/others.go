@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/maker"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/maker"
 )
 
 // ErrNotYours is wrapped by the error of [Down] and [Cluster.Reset] for a lab that another user of the engine made.

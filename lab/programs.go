@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // checkPrograms refuses settings that name a program which is neither among the Config's files nor in the image.

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // awaitReady waits until a lab that has just started or was reset takes jobs, and fails as soon as a daemon dies.
@@ -158,7 +158,7 @@ func (c *core) awaitServing(ctx context.Context, host string, daemons ...string)
 				return err
 			}
 		}
-		if err := c.store.Control(ctx, store.Await, host, daemon); err != nil {
+		if err := c.store.Control(ctx, volume.Await, host, daemon); err != nil {
 			return fmt.Errorf("waiting for %s to listen: %w%s", daemon, err, c.clues(ctx, logsOfDaemon(daemon)))
 		}
 		err := c.wait(ctx, fmt.Sprintf("%s on %s to serve", daemon, host), logsOfDaemon(daemon), func(ctx context.Context) error {
@@ -166,7 +166,7 @@ func (c *core) awaitServing(ctx context.Context, host string, daemons ...string)
 			if err != nil {
 				return err
 			}
-			if i := slices.IndexFunc(deaths, func(d store.Death) bool { return d.Host == host && d.Daemon == daemon }); i >= 0 {
+			if i := slices.IndexFunc(deaths, func(d volume.Death) bool { return d.Host == host && d.Daemon == daemon }); i >= 0 {
 				return stopWaiting(deathError(deaths[i]))
 			}
 			return c.probe(ctx, host, plan.DaemonNamed(daemon).Probe)

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // Repair brings a lab back to what it should be, as after a reboot, and returns the hosts that it brought up.
@@ -25,7 +25,7 @@ func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = c.hosts.Restore(ctx, store.PlanFile)
+	err = c.hosts.Restore(ctx, volume.PlanFile)
 	if unlock(); err != nil {
 		return nil, err
 	}

@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 )
 
 // ErrNeedsNewLab is wrapped by the error of [Cluster.Reset] for a Config that the lab's containers cannot take.

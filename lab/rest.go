@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 var errNoREST = errors.New(`this lab has no slurmrestd: start one with "rest: true"`)

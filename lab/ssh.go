@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // SSHAccess is what a client needs to log in to a lab. It stays the same through restarts and [Cluster.Reset].

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/config"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
 )
 
 // Start makes a lab and returns when it is ready for jobs. It builds the image if that is missing.

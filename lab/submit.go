@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // A RefusedError is Slurm's refusal of a job.

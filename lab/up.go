@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // labelStarting marks the volume that reserves a lab's name while it starts. Its value is the lab's ID.
@@ -31,7 +31,7 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := store.LockName(ctx, name)
+	unlock, err := volume.LockName(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func Up(ctx context.Context, name string, cfg Config) (*Cluster, error) {
 		return nil, err
 	}
 	// The reservation goes first: a process that is killed between the two must not leave it behind.
-	if err = containers.RemoveLabelled(ctx, e, labelStarting+"="+c.plan().ID); err == nil {
+	if err = hosts.RemoveLabelled(ctx, e, labelStarting+"="+c.plan().ID); err == nil {
 		err = c.Keep(ctx)
 	}
 	if err != nil {
@@ -100,7 +100,7 @@ func restoreContainer(ctx context.Context, e *engine.Engine, name string, parts 
 			return nil
 		}
 	}
-	err := newCluster(e, &plan.Lab{Name: name, ID: parts[0][plan.LabelID]}).hosts.Restore(ctx, store.PlanFile)
+	err := newCluster(e, &plan.Lab{Name: name, ID: parts[0][plan.LabelID]}).hosts.Restore(ctx, volume.PlanFile)
 	if errors.Is(err, ErrNoLab) {
 		return nil // Only Down has a use for what is left.
 	}
@@ -152,5 +152,5 @@ func clearFailedRival(ctx context.Context, e *engine.Engine, id string) error {
 	if err != nil || len(found) > 0 {
 		return err
 	}
-	return containers.RemoveLabelled(ctx, e, plan.Selector(id))
+	return hosts.RemoveLabelled(ctx, e, plan.Selector(id))
 }

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
-	"github.com/slurmlab/slurmlab/lab/internal/update"
-	"github.com/slurmlab/slurmlab/lab/internal/upgrade"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/update"
+	"github.com/slurmlab/slurmlab/lab/internal/model/upgrade"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 )
 
 // EventUpgraded is a host whose container was replaced by [Cluster.Upgrade]. Event.Detail is its new version of Slurm.

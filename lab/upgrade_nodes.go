@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/janitor"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/upgrade"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/upgrade"
 )
 
 // trySlurmd asks the new slurmd first, in a lab of its own. By the nodes' turn, hours may have passed,
@@ -54,7 +54,7 @@ func (u *upgrader) startTrial(ctx context.Context, p *plan.Lab, image plan.Image
 		return err
 	}
 	for _, name := range nodes {
-		if err := trial.store.Control(ctx, store.Await, name, plan.Slurmd); err != nil {
+		if err := trial.store.Control(ctx, volume.Await, name, plan.Slurmd); err != nil {
 			return trial.preferDeath(ctx, err)
 		}
 	}

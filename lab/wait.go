@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/poll"
-	"github.com/slurmlab/slurmlab/lab/internal/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 )
 
 // Wait calls condition until it returns nil. If ctx ends first, the error says what was
@@ -37,7 +37,7 @@ func (c *core) wait(ctx context.Context, what string, logs logSearch, condition 
 		case err == nil:
 		case isFinal:
 			outcome = fmt.Errorf("waiting for %s: %w%s", what, final.error, c.clues(ctx, logs))
-		case errors.Is(err, containers.ErrClosed), errors.Is(err, ErrNoLab) && c.isGone(ctx):
+		case errors.Is(err, hosts.ErrClosed), errors.Is(err, ErrNoLab) && c.isGone(ctx):
 			outcome = fmt.Errorf("waiting for %s: %w", what, err)
 		default:
 			if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {

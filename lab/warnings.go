@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 func warnOfSettings(progress io.Writer, p *plan.Lab) { warn(progress, p.SettingWarnings()) }

@@ -10,7 +10,7 @@ case ${1-} in
 key)
 	# The tag decides which image a lab gets, so a key that misses a change costs only time. The week brings in Debian's updates.
 	hash=$({
-		(cd "$root" && find images lab/internal/image -type f -print0 | LC_ALL=C sort -z | xargs -0 cat)
+		(cd "$root" && find images lab/internal/runtime/image -type f -print0 | LC_ALL=C sort -z | xargs -0 cat)
 		for option in "${@:2}" "${SLURMLAB_SLURM-}" "${SLURMLAB_MIRROR-}"; do
 			echo "$option"
 			[[ ! -f $option ]] || cat -- "$option"

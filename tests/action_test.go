@@ -20,7 +20,7 @@ import (
 func actionFolder(t *testing.T) string {
 	root := t.TempDir()
 	require.NoError(t, os.CopyFS(root+"/scripts", os.DirFS("../scripts")))
-	for _, folder := range []string{"bin", "images", "lab/internal/image"} {
+	for _, folder := range []string{"bin", "images", "lab/internal/runtime/image"} {
 		require.NoError(t, os.MkdirAll(filepath.Join(root, folder), 0o700))
 	}
 	require.NoError(t, os.Symlink(slurmlabBinary(t), root+"/bin/slurmlab"))

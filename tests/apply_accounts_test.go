@@ -114,7 +114,7 @@ func TestApplyChangesAccounts(t *testing.T) {
 // Every field is taken away and set again, and each time the database is as a start leaves it.
 func TestAppliedDumpIsAsAtAStart(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile("../lab/internal/accounts/testdata/every-field.dump")
+	text, err := os.ReadFile("../lab/internal/model/accounts/testdata/every-field.dump")
 	require.NoError(t, err)
 	dump := strings.Replace(string(text), ":Classification='Capacity'", "", 1)
 	c, ctx := newLab(t, lab.Config{Users: []string{"ann"}, Nodes: []lab.NodeGroup{{Count: 1}}})

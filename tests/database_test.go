@@ -27,7 +27,7 @@ func databaseLab(t *testing.T, text string) lab.Config {
 func TestADatabaseThatCannotBeLoadedFailsTheStart(t *testing.T) {
 	t.Parallel()
 	afterImage(t)
-	data, err := os.ReadFile("../lab/internal/sqldump/testdata/24.11.sql")
+	data, err := os.ReadFile("../lab/internal/slurm/sqldump/testdata/24.11.sql")
 	require.NoError(t, err)
 	recorded := string(data)
 	compact := regexp.MustCompile(`(?m)^(--|.*@OLD_).*\n`).ReplaceAllString(recorded, "")
@@ -44,7 +44,7 @@ func TestADatabaseThatCannotBeLoadedFailsTheStart(t *testing.T) {
 
 func TestADumpWithReplicationAndRoutinesLoads(t *testing.T) {
 	t.Parallel()
-	recorded, err := os.ReadFile("../lab/internal/sqldump/testdata/24.11.sql")
+	recorded, err := os.ReadFile("../lab/internal/slurm/sqldump/testdata/24.11.sql")
 	require.NoError(t, err)
 	cfg := databaseLab(t, strings.ReplaceAll(string(recorded)+`SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ '3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5,
 4e11fa47-71ca-11e1-9e33-c80aa9429562:1-9';

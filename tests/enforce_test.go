@@ -102,7 +102,7 @@ func TestScriptsThatMustNotPass(t *testing.T) {
 
 func TestLimitsOfAnEmbeddedDatabaseHold(t *testing.T) {
 	t.Parallel()
-	database, err := os.ReadFile("../lab/internal/sqldump/testdata/24.11.sql")
+	database, err := os.ReadFile("../lab/internal/slurm/sqldump/testdata/24.11.sql")
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "a.txtar")
 	script := "! sbatch --time=60 --wrap true\nstderr QOSMaxWall\n-- lab.yaml --\n{compact: true, database: site.sql, nodes: [{count: 1}]}\n-- site.sql --\n" +

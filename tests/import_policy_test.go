@@ -107,7 +107,7 @@ func TestImportedScriptsFindWhatTheyName(t *testing.T) {
 	}
 
 	// The import takes these for granted.
-	programs, err := os.ReadFile("../lab/internal/site/programs.txt")
+	programs, err := os.ReadFile("../lab/internal/tools/site/programs.txt")
 	require.NoError(t, err)
 	run(t, ctx, c.Login(), "ls", strings.Fields(string(programs))...)
 

@@ -111,7 +111,7 @@ func TestGPUsAreTrackedByType(t *testing.T) {
 
 func TestDumpIsLoadedWholeOrRefused(t *testing.T) {
 	t.Parallel()
-	dump, err := os.ReadFile("../lab/internal/accounts/testdata/every-field.dump")
+	dump, err := os.ReadFile("../lab/internal/model/accounts/testdata/every-field.dump")
 	require.NoError(t, err)
 	cfg := lab.Config{Users: []string{"ann"}, Accounts: string(dump), Nodes: []lab.NodeGroup{{Count: 1}}}
 	c, ctx := startOwnLab(t, cfg)

@@ -95,7 +95,7 @@ func startMixedLab(t *testing.T, m mix) *mixedLab {
 		yaml += fmt.Sprintf("%s: %t\n", key, m.has(key))
 	}
 	if m.has("database") {
-		dump, err := filepath.Abs("../lab/internal/sqldump/testdata/24.11.sql")
+		dump, err := filepath.Abs("../lab/internal/slurm/sqldump/testdata/24.11.sql")
 		require.NoError(t, err)
 		yaml += fmt.Sprintf("database: %q\n", dump)
 	}

@@ -85,7 +85,7 @@ func TestAScriptsReportSaysWhatFailed(t *testing.T) {
 
 func TestADatabasesUsersStayOutOfTheEvidenceWithSlurmdbdDead(t *testing.T) {
 	t.Parallel()
-	dump, err := os.ReadFile("../lab/internal/sqldump/testdata/24.11.sql")
+	dump, err := os.ReadFile("../lab/internal/slurm/sqldump/testdata/24.11.sql")
 	require.NoError(t, err)
 	const users = "INSERT INTO `user_table` VALUES\n"
 	file := filepath.Join(t.TempDir(), "site.sql")

@@ -104,7 +104,7 @@ func TestARefusedUpgradeLeavesTheSitesDatabaseWhole(t *testing.T) {
 	// Slurm 26.05 no longer has this plugin.
 	removed := lab.Settings{"NodeFeaturesPlugins": {"knl_generic"}}
 	c, ctx := newLab(t, lab.Config{
-		Slurm: "24.11", Database: "../lab/internal/sqldump/testdata/24.11.sql", Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: removed},
+		Slurm: "24.11", Database: "../lab/internal/slurm/sqldump/testdata/24.11.sql", Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: removed},
 	})
 	history := func() string {
 		return run(t, ctx, c.Login(), "sacct", "-aXnP", "--jobs=4100,4101,4102", "--format=cluster,jobid,jobname,user,account,state")

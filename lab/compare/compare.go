@@ -10,9 +10,9 @@ import (
 	"context"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/probe"
-	"github.com/slurmlab/slurmlab/lab/internal/requests"
-	"github.com/slurmlab/slurmlab/lab/internal/textfile"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/probe"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
+	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
 // A Request is one call of sbatch, with no script.

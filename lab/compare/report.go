@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/probe"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/probe"
 )
 
 // A Report is the result of a comparison.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
-	"github.com/slurmlab/slurmlab/lab/internal/passthrough"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/passthrough"
 )
 
 // The commands run the test's own binary again, so that nothing has to be installed.

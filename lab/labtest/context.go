@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 )
 
 // Context returns the context for a test's calls. It ends shortly before go test's own deadline, so that a wait

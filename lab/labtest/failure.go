@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
 )
 
 // A judge fails a test for what went wrong in its lab, and remembers why for the report.

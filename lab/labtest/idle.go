@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/janitor"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
 )
 
 // idleLabs holds the labs of this process that wait for their next test.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/supervise"
-	"github.com/slurmlab/slurmlab/lab/internal/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/supervise"
 )
 
 // New returns a cluster that is ready for jobs, and cleans it up when the test ends; do not close it.

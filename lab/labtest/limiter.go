@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
 // mostLabs is how many labs this process runs at once. A lab mostly waits, so several share a CPU.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
 // A Requirement is something that a test needs of its lab. [New] checks it before it starts one.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 )
 
 // resetCanUndo reports whether a lab is sure to hold nothing that Reset would leave for the next test.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 )
 
 func applyCommand() *cobra.Command {

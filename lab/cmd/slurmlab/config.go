@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/homepath"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 )
 
 // A configSource is what -f and --slurm say about a lab.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/homepath"
-	"github.com/slurmlab/slurmlab/lab/internal/transfer"
+	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/transfer"
 )
 
 func cpCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/verbs"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/verbs"
 )
 
 func daemonCommand() *cobra.Command {

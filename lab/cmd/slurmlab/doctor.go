@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab/internal/doctor"
-	"github.com/slurmlab/slurmlab/lab/internal/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/doctor"
 )
 
 func doctorCommand() *cobra.Command {

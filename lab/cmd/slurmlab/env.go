@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
-	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 )
 
 // variables are those that env prints.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/shell"
-	"github.com/slurmlab/slurmlab/lab/internal/shutdown"
-	"github.com/slurmlab/slurmlab/lab/internal/site"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/site"
 )
 
 func importCommand() *cobra.Command {

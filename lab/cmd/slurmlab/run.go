@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab/internal/homepath"
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
-	"github.com/slurmlab/slurmlab/lab/internal/venv"
+	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
 
 func runCommand() *cobra.Command {

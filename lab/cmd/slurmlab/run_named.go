@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 )
 
 // runNameFlag is --name for run, where it has no default.

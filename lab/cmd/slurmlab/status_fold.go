@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/fold"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm/fold"
 )
 
 // foldRows gives the hosts of a large lab one row where they differ only in the first cell, which is the name.

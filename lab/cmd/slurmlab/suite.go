@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/suite"
-	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/suite"
 )
 
 // A suiteRun is what the flags of `slurmlab suite` ask for.

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/scripttest"
-	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/scripttest"
 )
 
 // A testRun is what the flags of `slurmlab test` ask for.

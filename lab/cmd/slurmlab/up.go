@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/hostrun"
-	"github.com/slurmlab/slurmlab/lab/internal/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/venv"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
 
 func upCommand() *cobra.Command {

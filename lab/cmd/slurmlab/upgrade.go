@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/image"
-	"github.com/slurmlab/slurmlab/lab/internal/verbs"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/verbs"
 )
 
 func upgradeCommand() *cobra.Command {

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/fold"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm/fold"
 )
 
 // folded keeps the first of many items that are alike, with the host list of them all for its name.
@@ -27,14 +27,14 @@ func (e *bundle) foldedHosts() []observed.Host {
 }
 
 // foldedDeaths shows one log for those that ended in the same way, and says whose it is.
-func (e *bundle) foldedDeaths() []store.Death {
+func (e *bundle) foldedDeaths() []volume.Death {
 	deaths := slices.Clone(e.deaths)
 	for i, death := range deaths {
 		if len(deaths) > fold.Few && death.Log != "" {
 			deaths[i].Log = "From the log of " + death.Host + ":\n" + death.Log
 		}
 	}
-	return folded(deaths, func(d *store.Death) *string { return &d.Host }, func(d store.Death) string { return d.Daemon + " " + d.How })
+	return folded(deaths, func(d *volume.Death) *string { return &d.Host }, func(d volume.Death) string { return d.Daemon + " " + d.How })
 }
 
 // foldedTroubles are the nodes for whose state Slurm has a reason.

@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/report"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/report"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
 )
 
 // brokenLab has nodes whose slurmd all died. The second is stopped too.
@@ -19,7 +19,7 @@ func brokenLab(nodes int) *bundle {
 	for n := range nodes {
 		name := fmt.Sprint("n", n+1)
 		e.containers = append(e.containers, observed.Host{Name: name, Role: plan.RoleNode, State: observed.Running})
-		e.deaths = append(e.deaths, store.Death{Host: name, Daemon: "slurmd", How: "exited with 1", Log: "fatal on " + name})
+		e.deaths = append(e.deaths, volume.Death{Host: name, Daemon: "slurmd", How: "exited with 1", Log: "fatal on " + name})
 		e.nodes = append(e.nodes, slurm.Node{Name: name, States: []string{slurm.Down}, Reason: "Not responding"})
 	}
 	e.containers[2].State, e.deaths[1].How = observed.Stopped, "was killed"

@@ -12,18 +12,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/message"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/report"
-	"github.com/slurmlab/slurmlab/lab/internal/secret"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/secret"
+	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/report"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
-	"github.com/slurmlab/slurmlab/lab/internal/userfiles"
 )
 
 // limit fits in the time that labtest keeps before go test's deadline.
@@ -32,7 +32,7 @@ const limit = 12 * time.Second
 // A Source is a lab to take evidence from.
 type Source struct {
 	Plan  *plan.Lab
-	Hosts *containers.Set
+	Hosts *hosts.Set
 	// WhyNotAsk returns an error for a daemon that cannot answer, which saves the long wait for it.
 	WhyNotAsk func(ctx context.Context, daemon string) error
 	// Jobs are the controller's, and Records those of accounting, with no steps.
@@ -87,7 +87,7 @@ type bundle struct {
 	// ahead is how far the lab's clock has moved.
 	ahead         time.Duration
 	events        []journal.Entry
-	deaths        []store.Death
+	deaths        []volume.Death
 	jobs, records []Job
 	nodes         []slurm.Node
 	failed        []failedJob

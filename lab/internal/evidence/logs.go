@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/containers"
-	"github.com/slurmlab/slurmlab/lab/internal/local"
-	"github.com/slurmlab/slurmlab/lab/internal/logfiles"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/session"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/logfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // gatherLogs takes the logs. Of any other file among them, such as a core, it says where it is.
@@ -23,11 +23,11 @@ func (s Source) gatherLogs(ctx context.Context, e *bundle) {
 	reader := &volumeReader{hosts: s.Hosts, containers: e.containers}
 	defer reader.close(ctx)
 	folder := logfiles.NewFolder()
-	err := s.readArchive(ctx, e.containers, 2, store.LogsDir, folder.ReadArchive)
+	err := s.readArchive(ctx, e.containers, 2, volume.LogsDir, folder.ReadArchive)
 	if errors.Is(err, logfiles.ErrLong) {
 		var run logfiles.Run
 		if run, err = reader.on(ctx, plan.Login); err == nil {
-			err = folder.Fetch(ctx, run, store.LogsDir)
+			err = folder.Fetch(ctx, run, volume.LogsDir)
 		}
 	}
 	e.miss("some logs", err)
@@ -35,7 +35,7 @@ func (s Source) gatherLogs(ctx context.Context, e *bundle) {
 		e.add(name, log)
 	}
 	for _, name := range slices.Sorted(maps.Keys(folder.LeftOut)) {
-		file, place := folder.LeftOut[name], path.Join(path.Dir(store.LogsDir), name)
+		file, place := folder.LeftOut[name], path.Join(path.Dir(volume.LogsDir), name)
 		what, more := "is not text", ""
 		if file.IsCore {
 			what, more = "is a core dump", "; its backtrace is in "+name+".backtrace"
@@ -52,9 +52,9 @@ func (s Source) gatherLogs(ctx context.Context, e *bundle) {
 
 // A volumeReader runs commands beside the lab's volume: in a container of the lab, or in one of its own if none runs.
 type volumeReader struct {
-	hosts      *containers.Set
+	hosts      *hosts.Set
 	containers []observed.Host
-	visitor    *containers.Visitor
+	visitor    *hosts.Visitor
 }
 
 // backtrace prefers the container that made the core, which may have programs that the others lack.

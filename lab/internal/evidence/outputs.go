@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/report"
-	"github.com/slurmlab/slurmlab/lab/internal/session"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/report"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/accounts"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // commonUsers are in every lab, and so say nothing of a site.
@@ -19,7 +19,7 @@ var commonUsers = []string{"root", "slurm", "alice", "bob"}
 
 // siteUsers lists the users of a lab that has, or had, a site's accounts or database. Those with a login come first.
 func (s Source) siteUsers(ctx context.Context, hosts []observed.Host, description []byte) ([]string, error) {
-	files, err := s.copyTree(ctx, hosts, 5, store.SiteUsersFile)
+	files, err := s.copyTree(ctx, hosts, 5, volume.SiteUsersFile)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (s Source) siteUsers(ctx context.Context, hosts []observed.Host, descriptio
 	if stored, err := plan.Parse(description); err == nil {
 		p = stored
 	}
-	noted, isNoted := files[path.Base(store.SiteUsersFile)]
+	noted, isNoted := files[path.Base(volume.SiteUsersFile)]
 	if !isNoted && p.Config.Accounts == "" && p.Database == nil {
 		return nil, nil
 	}

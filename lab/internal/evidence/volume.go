@@ -16,12 +16,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/slurmlab/slurmlab/lab/internal/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/journal"
-	"github.com/slurmlab/slurmlab/lab/internal/logfiles"
-	"github.com/slurmlab/slurmlab/lab/internal/observed"
-	"github.com/slurmlab/slurmlab/lab/internal/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/store"
+	"github.com/slurmlab/slurmlab/lab/internal/evidence/logfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // A longer file of the user's is data, and not a key.
@@ -40,8 +40,8 @@ func (s Source) gatherVolume(ctx context.Context, e *bundle) error {
 	if s.Plan.Config.Clock {
 		all.Go(func() {
 			// There is no such file until the clock has moved.
-			offset, _ := s.copyTree(ctx, e.containers, 2, store.ClockFile)
-			e.ahead, _ = time.ParseDuration(string(offset[path.Base(store.ClockFile)]) + "s")
+			offset, _ := s.copyTree(ctx, e.containers, 2, volume.ClockFile)
+			e.ahead, _ = time.ParseDuration(string(offset[path.Base(volume.ClockFile)]) + "s")
 		})
 	}
 	all.Wait()
@@ -59,13 +59,13 @@ func (s Source) gatherVolume(ctx context.Context, e *bundle) error {
 	e.addConfiguration(files)
 	e.events = journal.Parse(string(events["events"]))
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
-		if death, whole := store.ParseDeath(path.Base(name), string(notes[name])); whole {
+		if death, whole := volume.ParseDeath(path.Base(name), string(notes[name])); whole {
 			e.deaths = append(e.deaths, death)
 		}
 	}
 	for _, each := range e.containers {
 		if each.Exited && journalErr == nil && !journal.StoppedOnPurpose(e.events, each.Name) {
-			e.deaths = append(e.deaths, store.Death{Host: each.Name, How: "has exited"})
+			e.deaths = append(e.deaths, volume.Death{Host: each.Name, How: "has exited"})
 		}
 	}
 	e.miss("the journal", cmp.Or(journalErr, notesErr))

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// gpuTypes has the type of each of a node's devices.
+func gpuTypes(group config.NodeGroup) (types []string) {
+	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
+		types = append(types, slices.Repeat([]string{kind}, group.GPUs[kind])...)
+	}
+	return types
+}
+
+// setGPUVariables describes a node's GPUs to the image's gpus.sh and nvidia-smi.
+func (p *Lab) setGPUVariables(variables *shell.Variables, h Host) {
+	var taken []string
+	for _, index := range p.TakenGPUs[h.Name] {
+		taken = append(taken, strconv.Itoa(index))
+	}
+	variables.SetList("GPU_TYPES", gpuTypes(h.Group))
+	variables.SetList("TAKEN_GPUS", taken)
+}
+
+// withoutGPUs takes devices out of a gres.conf, as AutoDetect would: slurmd refuses to start if a File is missing.
+func withoutGPUs(gresConf string, indexes []int) string {
+	var gone []string
+	for _, index := range indexes {
+		gone = append(gone, fmt.Sprintf("/dev/tty%d", index))
+	}
+	var text strings.Builder
+	for line := range strings.Lines(gresConf) {
+		text.WriteString(withoutDevices(line, gone))
+	}
+	return text.String()
+}
+
+var (
+	sharesLine  = regexp.MustCompile(`(?i)\bName="?(shard|mps)\b`)
+	sharesEntry = regexp.MustCompile(`(^|,)(shard|mps)\b`)
+)
+
+// SharesGPUs reports whether a node has shards or MPS shares. Its slurmd does not start without a GPU.
+func (h Host) SharesGPUs() bool { return sharesEntry.MatchString(nodeShape(h.Group).Get("Gres")) }
+
+func withoutDevices(line string, gone []string) string {
+	hasKey := func(key string) func(string) bool {
+		return func(word string) bool { return strings.HasPrefix(strings.ToLower(word), key+"=") }
+	}
+	words := strings.Fields(line)
+	file := slices.IndexFunc(words, hasKey("file"))
+	if file < 0 {
+		return line
+	}
+	devices, _ := slurm.ExpandHostList(strings.Trim(words[file][len("file="):], `"`))
+	left := Without(devices, gone)
+	switch {
+	case len(left) == len(devices):
+		return line
+	case sharesLine.MatchString(line):
+		// slurmd discards the shares of a file that is no GPU. Without their line it would refuse to start.
+		nowhere := slices.Repeat([]string{"/dev/null"}, len(devices)-len(left))
+		words[file] = "File=" + strings.Join(append(left, nowhere...), ",")
+		return strings.Join(words, " ") + "\n"
+	case len(left) == 0:
+		return ""
+	}
+	words[file] = "File=" + slurm.CompressHostList(left)
+	// Slurm counts the files.
+	return strings.Join(slices.DeleteFunc(words, hasKey("count")), " ") + "\n"
+}
+
+// SetGPUTaken takes one GPU from a node, or gives it back.
+func (p *Lab) SetGPUTaken(node string, index int, taken bool) {
+	if p.TakenGPUs == nil {
+		p.TakenGPUs = map[string][]int{}
+	}
+	p.TakenGPUs[node] = slices.DeleteFunc(p.TakenGPUs[node], func(each int) bool { return each == index })
+	if taken {
+		p.TakenGPUs[node] = append(p.TakenGPUs[node], index)
+	}
+	if len(p.TakenGPUs[node]) == 0 {
+		delete(p.TakenGPUs, node)
+	}
+}

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+)
+
+// Labels mark a container, network or volume.
+type Labels map[string]string
+
+// A ContainerSpec is everything that is fixed when a container is made.
+type ContainerSpec struct {
+	Name, Hostname, Image string
+	Command               []string
+	Labels                Labels
+	Network               string
+	Address               netip.Addr
+	Mounts                []Mount
+	Tmpfs                 map[string]string // path: mount options
+	OpenFiles             int64
+	Ports                 []Port
+	Privileges            Privileges
+	// Caller, on rootless Podman, is who the engine's user is in the container. With nil that is root.
+	Caller *IDs
+}
+
+// IDs are a user's.
+type IDs struct {
+	UID int `json:"uid"`
+	GID int `json:"gid"`
+}
+
+// A Port is a TCP port of a container, published on 127.0.0.1.
+type Port struct {
+	Inside int
+	// Loopback is from FreeLoopbackPort. With 0, one is chosen when the container is made.
+	Loopback int
+}
+
+// Privileges are what a container may do beyond Docker's defaults.
+type Privileges struct {
+	Capabilities    []string
+	SecurityOptions []string
+	DeviceRules     []string
+}
+
+// A Mount is a volume, or else a folder of the engine's host.
+type Mount struct {
+	Volume, HostFolder, Target string
+	// ReadOnly is for a HostFolder, which may then be a file.
+	ReadOnly bool
+	// Labels go on the volume, should the engine make it for this mount.
+	Labels Labels
+}
+
+// uninterrupted lets a call that makes something finish after ctx ends.
+// Otherwise the engine could complete it behind the back of the cleanup.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(2*time.Minute))
+}
+
+// CreateVolume makes a volume.
+func (e *Engine) CreateVolume(ctx context.Context, name string, labels Labels) error {
+	_, err := e.ReserveVolume(ctx, name, labels)
+	return err
+}
+
+// ReserveVolume makes a volume unless one has the name, and returns the labels of the one that has it.
+// The engine does that in one step, so of any number of callers one gets its own labels back.
+func (e *Engine) ReserveVolume(ctx context.Context, name string, labels Labels) (Labels, error) {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	options := client.VolumeCreateOptions{Name: name, Labels: labels}
+	if e.Info.Podman {
+		options.DriverOpts = podmanVolumeOptions
+	}
+	result, err := e.api.VolumeCreate(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("create the volume %s: %w", name, err)
+	}
+	return result.Volume.Labels, nil
+}
+
+// Create makes a container, and returns the function that starts it.
+func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(context.Context) error, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if e.Info.Podman {
+		if err := checkPodmanMounts(spec.Mounts); err != nil {
+			return nil, err
+		}
+	}
+	provider, err := e.provider(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Caller != nil {
+		mappingMu.Lock()
+		defer mappingMu.Unlock()
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	created, err := provider.create(ctx, spec.request(e.Info))
+	if err != nil {
+		return nil, fmt.Errorf("create the container %s: %w", spec.Hostname, err)
+	}
+	return func(ctx context.Context) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		ctx, cancel := uninterrupted(ctx)
+		defer cancel()
+		if err := created.Start(ctx); err != nil {
+			return fmt.Errorf("start the container %s: %w", spec.Hostname, err)
+		}
+		return nil
+	}, nil
+}
+
+// Run makes a container and starts it.
+func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
+	start, err := e.Create(ctx, spec)
+	if err != nil {
+		return err
+	}
+	return start(ctx)
+}
+
+// The image's health check is for a lab from "docker run".
+var noHealthCheck = &container.HealthConfig{Test: []string{"NONE"}}
+
+func (s ContainerSpec) request(on Info) testcontainers.ContainerRequest {
+	request := testcontainers.ContainerRequest{
+		Name:     s.Name,
+		Image:    s.Image,
+		Cmd:      s.Command,
+		Labels:   maps.Clone(s.Labels),
+		Networks: []string{s.Network},
+		ConfigModifier: func(config *container.Config) {
+			config.Hostname, config.Image, config.Healthcheck = s.Hostname, s.Image, noHealthCheck
+			if s.Caller != nil {
+				config.User = "0:0" // Podman would run everything as the caller.
+			}
+			// Ryuk reaps by these labels, and would take a lab that is meant to outlive the process.
+			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
+		},
+		HostConfigModifier: func(host *container.HostConfig) {
+			s.configureHost(host)
+			on.adapt(host)
+		},
+		EndpointSettingsModifier: func(endpoints map[string]*network.EndpointSettings) {
+			endpoints[s.Network] = fixedAddress(s.Address)
+		},
+	}
+	for _, port := range s.Ports {
+		request.ExposedPorts = append(request.ExposedPorts, fmt.Sprintf("%d/tcp", port.Inside))
+	}
+	return request
+}
+
+func (s ContainerSpec) configureHost(host *container.HostConfig) {
+	host.NetworkMode = container.NetworkMode(s.Network)
+	host.CgroupnsMode = container.CgroupnsModePrivate
+	host.Init = new(false) // An engine set to add its own init would take PID 1 from s6.
+	host.Tmpfs = s.Tmpfs
+	host.CapAdd = s.Privileges.Capabilities
+	host.SecurityOpt = s.Privileges.SecurityOptions
+	host.DeviceCgroupRules = s.Privileges.DeviceRules
+	if s.Caller != nil {
+		host.UsernsMode = container.UsernsMode(fmt.Sprintf("keep-id:uid=%d,gid=%d", s.Caller.UID, s.Caller.GID))
+	}
+	if s.OpenFiles != 0 {
+		host.Ulimits = []*container.Ulimit{{Name: "nofile", Soft: s.OpenFiles, Hard: s.OpenFiles}}
+	}
+	host.PortBindings = network.PortMap{}
+	for _, port := range s.Ports {
+		binding := network.PortBinding{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}
+		if number := cmp.Or(port.Loopback, FreeLoopbackPort()); number != 0 {
+			binding.HostPort = strconv.Itoa(number)
+		}
+		host.PortBindings[network.MustParsePort(fmt.Sprintf("%d/tcp", port.Inside))] = []network.PortBinding{binding}
+	}
+	host.Mounts = append(host.Mounts, mountsOf(s.Mounts)...)
+}
+
+func mountsOf(wanted []Mount) (mounts []mount.Mount) {
+	for _, m := range wanted {
+		if m.HostFolder != "" {
+			mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target, ReadOnly: m.ReadOnly})
+			continue
+		}
+		mounts = append(mounts, mount.Mount{
+			Type: mount.TypeVolume, Source: m.Volume, Target: m.Target,
+			VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: m.Labels},
+		})
+	}
+	return mounts
+}
+
+// adapt makes a container on this engine what it would be on plain Docker.
+func (i Info) adapt(host *container.HostConfig) {
+	if i.SELinux { // which would deny writes to cgroups, and every folder of the host that it has not labelled
+		host.SecurityOpt = slices.Concat(host.SecurityOpt, []string{"label=disable"})
+	}
+	if i.Podman {
+		adaptToPodman(host)
+	}
+}
+
+func fixedAddress(address netip.Addr) *network.EndpointSettings {
+	return &network.EndpointSettings{IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: address}}
+}

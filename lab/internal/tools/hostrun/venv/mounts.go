@@ -1,0 +1,135 @@
+package venv
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+)
+
+// Folders of the lab.
+const (
+	// hostRoot has, under their own paths, the folders of this machine that cannot be at those paths.
+	hostRoot = "/slurmlab-python/host"
+	// linksRoot has, for each interpreter, links to its libraries by the names that the loader looks for.
+	linksRoot = "/slurmlab-python/libraries"
+)
+
+// mounts collects what one lab mounts.
+type mounts struct {
+	cfg  *lab.Config
+	list []lab.HostMount
+}
+
+func within(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }
+
+func (m *mounts) put(source, target string) {
+	if !slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Target == target }) && !slices.Contains(m.cfg.HostFolders, target) {
+		m.list = append(m.list, lab.HostMount{Source: source, Target: target})
+	}
+}
+
+// shows reports whether the lab has a path of this machine, at that same path.
+func (m *mounts) shows(name string) bool {
+	return slices.ContainsFunc(m.cfg.HostFolders, func(folder string) bool { return within(name, folder) }) ||
+		slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Source == old.Target && within(name, old.Target) })
+}
+
+func (m *mounts) check(target string) error {
+	// The lab may share these, but cannot do without their programs, or without writing to them.
+	if slices.Contains([]string{"/usr/local", "/opt", "/tmp", "/var/tmp"}, target) || filepath.Dir(target) == "/home" {
+		return fmt.Errorf("%q would hide a folder that jobs need", target)
+	}
+	c := config.Config{Shared: m.cfg.Shared, Files: map[string]config.File{}}
+	for name := range m.cfg.Files {
+		c.Files[name] = config.File{}
+	}
+	return c.CheckHostPath(target)
+}
+
+// aside mounts a folder under hostRoot. Nearly all that it is asked for lies in /usr.
+func (m *mounts) aside(folder string) {
+	if within(folder, "/usr") {
+		folder = "/usr"
+	}
+	if !slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return within(hostRoot+folder, old.Target) }) {
+		m.put(folder, hostRoot+folder)
+	}
+}
+
+func (m *mounts) add(e *Env) error {
+	places := []string{e.Folder}
+	for _, alias := range e.Aliases {
+		// In a folder that the lab sees, it sees the link too.
+		if !m.shows(alias) && m.check(alias) == nil {
+			places = append(places, alias)
+		}
+	}
+	if err := m.check(e.Folder); err != nil {
+		return fmt.Errorf("it cannot be mounted: %w", err)
+	}
+	for _, place := range places {
+		m.put(e.Folder, place)
+	}
+	if isVenv(e.Folder) {
+		if err := m.cover(e, places); err != nil {
+			return err
+		}
+	}
+	// Editable installs lie elsewhere. Check names any that cannot be mounted.
+	for _, folder := range slices.Sorted(slices.Values(e.python.Paths)) {
+		if !within(folder, e.python.Base) && !m.shows(folder) && m.check(folder) == nil {
+			m.put(folder, folder)
+		}
+	}
+	return nil
+}
+
+// cover mounts a venv's interpreter and libraries, and covers what in the venv leads to the interpreter.
+func (m *mounts) cover(e *Env, places []string) error {
+	base, program := e.python.Base, hostRoot+e.python.Program
+	if m.check(base) == nil {
+		m.put(base, base)
+		if within(e.python.Program, base) {
+			program = e.python.Program
+		}
+	} else {
+		m.aside(base)
+		base = hostRoot + base
+	}
+	m.aside(e.Folder)
+	if program != e.python.Program {
+		m.aside(filepath.Dir(e.python.Program))
+	}
+
+	libraries, err := findLibraries(e.python)
+	if err != nil {
+		return err
+	}
+	for _, folder := range libraries.folders() {
+		m.aside(folder)
+	}
+	links, err := libraries.links().save()
+	if err != nil {
+		return err
+	}
+	linksInLab := filepath.Join(linksRoot, filepath.Base(links))
+	m.put(links, linksInLab)
+
+	copies, err := coverFiles(e, base, launcher(libraries.loader != "", linksInLab, program))
+	if err != nil {
+		return err
+	}
+	folder, err := copies.save()
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
+		m.put(filepath.Join(folder, "bin"), filepath.Join(place, "bin"))
+		m.put(filepath.Join(folder, "pyvenv.cfg"), filepath.Join(place, "pyvenv.cfg"))
+	}
+	return nil
+}

@@ -1,0 +1,301 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+const maxGPUs = 64
+
+// A gres is one entry of a node's Gres, such as gpu:a100:4.
+type gres struct {
+	name, kind string
+	count      uint64
+	noConsume  bool
+	text       string
+}
+
+var (
+	socketsSuffix = regexp.MustCompile(`\(S:[^)]*\)`)
+	gresCount     = regexp.MustCompile(`^(\d{1,18})(?i:([kmgtp])(?:i?b)?)?$`)
+)
+
+func parseGresCount(text string) (uint64, bool) {
+	match := gresCount.FindStringSubmatch(text)
+	if match == nil {
+		return 0, false
+	}
+	count, _ := strconv.ParseUint(match[1], 10, 64)
+	if match[2] != "" {
+		count <<= 10 * (1 + strings.Index("kmgtp", strings.ToLower(match[2])))
+	}
+	return count, true
+}
+
+func parseGres(s setting) ([]gres, error) {
+	var all []gres
+	for _, entry := range splitList(socketsSuffix.ReplaceAllString(s.value, "")) {
+		name, rest, _ := strings.Cut(entry, ":")
+		parts := strings.FieldsFunc(rest, func(r rune) bool { return r == ':' })
+		g := gres{name: name, count: 1, noConsume: slices.Contains(parts, "no_consume"), text: entry}
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "no_consume" })
+		if last := len(parts) - 1; last >= 0 {
+			if count, isCount := parseGresCount(parts[last]); isCount {
+				g.count, parts = count, parts[:last]
+			}
+		}
+		if len(parts) > 0 {
+			g.kind = parts[0]
+		}
+		if g.isGPU() && (strings.EqualFold(g.kind, "shard") || strings.EqualFold(g.kind, "shards")) {
+			return nil, s.at.errorf("Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
+		}
+		if len(parts) > 1 || g.isGPU() && naming.GPUType.CheckOptional(g.kind) != nil {
+			return nil, s.at.errorf("Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
+		}
+		all = append(all, g)
+	}
+	return all, nil
+}
+
+func (g gres) isGPU() bool     { return strings.EqualFold(g.name, "gpu") }
+func (g gres) sharesGPU() bool { return g.name == "shard" || g.name == "mps" }
+
+// readGres makes GPUs fake ones, and returns the other resources, which need no device of their own.
+func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
+	all, err := parseGres(s)
+	if err != nil {
+		return nil, err
+	}
+	gpus, total := lab.GPUs{}, uint64(0)
+	for _, g := range all {
+		if !g.isGPU() {
+			continue
+		}
+		if g.noConsume {
+			im.reportRepeated(g.text, s.at, "removed no_consume from "+g.text, "a job owns the fake GPUs that it is given")
+		}
+		if g.count > maxGPUs-total {
+			g.count = maxGPUs - total
+			im.reportRepeated(g.text, s.at, fmt.Sprintf("cut %s to %d", g.text, g.count), "a lab node has at most 64 GPUs")
+		}
+		if total += g.count; g.count > 0 {
+			gpus[g.kind] += int(g.count)
+		}
+	}
+	if untyped := gpus[""]; untyped > 0 && len(gpus) > 1 {
+		delete(gpus, "")
+		gpus["other"] += untyped
+		im.reportRepeated(s.key, s.at, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
+	}
+	if len(gpus) > 0 {
+		group.GPUs = gpus
+		if !slices.Contains(im.gresTypes, "gpu") {
+			im.reportRepeated("GresTypes", s.at, "added gpu to GresTypes", "without it, Slurm ignores the GPUs of this line")
+		}
+	}
+	others := slices.DeleteFunc(all, gres.isGPU)
+	for _, name := range []string{"mps", "shard"} {
+		others = im.fitShares(others, name, gpus, s.at)
+		if kind := unsharedType(others, name, gpus); kind != "" && im.release >= slurm2411 && slices.Contains(im.gresTypes, name) {
+			return nil, s.at.errorf("Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
+				"write %[1]s:COUNT with no type, and choose its GPUs with File in gres.conf", name, kind)
+		}
+	}
+	var texts []string
+	for _, g := range others {
+		texts = append(texts, g.text)
+	}
+	if len(texts) > 0 {
+		group.Conf["Gres+"] = []string{strings.Join(texts, ",")}
+	}
+	return others, nil
+}
+
+// unsharedType returns a type of GPU that a node's typed shards or MPS shares leave out, or "".
+func unsharedType(all []gres, name string, gpus lab.GPUs) string {
+	if !slices.ContainsFunc(all, func(g gres) bool { return g.name == name && g.kind != "" && g.count > 0 }) {
+		return ""
+	}
+	for _, kind := range slices.Sorted(maps.Keys(gpus)) {
+		if !slices.ContainsFunc(all, func(g gres) bool { return g.name == name && g.kind == kind && g.count > 0 }) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// fitShares changes the shards or MPS shares that would stop slurmd, because they fit none of the node's GPUs.
+func (im *importer) fitShares(all []gres, name string, gpus lab.GPUs, at Place) []gres {
+	isShare := func(g gres) bool { return g.name == name }
+	shares := slices.DeleteFunc(slices.Clone(all), func(g gres) bool { return !isShare(g) })
+	merged, kinds := gres{name: name}, map[string]bool{}
+	fit := len(gpus) > 0
+	for _, g := range shares {
+		fit = fit && !kinds[g.kind] && (gpus[g.kind] > 0 || g.kind == "" && len(shares) == 1)
+		kinds[g.kind] = true
+		merged.count += g.count
+	}
+	switch {
+	case fit || len(shares) == 0:
+		return all
+	case len(gpus) == 0:
+		im.reportRepeated(name, at, "removed "+name+" from Gres", "the node has no GPU to share")
+		return slices.DeleteFunc(all, isShare)
+	}
+	merged.text = fmt.Sprintf("%s:%d", name, merged.count)
+	im.reportRepeated(merged.text, at, "changed the node's "+name+" to "+merged.text, "its types are not those of the node's GPUs")
+	return append(slices.DeleteFunc(all, isShare), merged)
+}
+
+// readGresConf gives each of the lab's nodes the lines of the site's gres.conf that apply to it.
+func (im *importer) readGresConf() error {
+	lines, err := im.readOptionalConf("gres.conf")
+	if err != nil {
+		return err
+	}
+	for _, l := range lines {
+		nodes, err := im.labNodesOf(l)
+		if err != nil {
+			return err
+		}
+		for _, n := range nodes {
+			n.gresConf = append(n.gresConf, l)
+		}
+		var words []string
+		for _, s := range l {
+			words = append(words, s.shown())
+		}
+		im.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(words, " ")),
+			"the lab takes each node's GRES from slurm.conf, with fake devices for GPUs, and no Cores or Links")
+	}
+	return nil
+}
+
+// labNodesOf returns the lab's nodes that a line of gres.conf or job_container.conf is for.
+func (im *importer) labNodesOf(l line) ([]*node, error) {
+	list, given := l.get("NodeName")
+	if !given {
+		return im.labNodes(), nil
+	}
+	names, err := im.expand(list)
+	var nodes []*node
+	for _, name := range names {
+		if n := im.nodeByName[name]; n != nil && n.labName != "" {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes, err
+}
+
+// gresLines returns a node's gres.conf, or nil if the one that the lab makes from its GPUs will do.
+func (n *node) gresLines() []string {
+	gpus := n.shape.group.GPUs
+	var lines, deviceKinds []string
+	add := func(name, kind, rest string) {
+		if kind != "" {
+			rest = "Type=" + kind + " " + rest
+		}
+		lines = append(lines, "Name="+name+" "+rest+n.gresFlags(name))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(gpus)) {
+		var devices []string
+		for range gpus[kind] {
+			devices, deviceKinds = append(devices, device(len(deviceKinds))), append(deviceKinds, kind)
+		}
+		add("gpu", kind, "File="+slurm.CompressHostList(devices))
+	}
+	plain := len(lines)
+	for _, g := range n.shape.otherGres {
+		switch {
+		case g.sharesGPU():
+			for i, count := range n.sharesByDevice(g, deviceKinds) {
+				if count > 0 {
+					add(g.name, g.kind, fmt.Sprintf("File=%s Count=%d", device(i), count))
+				}
+			}
+		case n.gresFlags(g.name) != "":
+			add(g.name, g.kind, fmt.Sprintf("Count=%d", g.count))
+		}
+	}
+	if len(lines) == plain && (plain == 0 || n.gresFlags("gpu") == "") {
+		return nil
+	}
+	return lines
+}
+
+func device(index int) string { return "/dev/tty" + strconv.Itoa(index) }
+
+// gresFlags returns the site's Flags for a resource, as the end of a line. CountOnly goes: only GPUs have devices in a lab.
+func (n *node) gresFlags(name string) string {
+	for _, l := range n.gresConf {
+		flags := slices.DeleteFunc(splitList(l.value("Flags")), func(flag string) bool { return strings.EqualFold(flag, "CountOnly") })
+		if l.value("Name") == name && len(flags) > 0 {
+			return " Flags=" + strings.Join(flags, ",")
+		}
+	}
+	return ""
+}
+
+// sharesByDevice deals out shards or MPS shares as the site's gres.conf does or, if that does not say, evenly.
+func (n *node) sharesByDevice(g gres, deviceKinds []string) []uint64 {
+	counts, atSite := make([]uint64, len(deviceKinds)), n.siteShares(g.name, deviceKinds)
+	var devices []int
+	var total uint64
+	for i, kind := range deviceKinds {
+		if g.kind == "" || g.kind == kind {
+			devices, counts[i] = append(devices, i), atSite[i]
+			total += atSite[i]
+		}
+	}
+	if total == g.count {
+		return counts
+	}
+	for done, i := range devices {
+		counts[i] = g.count / uint64(len(devices)-done)
+		g.count -= counts[i]
+	}
+	return counts
+}
+
+// siteShares returns the shares that gres.conf gives to the GPU for which each of the lab's devices stands.
+func (n *node) siteShares(name string, deviceKinds []string) map[int]uint64 {
+	files := func(l line) []string {
+		names, _ := slurm.ExpandHostList(cmp.Or(l.value("File"), l.value("Files"))) // With none, shares are dealt out evenly.
+		return names
+	}
+	indexOf, taken := map[string]int{}, map[int]bool{}
+	for _, l := range n.gresConf {
+		if l.value("Name") != "gpu" {
+			continue
+		}
+		for _, file := range files(l) {
+			for i, kind := range deviceKinds {
+				if !taken[i] && (kind == "" || kind == l.value("Type")) {
+					indexOf[file], taken[i] = i, true
+					break
+				}
+			}
+		}
+	}
+	shares := map[int]uint64{}
+	for _, l := range n.gresConf {
+		count, _ := parseGresCount(l.value("Count"))
+		names := files(l)
+		for _, file := range names {
+			if i, isGPU := indexOf[file]; isGPU && l.value("Name") == name {
+				shares[i] += count / uint64(len(names))
+			}
+		}
+	}
+	return shares
+}

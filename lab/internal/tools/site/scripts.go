@@ -1,0 +1,180 @@
+package site
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/secret"
+	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
+)
+
+// scriptKeys name a program, or with a glob several.
+var scriptKeys = []string{
+	"Epilog", "EpilogSlurmctld", "HealthCheckProgram", "MailProg", "Prolog", "PrologSlurmctld", "ResvEpilog", "ResvProlog",
+	"SrunEpilog", "SrunProlog", "TaskEpilog", "TaskProlog", "UnkillableStepProgram",
+}
+
+// interpreterPackages gives the Debian package of each interpreter that the image lacks.
+var interpreterPackages = map[string]string{
+	"python3": "python3", "python": "python-is-python3", "tcsh": "tcsh", "csh": "tcsh", "zsh": "zsh", "ksh": "ksh",
+}
+
+var (
+	interpreterPattern = regexp.MustCompile(`^#! *\S*?([^\s/]+)(?: +(?:-S +)?(\S+))?(?:\s|$)`)
+	wordPattern        = regexp.MustCompile(`[\w.+-]+`)
+	plainNamePattern   = regexp.MustCompile(`^[\w.+@,/ -]+$`)
+)
+
+// importScript copies what a setting names, and returns its path in the lab, or "".
+func (im *importer) importScript(s setting) string {
+	ending, names := im.folder.find(s.value)
+	if len(names) == 0 {
+		im.report(s.at, "removed "+s.shown(), "the program is not in the folder: copy it in to keep it")
+		return ""
+	}
+	copied := false
+	for _, name := range names {
+		copied = im.copyScript(name, true) || copied
+	}
+	if !copied {
+		im.report(s.at, "removed "+s.shown(), "the program was not copied")
+		return ""
+	}
+	inLab := confFolder + ending
+	if inLab != s.value {
+		im.rewrite(s, inLab, "the lab has the folder's copy there")
+	}
+	return inLab
+}
+
+// copyScript adds a file of the folder to the lab, without its secrets, and reports whether it did.
+func (im *importer) copyScript(name string, mustRun bool) bool {
+	if im.scripts[name] {
+		im.Config.Files[name] = lab.File{Content: im.Config.Files[name].Content, Executable: mustRun || im.Config.Files[name].Executable}
+		return true
+	}
+	at := Place{File: name}
+	data, executable, err := im.folder.read(name)
+	text := textfile.Decode(data)
+	refusal := ""
+	switch {
+	case err != nil:
+		refusal = err.Error()
+	case !plainNamePattern.MatchString(name) || slurmsOwnFile(name) || name == forwarderName:
+		refusal = "the lab cannot have a script of this name"
+	case strings.ContainsRune(text, 0):
+		refusal = "it is not a script, so it cannot be checked for keys and passwords"
+	case secret.HoldsPrivateKey(text) || path.Ext(name) == ".key":
+		refusal = whySecret
+	}
+	im.folder.used[name] = true
+	if refusal != "" {
+		im.report(at, "not copied", refusal)
+		return false
+	}
+	if text != string(data) {
+		im.report(at, "saved with Unix line ends and no byte order mark", "it would not run as it was")
+	}
+	interpreter := interpreterOf(text)
+	if (mustRun || interpreter != "") && !executable {
+		im.report(at, "set the run bit", "it is a program")
+	}
+	isShell := strings.HasSuffix(interpreter, "sh") || interpreter == "" && !slices.Contains([]string{".lua", ".py", ".pl"}, path.Ext(name))
+	if needed := interpreterPackages[interpreter]; needed != "" {
+		im.addPackage(needed, at)
+	}
+	im.scripts[name] = true
+	im.Config.Files[name] = lab.File{Content: []byte(im.hideSecrets(name, text, isShell)), Executable: executable || mustRun || interpreter != ""}
+	return true
+}
+
+// slurmsOwnFile reports whether Slurm would take a file of this name in /etc/slurm for its configuration.
+func slurmsOwnFile(name string) bool {
+	stem, isConf := strings.CutSuffix(name, ".conf")
+	return isConf && slices.Contains(strings.Fields(
+		"acct_gather burst_buffer cgroup gres helpers job_container mpi oci plugstack slurm slurmdbd topology"), stem)
+}
+
+func (im *importer) addPackage(name string, at Place) {
+	if !slices.Contains(im.Config.Packages, name) {
+		im.Config.Packages = append(im.Config.Packages, name)
+		im.report(at, "added the package "+name, "the script needs it")
+	}
+}
+
+func interpreterOf(script string) string {
+	match := interpreterPattern.FindStringSubmatch(script)
+	switch {
+	case match == nil:
+		return ""
+	case match[1] == "env":
+		return match[2]
+	}
+	return match[1]
+}
+
+// copyHelpers copies the scripts that copied scripts mention: by name, by their folder's name, or as a Lua module.
+func (im *importer) copyHelpers() {
+	mentioned := map[string]bool{}
+	for queue := slices.Sorted(maps.Keys(im.scripts)); len(queue) > 0; {
+		for _, name := range queue {
+			for _, word := range wordPattern.FindAllString(string(im.Config.Files[name].Content), -1) {
+				mentioned[word], mentioned[strings.TrimPrefix(path.Ext(word), ".")] = true, true
+			}
+		}
+		queue = nil
+		for _, name := range im.folder.names {
+			base := path.Base(name)
+			isMentioned := mentioned[base] || mentioned[strings.TrimSuffix(base, ".lua")] ||
+				path.Dir(name) != "." && mentioned[path.Base(path.Dir(name))]
+			if isMentioned && !im.scripts[name] && im.copyHelper(name) {
+				queue = append(queue, name)
+			}
+		}
+	}
+}
+
+// copyHelper copies a file that a script mentions, and reports whether the lab has it.
+// Data files stay behind, since nothing tells a list of users from a password.
+func (im *importer) copyHelper(name string) bool {
+	switch {
+	case im.scripts[name]:
+		return true
+	case im.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
+		return false
+	case !im.keepSecrets && (secret.IsNamedAsSecret(name) || !im.isScript(name)):
+		im.folder.used[name] = true
+		im.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
+		return false
+	}
+	return im.copyScript(name, false)
+}
+
+func (im *importer) isScript(name string) bool {
+	if slices.Contains([]string{".lua", ".sh", ".bash", ".py", ".pl"}, path.Ext(name)) {
+		return true
+	}
+	return bytes.HasPrefix(im.folder.head(name), []byte("#!"))
+}
+
+func (im *importer) reportUnusedFiles() {
+	for _, name := range im.folder.names {
+		why := "nothing that the lab keeps uses it"
+		switch {
+		case im.folder.used[name]:
+			continue
+		case name == "slurmdbd.conf":
+			why = whyDatabase + ", and the file holds a password"
+		case secret.IsKeyFile(name) || secret.IsNamedAsSecret(name):
+			why = whySecret
+		case strings.HasPrefix(name, "plugstack.conf"):
+			why = whyPlugins
+		}
+		im.report(Place{File: name}, "not copied", why)
+	}
+}
