@@ -4,28 +4,18 @@
 package Host;
 use strict;
 use warnings;
-
-my $call = require '/usr/lib/slurmlab/syscalls.pl';    # The image's build looks the numbers up.
+require '/usr/lib/slurmlab/Kernel.pm';
 
 our $HOSTS   = '/etc/slurmlab/hosts';    # a folder for each host, which outlives its restarts
 our $PIDS    = '/run/slurmlab/hosts';    # "PID START-TIME" of each host's first process
 our $CGROUPS = '/sys/fs/cgroup';
 our $V2      = -e "$CGROUPS/cgroup.controllers";
 
-my %flag = (mnt => 0x20000, cgroup => 0x2000000, uts => 0x4000000, ipc => 0x8000000, pid => 0x20000000);
-my ($READ_ONLY, $NO_SUID, $NO_DEV, $NO_EXEC, $REMOUNT, $BIND, $RECURSIVE, $PRIVATE) = (1, 2, 4, 8, 32, 4096, 16384, 1 << 18);
-
-sub kernel {
-    my ($name, @arguments) = @_;
-    syscall($call->{$name}, @arguments) >= 0 or die "$name(@arguments): $!\n";
-}
-
-sub mount { kernel('mount', @_[0, 1], $_[2] // 0, $_[3] // 0, $_[4] // 0) }
-sub attach { mount($_[0], $_[1], 0, $BIND | $RECURSIVE) }
+sub attach { Kernel::mount(@_[0, 1], undef, 'bind recursive') }
 
 sub attach_read_only {
     attach(@_);
-    mount('none', $_[1], 0, $REMOUNT | $BIND | $READ_ONLY);
+    Kernel::mount('none', $_[1], undef, 'remount bind ro');
 }
 
 sub slurp {
@@ -74,15 +64,15 @@ sub make_subtrees {
 sub spawn {
     my ($name, $code) = @_;
     make_subtrees($name);
-    kernel('unshare', $flag{pid});
+    Kernel::unshare('pid');
     my $pid = fork // die "fork: $!\n";
     return $pid if $pid;
-    kernel('setsid');
+    Kernel::setsid();
     join_cgroup($_) for subtrees($name);
-    kernel('unshare', $flag{cgroup} | $flag{mnt} | $flag{uts} | $flag{ipc});
-    kernel('sethostname', "$name", length $name);
+    Kernel::unshare(qw(cgroup mnt uts ipc));
+    Kernel::sethostname($name);
     $ENV{HOSTNAME} = $name;
-    mount('none', '/', 0, $RECURSIVE | $PRIVATE);
+    Kernel::mount('none', '/', undef, 'recursive private');
     own_cgroups($name);
     own_folders($name);
     own_run_and_dev();
@@ -96,8 +86,8 @@ sub own_cgroups {
         attach($_, s{/[^/]*\z}{}r) for subtrees($name);
         return;
     }
-    kernel('umount2', "$CGROUPS", 2);    # 2 is MNT_DETACH
-    mount('cgroup2', $CGROUPS, 'cgroup2', $NO_SUID | $NO_DEV | $NO_EXEC);
+    Kernel::detach($CGROUPS);
+    Kernel::mount('cgroup2', $CGROUPS, 'cgroup2', 'nosuid nodev noexec');
     # As cgroups.sh does for a container.
     folder("$CGROUPS/$_") for qw(init.scope system.slice);
     join_cgroup("$CGROUPS/init.scope");
@@ -134,7 +124,7 @@ sub own_folders {
 # Both lie in one new tmpfs, which is filled where nothing else is, and then put in their places.
 sub own_run_and_dev {
     my $new = '/run/slurmlab/new';
-    mount('tmpfs', $new, 'tmpfs', $NO_SUID, 'mode=755');
+    Kernel::mount('tmpfs', $new, 'tmpfs', 'nosuid', 'mode=755');
     folder("$new/$_") for qw(run run/slurmlab run/slurmd dev);
     folder("$new/$_", 01777) for qw(dev/shm run/lock run/slurmctld run/slurmdbd run/mysqld run/slurmlab/commands run/slurmlab/services);
     for (qw(run/munge dev/pts)) {
@@ -146,7 +136,7 @@ sub own_run_and_dev {
         if (-l _) { symlink readlink "/dev/$entry", "$new/dev/$entry" }
         elsif (-c _) {
             my $own = "$new/dev/$entry";
-            if (eval { kernel('mknodat', -100, $own, $mode, $number) }) { chmod $mode & 0777, $own }    # -100 is AT_FDCWD
+            if (eval { Kernel::mknod($own, $mode, $number) }) { chmod $mode & 0777, $own }
             else { put($own); attach("/dev/$entry", $own) }    # No rootless engine allows mknod.
         }
     }
@@ -155,7 +145,7 @@ sub own_run_and_dev {
 }
 
 sub own_proc {
-    mount('proc', '/proc', 'proc', $NO_SUID | $NO_DEV | $NO_EXEC);
+    Kernel::mount('proc', '/proc', 'proc', 'nosuid nodev noexec');
     # As the engine has them.
     attach_read_only($_, $_) for grep { -e } map { "/proc/$_" } qw(sys sysrq-trigger irq bus fs);
 }
@@ -178,11 +168,11 @@ sub fork_into {
     my ($name) = @_;
     my $first = pid_of($name) // die "$name has stopped\n";
     my ($pids, @others) = map { open my $file, '<', "/proc/$first/ns/$_" or die "$name has stopped\n"; $file } qw(pid cgroup ipc uts mnt);
-    kernel('setns', fileno $pids, 0);
+    Kernel::setns($pids);
     my $pid = fork // die "fork: $!\n";
     return $pid if $pid;
     join_cgroup($V2 ? "$_/init.scope" : $_) for subtrees($name);
-    kernel('setns', fileno $_, 0) for @others;
+    Kernel::setns($_) for @others;
     $ENV{HOSTNAME} = $name;
     return 0;
 }
