@@ -43,6 +43,9 @@ func (c Change) String() string { return update.Change(c).String() }
 
 // changesOf describes an update. made are the hosts that were made again before it.
 func changesOf(u *update.Update, made []string) Changes {
+	if u == nil {
+		return Changes{Launched: made}
+	}
 	changes := Changes{Launched: slices.Concat(made, plan.Names(u.Launch)), Removed: u.Removed, Kept: u.Kept}
 	for _, setting := range u.Settings {
 		changes.Settings = append(changes.Settings, Change(setting))

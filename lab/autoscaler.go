@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/background"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
-	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/change/autoscale"
-	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
@@ -35,10 +32,8 @@ type AutoscalerInfo struct {
 }
 
 // Autoscaler tells who serves the lab's elastic groups.
-func (c *Cluster) Autoscaler() AutoscalerInfo { return c.autoscaler() }
-
-func (c *core) autoscaler() AutoscalerInfo {
-	pid, held := c.store.Autoscaler().Holder()
+func (c *Cluster) Autoscaler() AutoscalerInfo {
+	pid, held := c.volume.Autoscaler().Holder()
 	return AutoscalerInfo{Needed: c.plan().HasPools(), Running: held, PID: pid}
 }
 
@@ -59,7 +54,7 @@ func (o *ownership) stopAutoscaler() {
 	}
 }
 
-func (c *core) isOwned() bool {
+func (c *Cluster) isOwned() bool {
 	c.owner.mu.Lock()
 	defer c.owner.mu.Unlock()
 	return c.owner.disown != nil
@@ -87,12 +82,12 @@ func (c *Cluster) Keep(ctx context.Context) error {
 }
 
 // ensureAutoscaler sees to it that a lab with elastic groups has an autoscaler, and that it looks at the lab now.
-func (c *core) ensureAutoscaler(ctx context.Context) error {
+func (c *Cluster) ensureAutoscaler(ctx context.Context) error {
 	c.owner.mu.Lock()
 	defer c.owner.mu.Unlock()
-	switch autoscaler := c.autoscaler(); {
+	switch autoscaler := c.Autoscaler(); {
 	case autoscaler.Running:
-		c.store.Wake(ctx)
+		c.volume.Wake(ctx)
 		return nil
 	case !autoscaler.Needed || c.owner.closed:
 		return nil
@@ -103,8 +98,8 @@ func (c *core) ensureAutoscaler(ctx context.Context) error {
 }
 
 // runAutoscaler starts one in this process. The caller holds c.owner.mu.
-func (c *core) runAutoscaler() error {
-	release, won, err := c.store.Autoscaler().Take()
+func (c *Cluster) runAutoscaler() error {
+	release, won, err := c.volume.Autoscaler().Take()
 	if !won {
 		return err
 	}
@@ -119,7 +114,7 @@ func (c *core) runAutoscaler() error {
 }
 
 // spawnAutoscaler returns when a background process has the lease, or has found it taken.
-func (c *core) spawnAutoscaler(ctx context.Context) error {
+func (c *Cluster) spawnAutoscaler(ctx context.Context) error {
 	process, err := background.Start(autoscalerTask, c.plan().Name+" "+c.plan().ID, nil)
 	if err != nil {
 		return err
@@ -142,7 +137,7 @@ func autoscaleInBackground(argument string) error {
 		return err
 	}
 	c := newCluster(e, &plan.Lab{Name: name, ID: id})
-	release, won, err := c.store.Autoscaler().Take()
+	release, won, err := c.volume.Autoscaler().Take()
 	if err != nil {
 		return err
 	}
@@ -153,27 +148,16 @@ func autoscaleInBackground(argument string) error {
 	return nil
 }
 
-func (c *core) autoscale(ctx context.Context, release func()) {
-	loop := autoscale.Loop{Store: c.store, Hosts: c.hosts, Observe: c.observe, RenewHardware: c.renewHardware}
-	loop.Run(ctx, release)
+func (c *Cluster) autoscale(ctx context.Context, release func()) {
+	(&autoscale.Loop{Lab: c.lab, Volume: c.volume}).Run(ctx, release)
 }
 
 // WaitScaledDown waits until every elastic group is back at its Count, for Slurm and for the engine, and returns the history.
 // Call it when the jobs have ended: a pool that is yet to grow is scaled down too.
 func (c *Cluster) WaitScaledDown(ctx context.Context) (History, error) {
-	var found observed.Lab
-	err := c.wait(ctx, "the elastic groups to scale down", logSearch{"slurmctld.log", "[Pp]ower|POWER"}, func(ctx context.Context) (err error) {
-		if found, err = c.observe(ctx); err != nil {
-			return err
-		}
-		if err = found.ScaledDown(); err != nil {
-			// This look costs more than other polls, and Slurm powers nodes down only once a second.
-			poll.Pause(ctx, 100*time.Millisecond)
-		}
-		return err
-	})
+	found, err := c.watch.AwaitScaledDown(ctx)
 	if err != nil {
-		return History{}, err
+		return History{}, c.public(err)
 	}
 	return c.history(ctx, found.Launches)
 }
@@ -192,14 +176,5 @@ func (c *Cluster) SetLaunchFault(ctx context.Context, group string, fault Launch
 	if fault.Delay < 0 {
 		return fmt.Errorf("the launch delay %s is negative", fault.Delay)
 	}
-	return c.changing(ctx, func(p *plan.Lab) error {
-		if !slices.ContainsFunc(p.Pools(), func(g config.NodeGroup) bool { return g.Name == group }) {
-			return fmt.Errorf("the lab has no elastic group %.80q: that is a group whose max is above its count", group)
-		}
-		if p.LaunchFaults == nil {
-			p.LaunchFaults = map[string]plan.LaunchFault{}
-		}
-		p.LaunchFaults[group] = plan.LaunchFault(fault)
-		return c.store.Write(ctx, p)
-	})
+	return c.public(change.SetLaunchFault(ctx, c.lab, group, plan.LaunchFault(fault)))
 }

@@ -7,8 +7,11 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/progress"
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/compose"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
@@ -29,22 +32,23 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err := checkComposable(resolved); err != nil {
 		return err
 	}
+	report := progress.To(cfg.Progress)
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	if e.Info.Rootless || e.Info.Podman {
-		_, _ = fmt.Fprintf(orStderr(cfg.Progress), "slurmlab: warning: the Compose file is for Docker as root, and this engine is %s\n", e.Info.Kind())
+		_, _ = fmt.Fprintf(report.Loud(), "slurmlab: warning: the Compose file is for Docker as root, and this engine is %s\n", e.Info.Kind())
 	}
-	img, err := ensureImage(ctx, e, resolved, cfg.Progress)
+	img, err := ensureImage(ctx, e, resolved, report)
 	if err != nil {
 		return err
 	}
-	asStarted := newPlan("compose", "compose", resolved, img, engine.Info{})
+	asStarted := change.NewPlan("compose", "compose", resolved, img, platform.Engine{})
 	if err := asStarted.CheckGroups(); err != nil {
 		return err
 	}
-	warnOfSettings(cfg.Progress, asStarted)
+	report.Warn(asStarted.SettingWarnings()...)
 	project, err := composeProject(resolved, img.SlurmVersion, dir)
 	if err != nil {
 		return err
@@ -89,9 +93,8 @@ func composeProject(cfg config.Config, slurmVersion, dir string) (compose.Projec
 	if err := p.Place(netip.PrefixFrom(subnets.Masked().Addr(), p.SubnetBits())); err != nil {
 		return compose.Project{}, err
 	}
-	version, _ := parseVersion(slurmVersion) // ensureImage has read it.
 	project := compose.Project{
-		Slurm: fmt.Sprintf("%d.%02d", version.Major, version.Minor), Subnet: p.Subnet, Isolated: cfg.Isolated,
+		Slurm: p.Version().Release(), Subnet: p.Subnet, Isolated: cfg.Isolated,
 		Plan: p.Files(p.Hosts()), PlanTarget: plan.PlanDir, Login: plan.Login, Ready: volume.LoginReadyCommand(),
 		Image: compose.Image{Prebuilt: cfg.Image},
 	}

@@ -67,3 +67,11 @@ func copyValue(to, from reflect.Value) {
 		to.Set(from.Convert(to.Type()))
 	}
 }
+
+// each converts a list.
+func each[From, To any](list []From, convert func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

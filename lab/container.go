@@ -81,15 +81,14 @@ func (c *Cluster) Containers(ctx context.Context) ([]ContainerInfo, error) {
 
 // runWatched is run for a command of the user's choice, which may set a limit or meet one.
 func (c *Container) runWatched(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-	if err := c.cluster.beforeCommand(ctx, argv); err != nil {
+	if err := c.cluster.limits.Before(ctx, c.cluster.plan(), argv); err != nil {
 		return nil, err
 	}
 	out, err := c.run(ctx, stdin, argv...)
-	return out, cmp.Or(c.cluster.afterCommand(ctx, argv), err)
+	return out, cmp.Or(c.cluster.limits.After(ctx, c.cluster.plan(), argv), err)
 }
 
 // run runs a short command as the cluster's user, in /shared.
 func (c *Container) run(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-	out, err := c.cluster.hosts.Run(ctx, c.name, session.Request{User: c.cluster.userName(), Dir: config.SharedFolder, Argv: argv, Stdin: stdin})
-	return out, asExitError(err)
+	return c.cluster.hosts.Run(ctx, c.name, session.Request{User: c.cluster.userName(), Dir: config.SharedFolder, Argv: argv, Stdin: stdin})
 }

@@ -3,7 +3,7 @@ package lab
 import (
 	"context"
 
-	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
@@ -39,9 +39,7 @@ func (d *Daemon) Stop(ctx context.Context) error { return d.control(ctx, volume.
 func (d *Daemon) Kill(ctx context.Context) error { return d.control(ctx, volume.Kill) }
 
 // Start starts the daemon, and returns when it serves. If it dies instead, the error is a [*DeathError].
-func (d *Daemon) Start(ctx context.Context) error {
-	return d.container.cluster.startDaemons(ctx, d.container.name, string(d.name))
-}
+func (d *Daemon) Start(ctx context.Context) error { return d.control(ctx, volume.Start) }
 
 // Restart is Stop, then Start.
 func (d *Daemon) Restart(ctx context.Context) error {
@@ -55,31 +53,9 @@ func (d *Daemon) Restart(ctx context.Context) error {
 func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, volume.Pause) }
 
 // Resume undoes Pause.
-func (d *Daemon) Resume(ctx context.Context) error {
-	if err := d.control(ctx, volume.Resume); err != nil {
-		return err
-	}
-	return d.container.cluster.recall(ctx, d.container.name)
-}
+func (d *Daemon) Resume(ctx context.Context) error { return d.control(ctx, volume.Resume) }
 
 func (d *Daemon) control(ctx context.Context, verb volume.Verb) error {
-	return d.container.cluster.store.Control(ctx, verb, d.container.name, string(d.name))
-}
-
-// startDaemons starts those that are down, in order, and returns when they all serve.
-func (c *core) startDaemons(ctx context.Context, host string, daemons ...string) error {
-	for _, daemon := range daemons {
-		if err := c.store.Control(ctx, volume.Start, host, daemon); err != nil {
-			return err
-		}
-		if err := c.awaitStarted(ctx, host, daemon); err != nil {
-			return err
-		}
-		if daemon == plan.Munged {
-			if err := c.recall(ctx, host); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	c := d.container.cluster
+	return c.public(change.ControlDaemon(ctx, c.lab, verb, d.container.name, string(d.name)))
 }

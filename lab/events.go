@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 )
 
@@ -47,16 +46,9 @@ type Event struct {
 
 // Events returns what every process has done to the lab since it started or was reset, oldest first.
 func (c *Cluster) Events(ctx context.Context) (events []Event, err error) {
-	entries, err := c.store.Journal(ctx)
+	entries, err := c.volume.Journal(ctx)
 	for _, entry := range entries {
 		events = append(events, Event{entry.Time, EventKind(entry.Kind), entry.Host, entry.Detail})
 	}
 	return events, err
-}
-
-// journal adds an event. It cannot fail the action that it tells of: the lab may have no container left to write with.
-func (c *core) journal(ctx context.Context, kind, host, detail string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(10*time.Second))
-	defer cancel()
-	_ = c.store.AddEvent(ctx, kind, host, detail)
 }

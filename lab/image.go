@@ -3,12 +3,13 @@ package lab
 import (
 	"context"
 	"fmt"
-	"io"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/progress"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // An Image is a lab image on the engine.
@@ -34,20 +35,20 @@ func buildImage(ctx context.Context, cfg Config, refresh bool) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	img, err := image.Build(ctx, e, resolved.ImageSpec(), refresh, orStderr(cfg.Progress))
+	img, err := image.Build(ctx, e, resolved.ImageSpec(), refresh, progress.To(cfg.Progress).Loud())
 	if err != nil {
 		return Image{}, err
 	}
-	version, err := parseVersion(img.SlurmVersion)
-	return Image{Name: img.Ref, Slurm: version}, err
+	_, err = slurm.ParseVersion(img.SlurmVersion)
+	return Image{Name: img.Ref, Slurm: versionOf(img.SlurmVersion)}, err
 }
 
-func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, progress io.Writer) (plan.Image, error) {
-	img, err := image.Ensure(ctx, e, cfg.ImageSpec(), orStderr(progress))
+func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, report progress.Steps) (plan.Image, error) {
+	img, err := image.Ensure(ctx, e, cfg.ImageSpec(), report.Loud())
 	if err != nil {
 		return plan.Image{}, err
 	}
-	if _, err := parseVersion(img.SlurmVersion); err != nil {
+	if _, err := slurm.ParseVersion(img.SlurmVersion); err != nil {
 		return plan.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
 	}
 	if cfg.SSH && img.Layout < 2 {

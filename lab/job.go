@@ -2,11 +2,10 @@ package lab
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/watch"
 )
 
 // A Job is a job, a job array or one of its tasks, or a heterogeneous job or one of its components.
@@ -20,18 +19,12 @@ type Job struct {
 // Job returns the job with that ID, however it was submitted.
 func (c *Cluster) Job(id string) *Job { return &Job{ID: id, cluster: c} }
 
-// Jobs returns every job that the controller remembers. It forgets one MinJobAge after its end; [Cluster.Records] does not.
-func (c *Cluster) Jobs(ctx context.Context) ([]JobInfo, error) { return c.jobs(ctx) }
+func (j *Job) watched() watch.Job { return j.cluster.watch.Job(j.ID) }
 
-func (c *Cluster) jobs(ctx context.Context, ids ...string) ([]JobInfo, error) {
-	jobs, err := readJobs(ctx, c.query, ids...)
-	if err == nil {
-		err = fillOutputPaths(ctx, c.query, c.Version(), jobs)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return jobs, nil
+// Jobs returns every job that the controller remembers. It forgets one MinJobAge after its end; [Cluster.Records] does not.
+func (c *Cluster) Jobs(ctx context.Context) ([]JobInfo, error) {
+	jobs, err := c.watch.Jobs(ctx)
+	return each(jobs, jobInfo), c.public(err)
 }
 
 // Task returns one task of a job array.
@@ -39,27 +32,13 @@ func (j *Job) Task(index int) *Job { return j.cluster.Job(j.ID + "_" + strconv.I
 
 // Info returns the controller's view of the job. It is that of an array's first task, or of the first component.
 func (j *Job) Info(ctx context.Context) (JobInfo, error) {
-	jobs, err := j.cluster.jobs(ctx, j.ID)
-	if err != nil {
-		return JobInfo{}, err
-	}
-	if len(jobs) == 0 {
-		return JobInfo{}, j.unknown()
-	}
-	return jobs[0], nil
-}
-
-func (j *Job) unknown() error {
-	if strings.Contains(j.ID, "_") {
-		return fmt.Errorf("the controller has no job %.40s: it never had, it forgot the job after MinJobAge, "+
-			"or the task was cancelled by itself before it started, of which Slurm keeps no record", j.ID)
-	}
-	return fmt.Errorf("the controller has no job %.40s: it never had, or it forgot the job after MinJobAge", j.ID)
+	job, err := j.watched().Info(ctx)
+	return jobInfo(job), j.cluster.public(err)
 }
 
 // Cancel asks Slurm to cancel the job. It does not wait for the job to end.
 func (j *Job) Cancel(ctx context.Context) error {
-	if _, err := jobFilter([]string{j.ID}); err != nil {
+	if err := slurm.CheckJobID(j.ID); err != nil {
 		return err
 	}
 	_, err := j.cluster.Login().Run(ctx, "scancel", j.ID)
@@ -69,31 +48,31 @@ func (j *Job) Cancel(ctx context.Context) error {
 // Records returns what accounting holds on all jobs, or on those with these IDs: a record for each run of a job, and for each step.
 // Records reach accounting a moment after the controller; [Job.WaitRecord] waits for that.
 func (c *Cluster) Records(ctx context.Context, ids ...string) ([]Record, error) {
-	if c.plan().Config.NoAccounting {
-		return nil, errNoAccounting
-	}
-	records, err := readRecords(ctx, c.query, ids...)
-	if err == nil {
-		records, err = c.addUnstartedComponents(ctx, records, ids)
-	}
-	if err == nil {
-		records, err = addUnstartedTasks(ctx, c.query, records, ids)
-	}
-	return records, err
+	records, err := c.watch.Records(ctx, ids...)
+	return each(records, record), c.public(err)
 }
 
-var errNoAccounting = errors.New("this lab has no accounting")
+// Output returns what a batch job has written to its output file, which also has its errors unless --error was given.
+// The components of a heterogeneous job share one.
+func (j *Job) Output(ctx context.Context) (string, error) {
+	output, err := j.watched().Output(ctx)
+	return output, j.cluster.public(err)
+}
 
-// latestRecords keeps the last run of each job, and no steps.
-func latestRecords(records []Record) []Record {
-	var latest []Record
-	seen := map[string]bool{}
-	for _, record := range slices.Backward(records) {
-		if record.Step == "" && !seen[record.JobID] {
-			seen[record.JobID] = true
-			latest = append(latest, record)
-		}
-	}
-	slices.Reverse(latest)
-	return latest
+// WaitState waits until the job, or every one of its tasks or components, is in a state.
+// It fails at once if one of them ends in another, or can never start.
+func (j *Job) WaitState(ctx context.Context, state JobState) error {
+	return j.cluster.public(j.watched().AwaitState(ctx, slurm.JobState(state)))
+}
+
+// WaitReason waits until the job pends for a reason, such as "Resources" or "Dependency". It fails at once if the job ends.
+func (j *Job) WaitReason(ctx context.Context, reason string) error {
+	return j.cluster.public(j.watched().AwaitReason(ctx, reason))
+}
+
+// WaitRecord waits until the job has ended and accounting says so, and returns its record.
+// For an array it is the last task's, and for a heterogeneous job the first component's.
+func (j *Job) WaitRecord(ctx context.Context) (Record, error) {
+	last, err := j.watched().AwaitRecord(ctx)
+	return record(last), j.cluster.public(err)
 }

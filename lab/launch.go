@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/elastic"
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
@@ -72,15 +73,15 @@ type History struct {
 
 // History returns every launch so far.
 func (c *Cluster) History(ctx context.Context) (History, error) {
-	stored, err := c.store.ReadAll(ctx)
+	stored, err := c.volume.ReadAll(ctx)
 	if err != nil {
 		return History{}, err
 	}
 	return c.history(ctx, stored.Launches)
 }
 
-func (c *core) history(ctx context.Context, launches []elastic.Launch) (h History, err error) {
-	specs, err := c.store.Specs(ctx, launches)
+func (c *Cluster) history(ctx context.Context, launches []elastic.Launch) (h History, err error) {
+	specs, err := c.volume.Specs(ctx, launches)
 	if err != nil {
 		return History{}, err
 	}
@@ -132,29 +133,9 @@ func (c *Cluster) LaunchLog(ctx context.Context, id, name string) (string, error
 			return "", fmt.Errorf("%.80q names neither a launch nor a log", part)
 		}
 	}
-	data, err := c.store.Log(ctx, id+"/"+name)
+	data, err := c.volume.Log(ctx, id+"/"+name)
 	if err != nil {
-		return "", c.Login().fileError("read", volume.LogsDir+"/"+id+"/"+name, asExitError(err))
+		return "", hosts.FileError("read", plan.Login, volume.LogsDir+"/"+id+"/"+name, err)
 	}
 	return string(data), nil
-}
-
-// endLaunches removes these nodes. Their logs stay.
-func (c *core) endLaunches(ctx context.Context, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	if err := c.hosts.Remove(ctx, names...); err != nil {
-		return err
-	}
-	stored, err := c.store.ReadAll(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if launch := stored.LatestLaunch(name); launch.ID != "" && launch.Removed.IsZero() {
-			err = errors.Join(err, c.store.AddEvent(ctx, journal.Removed, name, launch.ID))
-		}
-	}
-	return errors.Join(err, c.store.Forget(ctx, names...))
 }

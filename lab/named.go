@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
@@ -22,7 +24,7 @@ var (
 	// ErrNoLab is wrapped by the error of [Attach] and [Down] when no lab has the name.
 	ErrNoLab = hosts.ErrNoLab
 	// ErrExists is wrapped by the error of [Up] when a lab has the name already.
-	ErrExists = errors.New("the lab exists already")
+	ErrExists = change.ErrExists
 )
 
 var labNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
@@ -48,7 +50,7 @@ func Attach(ctx context.Context, name string) (*Cluster, error) {
 		return nil, fmt.Errorf("%w: %s", ErrNoLab, name)
 	}
 	c := newCluster(e, &plan.Lab{Name: name, ID: found[0].Labels[plan.LabelID]})
-	if _, err := c.store.Read(ctx); err != nil {
+	if _, err := c.volume.Read(ctx); err != nil {
 		c.hosts.Close()
 		return nil, fmt.Errorf("attach to the lab %s, which may still be starting: %w", name, err)
 	}
@@ -86,10 +88,10 @@ func down(ctx context.Context, name string, force bool) error {
 	for _, labels := range parts {
 		if id := labels[plan.LabelID]; id != "" && !removed[id] {
 			removed[id] = true
-			err = errors.Join(err, newCluster(e, &plan.Lab{Name: name, ID: id}).remove(ctx))
+			err = errors.Join(err, change.Remove(ctx, newCluster(e, &plan.Lab{Name: name, ID: id}).lab, name))
 		}
 	}
-	if err != nil || !slices.ContainsFunc(parts, func(labels engine.Labels) bool { return labels[plan.LabelID] == "" }) {
+	if err != nil || !slices.ContainsFunc(parts, func(labels platform.Labels) bool { return labels[plan.LabelID] == "" }) {
 		return err
 	}
 	return hosts.RemoveLabelled(ctx, e, plan.LabelLab+"="+name)

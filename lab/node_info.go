@@ -1,11 +1,7 @@
 package lab
 
 import (
-	"context"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -62,44 +58,10 @@ type NodeInfo struct {
 // Is reports whether state is the node's base state or one of its flags.
 func (n NodeInfo) Is(state NodeState) bool { return slices.Contains(n.States, state) }
 
-// readNodes returns every node, with one command.
-// Slurm 22.05 lists powered-down cloud nodes only if slurm.conf has PrivateData=cloud.
-func readNodes(ctx context.Context, run runFunc) ([]NodeInfo, error) {
-	rows, err := readShow(ctx, run, "node", "NodeName")
-	if err != nil {
-		return nil, err
+func nodeInfo(n slurm.Node) NodeInfo {
+	return NodeInfo{
+		Name: n.Name, States: each(n.States, func(state string) NodeState { return NodeState(state) }), Reason: n.Reason,
+		CPUs: n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Memory: Size(n.MemoryMiB) * MiB, GPUs: n.GPUs,
+		Features: n.Features, Partitions: n.Partitions, SlurmdStart: n.SlurmdStart, Fields: Fields{n.Fields},
 	}
-	return decodeRows("scontrol", rows, decodeNode)
-}
-
-func readShow(ctx context.Context, run runFunc, kind, firstKey string) ([][]slurm.Field, error) {
-	out, err := run(ctx, "scontrol", "--all", "--details", "show", kind)
-	if err != nil {
-		return nil, fmt.Errorf("list %ss: %w", kind, err)
-	}
-	return slurm.ParseShow(string(out), firstKey)
-}
-
-// reasonStamp matches a reason's first line, to which scontrol adds " [root@2026-01-02T03:04:05]".
-var reasonStamp = regexp.MustCompile(`^(.*) \[[^\s\[]+@[\dT:-]+\](\n|$)`)
-
-func decodeNode(r *fieldReader) NodeInfo {
-	gpus, err := slurm.ParseGPUs(r.Get("Gres"))
-	r.note("Gres", err)
-	node := NodeInfo{
-		Name:          r.Get("NodeName"),
-		Reason:        reasonStamp.ReplaceAllString(r.Get("Reason"), "$1$2"),
-		CPUs:          r.number("CPUTot"),
-		AllocatedCPUs: r.number("CPUAlloc"),
-		Memory:        Size(r.number("RealMemory")) * MiB,
-		GPUs:          gpus,
-		Features:      r.commaList("AvailableFeatures"),
-		Partitions:    r.commaList("Partitions"),
-		SlurmdStart:   r.time("SlurmdStartTime"),
-		Fields:        r.Fields,
-	}
-	for state := range strings.SplitSeq(r.Get("State"), "+") {
-		node.States = append(node.States, NodeState(state))
-	}
-	return node
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/maker"
 )
 
@@ -15,7 +15,7 @@ import (
 var ErrNotYours = errors.New("the lab is another user's")
 
 // checkYours lets a lab pass that does not say who made it.
-func checkYours(parts []engine.Labels) error {
+func checkYours(parts []platform.Labels) error {
 	me := maker.Me()
 	for _, labels := range parts {
 		if user := maker.Of(labels); user.Name != "" && !me.Is(user) {

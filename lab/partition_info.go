@@ -1,8 +1,9 @@
 package lab
 
 import (
-	"context"
 	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // PartitionInfo is what the controller knew about a partition at one moment.
@@ -20,23 +21,6 @@ type PartitionInfo struct {
 	Fields Fields
 }
 
-// readPartitions returns every partition, hidden ones too.
-func readPartitions(ctx context.Context, run runFunc) ([]PartitionInfo, error) {
-	rows, err := readShow(ctx, run, "partition", "PartitionName")
-	if err != nil {
-		return nil, err
-	}
-	return decodeRows("scontrol", rows, decodePartition)
-}
-
-func decodePartition(r *fieldReader) PartitionInfo {
-	return PartitionInfo{
-		Name:        r.Get("PartitionName"),
-		Default:     r.Get("Default") == "YES",
-		State:       r.Get("State"),
-		Nodes:       r.hosts("Nodes"),
-		MaxTime:     r.duration("MaxTime"),
-		DefaultTime: r.duration("DefaultTime"),
-		Fields:      r.Fields,
-	}
+func partitionInfo(p slurm.Partition) PartitionInfo {
+	return PartitionInfo{Name: p.Name, Default: p.Default, State: p.State, Nodes: p.Nodes, MaxTime: p.MaxTime, DefaultTime: p.DefaultTime, Fields: Fields{p.Fields}}
 }

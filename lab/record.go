@@ -1,10 +1,6 @@
 package lab
 
 import (
-	"context"
-	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -34,53 +30,10 @@ type Record struct {
 	Fields Fields
 }
 
-// readRecords returns the accounting records of all users' jobs, or of those with the given IDs.
-// sacct lists a job that was never eligible to run, such as a held one, only when asked for it by ID.
-func readRecords(ctx context.Context, run runFunc, ids ...string) ([]Record, error) {
-	filter, err := jobFilter(ids)
-	if err != nil {
-		return nil, err
+func record(r slurm.Record) Record {
+	return Record{
+		JobID: r.JobID, Step: r.Step, Name: r.Name, User: r.User, Account: r.Account, Partition: r.Partition, QOS: r.QOS,
+		State: JobState(r.State), ExitCode: r.ExitCode, Signal: r.Signal, Nodes: r.Nodes,
+		Submit: r.Submit, Start: r.Start, End: r.End, Elapsed: r.Elapsed, Fields: Fields{r.Fields},
 	}
-	if filter == nil {
-		// Without IDs sacct looks from midnight to now, which also leaves out jobs that may only begin later.
-		filter = []string{"--starttime=1970-01-02", "--endtime=2100-01-01"}
-	}
-	delimiter := slurm.NewDelimiter()
-	out, err := run(ctx, append([]string{
-		"env", uncutTaskRanges, "sacct", "--allusers", "--duplicates", "--format=ALL",
-		"--parsable", "--delimiter=" + delimiter,
-	}, filter...)...)
-	if err != nil {
-		return nil, fmt.Errorf("list accounting records: %w", err)
-	}
-	rows, err := slurm.ParseTable(string(out), delimiter, nil)
-	if err != nil {
-		return nil, fmt.Errorf("read sacct's output: %w", err)
-	}
-	return decodeRows("sacct", rows, decodeRecord)
-}
-
-// loneTask is how sacct, unlike squeue, writes the one task of an array that has not started.
-var loneTask = regexp.MustCompile(`_\[(\d+)\]$`)
-
-func decodeRecord(r *fieldReader) Record {
-	state, _, _ := strings.Cut(r.Get("State"), " ") // "CANCELLED by 0"
-	record := Record{
-		Name:      r.Get("JobName"),
-		User:      r.Get("User"),
-		Account:   r.Get("Account"),
-		Partition: r.Get("Partition"),
-		QOS:       r.Get("QOS"),
-		State:     JobState(state),
-		Nodes:     r.hosts("NodeList"),
-		Submit:    r.time("Submit"),
-		Start:     r.time("Start"),
-		End:       r.time("End"),
-		Elapsed:   r.duration("Elapsed"),
-		Fields:    r.Fields,
-	}
-	record.JobID, record.Step, _ = strings.Cut(r.Get("JobID"), ".")
-	record.JobID = loneTask.ReplaceAllString(record.JobID, "_$1")
-	record.ExitCode, record.Signal = r.exit("ExitCode")
-	return record
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 )
 
 var errNoREST = errors.New(`this lab has no slurmrestd: start one with "rest: true"`)
@@ -34,25 +34,18 @@ func (c *Cluster) RESTToken(ctx context.Context) (string, error) {
 	if err := c.checkUser(ctx); err != nil {
 		return "", err
 	}
-	lifespan := "lifespan=86400"
+	lifespan := 24 * 60 * 60
 	if c.plan().Config.Clock {
-		lifespan = "lifespan=315360000"
+		lifespan *= 3650
 	}
-	out, err := c.query(ctx, "scontrol", "token", "username="+c.userName(), lifespan)
-	if err != nil {
-		return "", err
-	}
-	token, found := strings.CutPrefix(strings.TrimSpace(string(out)), "SLURM_JWT=")
-	if !found {
-		return "", fmt.Errorf("scontrol printed no token, but %.200q", out)
-	}
-	return token, nil
+	token, err := c.watch.Slurm.Token(ctx, c.userName(), lifespan)
+	return token, c.public(err)
 }
 
 // checkUser fails if the cluster's user does not exist.
 func (c *Cluster) checkUser(ctx context.Context) error {
-	_, err := c.query(ctx, "getent", "passwd", "--", c.userName())
-	if _, unknown := errors.AsType[*ExitError](err); unknown {
+	_, err := c.hosts.Query(ctx, nil, "getent", "passwd", "--", c.userName())
+	if _, unknown := errors.AsType[*hosts.ExitError](err); unknown {
 		return fmt.Errorf("the lab has no user %.80q", c.userName())
 	}
 	return err

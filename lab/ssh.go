@@ -31,7 +31,7 @@ func (c *Cluster) SSH(ctx context.Context) (SSHAccess, error) {
 	if err := c.checkUser(ctx); err != nil {
 		return SSHAccess{}, err
 	}
-	privateKey, hostKey, err := c.store.SSHKeys(ctx)
+	privateKey, hostKey, err := c.volume.SSHKeys(ctx)
 	if err != nil {
 		return SSHAccess{}, err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
-	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // A RefusedError is Slurm's refusal of a job.
@@ -38,10 +38,10 @@ func (c *Cluster) Submit(ctx context.Context, script string, options ...string) 
 	}
 	out, err := c.Login().runWatched(ctx, []byte(script+"\n"), append([]string{"sbatch", "--parsable"}, options...)...)
 	if err != nil {
-		return nil, witness.Note(c.Name(), c.asRefusal(ctx, err))
+		return nil, c.public(c.asRefusal(ctx, withPublicTypes(err)))
 	}
 	id, _, _ := strings.Cut(strings.TrimSpace(string(out)), ";")
-	if !jobIDPattern.MatchString(id) {
+	if slurm.CheckJobID(id) != nil {
 		return nil, fmt.Errorf("sbatch printed no job ID, but %.200q", out)
 	}
 	return c.Job(id), nil
@@ -52,7 +52,7 @@ func (c *Cluster) Submit(ctx context.Context, script string, options ...string) 
 func (c *Cluster) Srun(ctx context.Context, args ...string) (string, error) {
 	out, err := c.Login().Run(ctx, "srun", args...)
 	if err != nil && ctx.Err() != nil {
-		return out, fmt.Errorf("%w%s", err, c.queueClues(ctx))
+		return out, fmt.Errorf("%w%s", err, c.watch.QueueClues(ctx))
 	}
 	return out, c.asRefusal(ctx, err)
 }
@@ -63,12 +63,12 @@ var (
 	noAnswer = regexp.MustCompile(`Socket timed out|Unable to contact slurm controller|Zero Bytes were|Connection (refused|reset)|Unexpected missing socket|standby mode`)
 )
 
-func (c *core) asRefusal(ctx context.Context, err error) error {
+func (c *Cluster) asRefusal(ctx context.Context, err error) error {
 	exit, ok := errors.AsType[*ExitError](err)
 	if !ok || !refusal.MatchString(exit.Stderr) || noAnswer.MatchString(exit.Stderr) {
 		return err
 	}
-	log := c.store.LogEnd(ctx, plan.Controller+"/slurmctld.log", 40)
+	log := c.volume.LogEnd(ctx, plan.Controller+"/slurmctld.log", 40)
 	return &RefusedError{Message: strings.TrimSpace(exit.Stderr), Log: luaErrorsOfLastRequest(log)}
 }
 

@@ -62,7 +62,7 @@ func TestFailedAddLeavesNothing(t *testing.T) {
 	require.ErrorContains(t, c.RemoveNode(ctx, "bad"), "no such node")
 	require.ErrorContains(t, c.RemoveNode(ctx, "node1"), "part of the lab's configuration")
 	require.NoError(t, c.Controller().Pause(ctx))
-	require.ErrorContains(t, c.AddNode(ctx, lab.NodeGroup{Name: "late"}), "slurmctld is stopped, paused or cut off")
+	require.ErrorContains(t, c.AddNode(ctx, lab.NodeGroup{Name: "late"}), "slurmctld is down, paused or cut off")
 }
 
 func TestResetUndoesAddedNodesAndTakenGPUs(t *testing.T) {

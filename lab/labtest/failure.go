@@ -3,7 +3,6 @@ package labtest
 import (
 	"context"
 	"fmt"
-	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/supervise"
 )
 
 // A judge fails a test for what went wrong in its lab, and remembers why for the report.
@@ -70,21 +69,7 @@ func loggedBy(t testing.TB) string {
 func afterFailure(t testing.TB, c *lab.Cluster, failure lab.Failure) {
 	t.Helper()
 	// Keeping comes first, since it is quick and go test's deadline may be near.
-	if local.KeepFailedLabs() {
-		if err := c.Keep(context.Background()); err != nil {
-			t.Errorf("keep the lab: %v", err)
-		} else {
-			t.Logf("the lab is still running:\nenter it:  slurmlab shell --name %[1]s\nremove it: slurmlab down --name %[1]s", c.Name())
-		}
-	}
-	folder, err := local.EvidenceFolder(t.Name())
-	if err == nil {
-		err = c.SaveFailure(context.Background(), folder, failure)
-	}
-	if err != nil {
-		_ = os.Remove(folder) // only if it is empty
-		t.Logf("no evidence of the lab %s was saved: %v", c.Name(), err)
-		return
-	}
-	t.Logf("the lab's logs and report.html are in %s", folder)
+	notes, _ := supervise.Keep(context.Background(), c)
+	notes += supervise.Save(t.Name(), func(folder string) error { return c.SaveFailure(context.Background(), folder, failure) })
+	t.Log(strings.TrimSpace(notes))
 }

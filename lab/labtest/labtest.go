@@ -5,13 +5,10 @@
 package labtest
 
 import (
-	"context"
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/witness"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/supervise"
 )
@@ -31,13 +28,15 @@ func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster
 		t.Fatal(err)
 	}
 	judge, labErrors := &judge{TB: t}, witness.Watch(c.Name())
-	stopWatching := watch(judge, c, scope)
-	t.Cleanup(func() {
-		stopWatching()
-		seen := labErrors()
-		if err := supervise.MissedLimits(scope.ctx, c, nil); err != nil {
-			judge.Errorf("in the lab %s, %v", c.Name(), err)
+	supervisor := supervise.Begin(c, func(fault error) {
+		judge.Errorf("in the lab %s, %v", c.Name(), fault)
+		if supervise.IsDeath(fault) {
+			scope.cancel(errors.New("a part of the lab died"))
 		}
+	})
+	t.Cleanup(func() {
+		seen := labErrors()
+		supervisor.End()
 		failure, failed := judge.failure(seen)
 		if failed {
 			afterFailure(t, c, failure)
@@ -47,40 +46,4 @@ func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster
 		}
 	})
 	return c
-}
-
-// watch fails the test, and ends its context, when something in the lab dies unasked.
-func watch(t testing.TB, c *lab.Cluster, scope *scope) (stop func()) {
-	reportsDeath := func() bool {
-		ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Second))
-		defer cancel()
-		err := c.Health(ctx)
-		_, died := errors.AsType[*lab.DeathError](err)
-		if died {
-			t.Errorf("in the lab %s, %v", c.Name(), err)
-			scope.cancel(errors.New("a part of the lab died"))
-		}
-		return died
-	}
-	ending, ended := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(ended)
-		ticks := time.NewTicker(local.Stretch(time.Second))
-		defer ticks.Stop()
-		for {
-			select {
-			case <-ticks.C:
-				if reportsDeath() {
-					return
-				}
-			case <-ending:
-				reportsDeath()
-				return
-			}
-		}
-	}()
-	return func() {
-		close(ending)
-		<-ended
-	}
 }

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // mostLabs is how many labs this process runs at once. A lab mostly waits, so several share a CPU.
-func mostLabs(machine engine.Info) (int, error) {
+func mostLabs(machine platform.Engine) (int, error) {
 	const labsPerCPU, memoryPerLab = 4, 512 << 20
 	text := os.Getenv("SLURMLAB_MAX_LABS")
 	if text == "" {

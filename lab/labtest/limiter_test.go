@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestLimiterBoundTheLabs(t *testing.T) {
@@ -61,7 +61,7 @@ func TestWaitingForAPlaceCannotDeadlock(t *testing.T) {
 
 func TestMostLabsFollowsTheMachine(t *testing.T) {
 	t.Setenv("SLURMLAB_MAX_LABS", "")
-	for want, machine := range map[int]engine.Info{
+	for want, machine := range map[int]platform.Engine{
 		8: {CPUs: 2, Memory: 24 << 30},
 		4: {CPUs: 8, Memory: 2 << 30},
 		1: {CPUs: 1, Memory: 256 << 20},
@@ -71,6 +71,6 @@ func TestMostLabsFollowsTheMachine(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 	t.Setenv("SLURMLAB_MAX_LABS", "none")
-	_, err := mostLabs(engine.Info{})
+	_, err := mostLabs(platform.Engine{})
 	assert.ErrorContains(t, err, `SLURMLAB_MAX_LABS="none"`)
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // A NodeFile holds the samples of one step on one node.
@@ -31,8 +32,7 @@ type NodeFile struct {
 }
 
 var (
-	dirSetting = regexp.MustCompile(`(?m)^ProfileHDF5Dir\s*= (/.*)$`)
-	jobNumber  = regexp.MustCompile(`^[1-9][0-9]*$`)
+	jobNumber = regexp.MustCompile(`^[1-9][0-9]*$`)
 )
 
 // Folder returns the folder for the user's node files. It exists once a job of theirs has been profiled.
@@ -41,8 +41,8 @@ func Folder(ctx context.Context, c *lab.Cluster) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := dirSetting.FindStringSubmatch(config)
-	if dir == nil {
+	dir := slurm.ParseConfig(config).Get("ProfileHDF5Dir")
+	if slurm.IsUnset(dir) {
 		return "", errors.New("the lab writes no HDF5 profiles: set AcctGatherProfileType=acct_gather_profile/hdf5 " +
 			"in slurm.conf, and ProfileHDF5Dir in acct_gather.conf")
 	}
@@ -50,7 +50,7 @@ func Folder(ctx context.Context, c *lab.Cluster) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path.Join(dir[1], user), nil
+	return path.Join(dir, user), nil
 }
 
 // NodeFiles returns the files that a job has so far, in the order of their names.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
-	"github.com/slurmlab/slurmlab/lab/internal/change/clock"
 )
 
 func clockCommand() *cobra.Command {
@@ -42,14 +42,14 @@ What falls due on the way happens in order and on time. In a job, lab-sleep slee
   slurmlab clock advance 7d
   slurmlab clock advance 1-12:00:00`,
 		Args: cobra.MatchAll(namedArguments("DURATION"), func(_ *cobra.Command, args []string) (err error) {
-			length, err = clock.Parse(args[0])
+			length, err = duration.Parse(args[0])
 			return err
 		}),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if negativeNumber.MatchString(err.Error()) {
-			return clock.ErrBackwards
+			return duration.ErrBackwards
 		}
 		return cmd.Root().FlagErrorFunc()(cmd, err)
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // A configSource is what -f and --slurm say about a lab.
@@ -29,8 +29,8 @@ func fileFlag(cmd *cobra.Command) *configSource {
 // configFlags adds -f and --slurm to a command.
 func configFlags(cmd *cobra.Command) *configSource {
 	source := fileFlag(cmd)
-	cmd.Flags().StringVar(&source.slurm, "slurm", "", "the Slurm `version`, in place of the file's: "+strings.Join(image.Versions(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().StringVar(&source.slurm, "slurm", "", "the Slurm `version`, in place of the file's: "+strings.Join(platform.Versions(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	return source
 }
 
@@ -47,7 +47,7 @@ func (s *configSource) load() (lab.Config, error) {
 		}
 	}
 	if s.slurm != "" {
-		if err := image.CheckVersion(s.slurm); err != nil {
+		if err := platform.CheckVersion(s.slurm); err != nil {
 			return lab.Config{}, fmt.Errorf("--slurm: %w", err)
 		}
 		cfg.Slurm, cfg.Image = s.slurm, ""

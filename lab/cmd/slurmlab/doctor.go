@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/doctor"
 )
 
@@ -29,8 +29,8 @@ for each fault. If the image is there, a small lab is started and removed again.
 		if err != nil {
 			return err
 		}
-		spec := image.Spec{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI, SSH: cfg.SSH, Clock: cfg.Clock}
-		spec.Layer = image.Layer{Commands: cfg.Build, Files: filetree.Tree{}}
+		spec := platform.Image{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI, SSH: cfg.SSH, Clock: cfg.Clock}
+		spec.Layer = platform.Layer{Commands: cfg.Build, Files: filetree.Tree{}}
 		for name, file := range cfg.BuildFiles {
 			spec.Layer.Files[name] = filetree.File(file)
 		}

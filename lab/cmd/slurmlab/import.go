@@ -11,7 +11,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/site"
 )
 
@@ -32,13 +32,13 @@ and the output of "getent group" and "getent passwd", as the files group and pas
 	var out string
 	var options site.Options
 	cmd.Flags().Var(pathFlag(&out), "out", "the `folder` for lab.yaml and its files")
-	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(image.Versions(), ", "))
+	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(platform.Versions(), ", "))
 	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay; with --full, how many are always up")
 	cmd.Flags().BoolVar(&options.Full, "full", false, "keep every node under its own name: packed, and on demand above what a lab can run")
 	cmd.Flags().BoolVar(&options.KeepSecrets, "keep-secrets", false, "copy scripts as they are, passwords included, and the text files that they mention")
 	_ = cmd.MarkFlagRequired("out")
 	_ = cmd.MarkFlagDirname("out")
-	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.Keep < 1 || options.Keep > 256 {
 			return fmt.Errorf("--keep is from 1 to 256, not %d", options.Keep)

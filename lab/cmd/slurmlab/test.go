@@ -15,8 +15,8 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/scripttest"
 )
 
@@ -60,8 +60,8 @@ End:     skip, stop`,
 	}
 	run := testRun{source: fileFlag(cmd)}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&run.versions, "slurm", nil, "run each script on these `versions`: "+strings.Join(image.Versions(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
+	flags.StringSliceVar(&run.versions, "slurm", nil, "run each script on these `versions`: "+strings.Join(platform.Versions(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
 	flags.IntVar(&run.parallel, "parallel", min(4, max(1, runtime.NumCPU()/2)), "how many labs run at once")
 	flags.DurationVar(&run.Timeout, "timeout", 2*time.Minute, "how long each script may run, once its lab is up")
@@ -165,7 +165,7 @@ func (r *testRun) plan(paths []string) ([]trial, error) {
 	}
 	var onEach []trial
 	for _, version := range slices.Compact(r.versions) {
-		if err := image.CheckVersion(version); err != nil {
+		if err := platform.CheckVersion(version); err != nil {
 			return nil, fmt.Errorf("--slurm: %w", err)
 		}
 		for _, each := range trials {

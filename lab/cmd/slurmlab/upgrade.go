@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/verbs"
 )
 
@@ -34,7 +34,7 @@ goes back to the old one. With no version, an upgrade that has begun goes on.`,
 		return nil
 	})
 	_ = cmd.MarkFlagDirname("debs")
-	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(image.Versions(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
 		if err := c.Upgrade(ctx, to); err != nil {
 			return err

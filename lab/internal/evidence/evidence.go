@@ -21,9 +21,9 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/watch"
 )
 
 // limit fits in the time that labtest keeps before go test's deadline.
@@ -31,13 +31,8 @@ const limit = 12 * time.Second
 
 // A Source is a lab to take evidence from.
 type Source struct {
-	Plan  *plan.Lab
-	Hosts *hosts.Set
-	// WhyNotAsk returns an error for a daemon that cannot answer, which saves the long wait for it.
-	WhyNotAsk func(ctx context.Context, daemon string) error
-	// Jobs are the controller's, and Records those of accounting, with no steps.
-	Jobs, Records func(context.Context) ([]Job, error)
-	Nodes         func(context.Context) ([]slurm.Node, error)
+	watch.Watcher
+	Plan *plan.Lab
 }
 
 // A Failure is the twin of lab.Failure.
@@ -176,8 +171,8 @@ var (
 
 func (s Source) gatherQueue(ctx context.Context, e *bundle) {
 	s.gatherListings(ctx, e, "the queue and the nodes", s.WhyNotAsk(ctx, plan.Slurmctld), controllerListings,
-		func() (err error) { e.jobs, err = s.Jobs(ctx); return err },
-		func() (err error) { e.nodes, err = s.Nodes(ctx); return err })
+		func() (err error) { e.jobs, err = s.queuedRuns(ctx); return err },
+		func() (err error) { e.nodes, err = s.Slurm.Nodes(ctx); return err })
 }
 
 func (s Source) gatherAccounting(ctx context.Context, e *bundle) {
@@ -189,7 +184,7 @@ func (s Source) gatherAccounting(ctx context.Context, e *bundle) {
 		obstacle = errors.New("it holds a site's own users and history")
 	}
 	s.gatherListings(ctx, e, "accounting", obstacle, accountingListings,
-		func() (err error) { e.records, err = s.Records(ctx); return err })
+		func() (err error) { e.records, err = s.recordedRuns(ctx); return err })
 }
 
 // gatherListings runs one daemon's listings and readers side by side, unless there is an obstacle.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
-	"github.com/slurmlab/slurmlab/lab/internal/change/clock"
 	"github.com/slurmlab/slurmlab/lab/internal/evidence/report"
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
@@ -42,7 +42,7 @@ func (e *bundle) report(files []string) report.Lab {
 		page.Jobs = append(page.Jobs, e.reportJob(job))
 	}
 	if e.ahead > 0 {
-		page.Ahead = clock.Format(e.ahead)
+		page.Ahead = duration.Format(e.ahead)
 	}
 	for _, death := range e.foldedDeaths() {
 		page.Problems = append(page.Problems, report.Problem{Title: clean(death.Title()), Detail: clean(death.Log)})
@@ -143,7 +143,7 @@ func reportEvent(event journal.Entry) report.Event {
 		shown.Kind = report.Fault
 	case journal.Advanced:
 		shown.Text = "clock advanced by " + event.Detail
-		shown.Jump, _ = clock.Parse(event.Detail) // The lab wrote it.
+		shown.Jump, _ = duration.Parse(event.Detail) // The lab wrote it.
 	case journal.Removed:
 		shown.Outage = report.HostDown
 	case journal.PowerUp, journal.PowerDown, journal.Requested, journal.Joining, journal.Ready:

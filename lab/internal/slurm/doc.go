@@ -1,2 +1,2 @@
-// Package slurm renders Slurm's configuration and parses its output. It needs no Docker.
+// Package slurm renders Slurm's configuration, and asks Slurm through its own commands. It needs no Docker.
 package slurm

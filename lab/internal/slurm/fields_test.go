@@ -1,15 +1,13 @@
-package lab
+package slurm
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 func TestFields(t *testing.T) {
-	fields := Fields{[]slurm.Field{{Key: "Gres", Value: "gpu:1"}, {Key: "Comment", Value: "a\nb"}, {Key: "GRES", Value: "gpu:2"}}}
+	fields := Fields{{Key: "Gres", Value: "gpu:1"}, {Key: "Comment", Value: "a\nb"}, {Key: "GRES", Value: "gpu:2"}}
 	assert.Equal(t, "gpu:1", fields.Get("gres"))
 	assert.Equal(t, []string{"gpu:1", "gpu:2"}, fields.All("gres"))
 	assert.Empty(t, fields.Get("GresUsed"))

@@ -20,18 +20,15 @@ type BatchJob struct {
 	WorkDir  string
 	// SLUID is the unique ID of this run of the job.
 	SLUID string
-	// Release is that of the node's Slurm.
-	Release Release
+	// Version is that of the node's Slurm.
+	Version Version
 }
-
-// A Release is a version of Slurm, such as 2411 for 24.11.
-type Release int
 
 // The releases that changed how a pattern is read. Only 22.05, 24.11 and 26.05 were compared, so the first two are estimates.
 const (
-	withDefaultName Release = 2302 // %x for a job with no name, whose script was sbatch's input
-	withTaskDigit   Release = 2405 // %b
-	withSLUID       Release = 2605 // %r and %S, and other rules for what is no symbol
+	withDefaultName = V2302 // %x for a job with no name, whose script was sbatch's input
+	withTaskDigit   = V2405 // %b
+	withSLUID       = V2605 // %r and %S, and other rules for what is no symbol
 )
 
 // NoTask is what %a gives for a job that is not in an array.
@@ -50,7 +47,7 @@ var (
 
 // NeedsSLUID reports whether OutputPath may need the job's SLUID for a pattern.
 func (j BatchJob) NeedsSLUID(pattern string) bool {
-	return j.Release >= withSLUID && sluidSymbol.MatchString(pattern)
+	return j.Version >= withSLUID && sluidSymbol.MatchString(pattern)
 }
 
 // OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
@@ -69,11 +66,11 @@ func (j BatchJob) OutputPath(pattern string) string {
 	var name string
 	// Any backslash turns all symbols off.
 	switch escaped := strings.Contains(pattern, `\`); {
-	case escaped && j.Release >= withSLUID:
+	case escaped && j.Version >= withSLUID:
 		name = strings.ReplaceAll(pattern, `\`, "")
 	case escaped:
 		name = olderEscape.Replace(pattern)
-	case j.Release >= withSLUID:
+	case j.Version >= withSLUID:
 		name = filenameSymbol.ReplaceAllStringFunc(pattern, j.expand)
 	default:
 		name = olderFilenameSymbol.ReplaceAllStringFunc(pattern, j.expandOlder)
@@ -89,9 +86,9 @@ func (j BatchJob) expandOlder(symbol string) string {
 	switch {
 	case '0' <= last && last <= '9':
 		return string(last) // Of a width that no symbol follows, Slurm kept the last digit.
-	case last == 'x' && j.Name == "sbatch" && j.Release < withDefaultName:
+	case last == 'x' && j.Name == "sbatch" && j.Version < withDefaultName:
 		return "(null)"
-	case last == 'b' && j.Release < withTaskDigit:
+	case last == 'b' && j.Version < withTaskDigit:
 		return symbol[len(symbol)-2:]
 	}
 	return j.expand(symbol)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOutputPath(t *testing.T) {
-	task := BatchJob{ID: "21", ArrayID: "20", TaskID: "13", Name: "50%j", User: "alice", WorkDir: "/w", Release: 2605}
+	task := BatchJob{ID: "21", ArrayID: "20", TaskID: "13", Name: "50%j", User: "alice", WorkDir: "/w", Version: V2605}
 	for pattern, want := range map[string]string{
 		"%b-%3a-%4A-%j": "/w/3-013-0020-21",
 		"/%u/%x":        "/alice/50%j",
@@ -29,8 +29,8 @@ func TestOutputPathByRelease(t *testing.T) {
 		"%3%j-%3x-e%":   {"35-wrap-e%", "%3%j-wrap-e"},
 		`b\\c\d%j`:      {`b\cd%j`, "bcd%j"},
 	} {
-		for i, release := range []Release{2411, 2605} {
-			job := BatchJob{ID: "5", TaskID: NoTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Release: release}
+		for i, release := range []Version{V2411, V2605} {
+			job := BatchJob{ID: "5", TaskID: NoTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Version: release}
 			assert.Equal(t, "/"+want[i], job.OutputPath(pattern), release)
 		}
 	}
@@ -39,7 +39,7 @@ func TestOutputPathByRelease(t *testing.T) {
 func FuzzOutputPath(f *testing.F) {
 	f.Add("%x-%5j-%%-%b.out", "name", "13")
 	f.Fuzz(func(t *testing.T, pattern, name, task string) {
-		job := BatchJob{ID: "1", TaskID: task, Name: name, WorkDir: "/w", Release: Release(2205 + len(name)%2*400)}
+		job := BatchJob{ID: "1", TaskID: task, Name: name, WorkDir: "/w", Version: []Version{V2205, V2605}[len(name)%2]}
 		assert.True(t, path.IsAbs(job.OutputPath(pattern)))
 		if !strings.Contains(pattern, `\`) {
 			assert.Equal(t, "/"+pattern, job.OutputPath("/"+strings.ReplaceAll(pattern, "%", "%%")))

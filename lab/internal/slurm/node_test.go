@@ -1,4 +1,4 @@
-package lab
+package slurm
 
 import (
 	"strings"
@@ -8,27 +8,27 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func checkRecordedNodes(t *testing.T, run runFunc) {
-	list, err := readNodes(t.Context(), run)
+func checkRecordedNodes(t *testing.T, run Run) {
+	list, err := NewClient(run).Nodes(t.Context())
 	require.NoError(t, err)
 	require.Len(t, list, 6)
-	nodes := map[string]NodeInfo{}
+	nodes := map[string]Node{}
 	for _, node := range list {
 		nodes[node.Name] = node
 	}
 
 	gpu := nodes["gpu1"]
 	assert.NotZero(t, gpu.SlurmdStart)
-	assert.Equal(t, NodeInfo{
-		Name: "gpu1", States: []NodeState{NodeMixed}, CPUs: 8, AllocatedCPUs: 1, Memory: 8 * GiB,
-		GPUs: GPUs{"a100": 2, "t4": 1}, Features: []string{"fast", "big"}, Partitions: []string{"main", "short"},
+	assert.Equal(t, Node{
+		Name: "gpu1", States: []string{Mixed}, CPUs: 8, AllocatedCPUs: 1, MemoryMiB: 8 << 10,
+		GPUs: map[string]int{"a100": 2, "t4": 1}, Features: []string{"fast", "big"}, Partitions: []string{"main", "short"},
 		SlurmdStart: gpu.SlurmdStart, Fields: gpu.Fields,
 	}, gpu)
 	assert.Equal(t, "gpu:a100:1(IDX:0),gpu:t4:0(IDX:N/A)", gpu.Fields.Get("GresUsed"))
 	assert.Contains(t, gpu.Fields.Get("CfgTRES"), "cpu=8,mem=8G")
 
 	drained := nodes["node2"]
-	assert.Equal(t, []NodeState{NodeIdle, NodeDrain}, drained.States)
+	assert.Equal(t, []string{Idle, Drain}, drained.States)
 	assert.Equal(t, "bad disk State=IDLE\nNodeName=ghost [see log]", drained.Reason)
 	assert.Equal(t, "rack 4 CPUTot=99", drained.Fields.Get("Comment"))
 	assert.Equal(t, []string{"4"}, drained.Fields.All("CPUTot"))
@@ -36,17 +36,17 @@ func checkRecordedNodes(t *testing.T, run runFunc) {
 	assert.Empty(t, drained.Features)
 
 	down := nodes["node3"]
-	assert.True(t, down.Is(NodeDown))
-	assert.False(t, down.Is(NodeIdle))
+	assert.True(t, down.Is(Down))
+	assert.False(t, down.Is(Idle))
 	assert.Equal(t, "gone", down.Reason)
 	assert.Zero(t, down.SlurmdStart)
 
-	assert.Equal(t, []NodeState{NodeIdle, NodeCloud, NodePoweredDown}, nodes["cloud2"].States)
-	assert.Equal(t, GPUs{"": 2}, nodes["cloud2"].GPUs)
+	assert.Equal(t, []string{Idle, "CLOUD", PoweredDown}, nodes["cloud2"].States)
+	assert.Equal(t, map[string]int{"": 2}, nodes["cloud2"].GPUs)
 }
 
 func TestABadValueIsReportedWithItsKey(t *testing.T) {
-	_, err := readNodes(t.Context(), answering("NodeName=a\n   CPUTot=1\n\nNodeName=b\n   CPUTot=many\n"))
+	_, err := NewClient(answering("NodeName=a\n   CPUTot=1\n\nNodeName=b\n   CPUTot=many\n")).Nodes(t.Context())
 	require.ErrorContains(t, err, "entry 2: CPUTot: ")
 }
 
@@ -55,7 +55,7 @@ func FuzzReadNodes(f *testing.F) {
 		f.Add(out)
 	}
 	f.Fuzz(func(t *testing.T, out string) {
-		if nodes, err := readNodes(t.Context(), answering(out)); err == nil && strings.HasPrefix(out, "NodeName=") {
+		if nodes, err := NewClient(answering(out)).Nodes(t.Context()); err == nil && strings.HasPrefix(out, "NodeName=") {
 			assert.Len(t, nodes, 1+strings.Count(out, "\n\nNodeName="))
 		}
 	})

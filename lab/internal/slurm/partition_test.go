@@ -1,4 +1,4 @@
-package lab
+package slurm
 
 import (
 	"strings"
@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func checkRecordedPartitions(t *testing.T, run runFunc) {
-	partitions, err := readPartitions(t.Context(), run)
+func checkRecordedPartitions(t *testing.T, run Run) {
+	partitions, err := NewClient(run).Partitions(t.Context())
 	require.NoError(t, err)
 	for i, partition := range partitions {
 		assert.Equal(t, partition.Name == "secret", partition.Fields.Get("Hidden") == "YES", partition.Name)
-		partitions[i].Fields = Fields{}
+		partitions[i].Fields = nil
 	}
-	assert.ElementsMatch(t, []PartitionInfo{
+	assert.ElementsMatch(t, []Partition{
 		{Name: "main", Default: true, State: "UP", Nodes: []string{"gpu1", "node1", "node2", "node3"}},
 		{Name: "short", State: "UP", Nodes: []string{"gpu1"}, MaxTime: 26*time.Hour + 3*time.Minute, DefaultTime: 10 * time.Minute},
 		{Name: "secret", State: "UP", Nodes: []string{"node2"}},
@@ -30,7 +30,7 @@ func FuzzReadPartitions(f *testing.F) {
 		f.Add(out)
 	}
 	f.Fuzz(func(t *testing.T, out string) {
-		if partitions, err := readPartitions(t.Context(), answering(out)); err == nil && strings.HasPrefix(out, "PartitionName=") {
+		if partitions, err := NewClient(answering(out)).Partitions(t.Context()); err == nil && strings.HasPrefix(out, "PartitionName=") {
 			assert.Len(t, partitions, 1+strings.Count(out, "\n\nPartitionName="))
 		}
 	})

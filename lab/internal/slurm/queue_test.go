@@ -1,4 +1,4 @@
-package lab
+package slurm
 
 import (
 	"context"
@@ -12,16 +12,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func recordedJobsByID(t *testing.T, run runFunc) map[string]JobInfo {
+func recordedJobsByID(t *testing.T, run Run) map[string]Job {
 	t.Helper()
-	jobs, err := readJobs(t.Context(), run)
+	jobs, err := NewClient(run).Jobs(t.Context())
 	require.NoError(t, err)
 	out, err := run(t.Context(), "sinfo", "-V")
 	require.NoError(t, err)
-	version, err := parseVersion(string(out))
+	version, err := ParseVersion(string(out))
 	require.NoError(t, err)
-	require.NoError(t, fillOutputPaths(t.Context(), run, version, jobs))
-	byID := map[string]JobInfo{}
+	require.NoError(t, NewClient(run).FillOutputPaths(t.Context(), version, jobs))
+	byID := map[string]Job{}
 	for _, job := range jobs {
 		byID[job.ID] = job
 	}
@@ -30,13 +30,13 @@ func recordedJobsByID(t *testing.T, run runFunc) map[string]JobInfo {
 	return byID
 }
 
-func checkRecordedJobs(t *testing.T, run runFunc) {
+func checkRecordedJobs(t *testing.T, run Run) {
 	jobs := recordedJobsByID(t, run)
 
 	ok := jobs["1"]
 	assert.WithinRange(t, ok.Start, ok.Submit, ok.Submit.Add(time.Minute))
 	assert.WithinRange(t, ok.End, ok.Start.Add(time.Second), ok.Start.Add(time.Minute))
-	assert.Equal(t, JobInfo{
+	assert.Equal(t, Job{
 		ID: "1", Name: "ok", User: "alice", Account: "physics", Partition: "main",
 		State: Completed, Nodes: []string{"node1", "node2"},
 		Stdout: "/shared/slurm-1.out", Stderr: "/shared/slurm-1.out", WorkDir: "/shared",
@@ -72,7 +72,7 @@ func checkRecordedJobs(t *testing.T, run runFunc) {
 	assert.Equal(t, "13", jobs["13_1"].ArrayID)
 }
 
-func checkRecordedOutputPaths(t *testing.T, run runFunc) {
+func checkRecordedOutputPaths(t *testing.T, run Run) {
 	jobs := recordedJobsByID(t, run)
 	assert.Equal(t, "/shared/slurm-7.out", jobs["7"].Stdout, "a held job")
 	assert.Equal(t, "/shared/slurm-12_%a.out", jobs["12_[1-100:3%2]"].Stdout, "a range of tasks")
@@ -93,7 +93,7 @@ func checkRecordedOutputPaths(t *testing.T, run runFunc) {
 	assert.Equal(t, written, paths)
 }
 
-func checkRecordedJobsByID(t *testing.T, run runFunc) {
+func checkRecordedJobsByID(t *testing.T, run Run) {
 	for ids, want := range map[string][]string{
 		"5":      {"5"},
 		"13":     {"13_0", "13_1", "13_2"},
@@ -104,7 +104,7 @@ func checkRecordedJobsByID(t *testing.T, run runFunc) {
 		"98 99":  nil,
 		"13_7":   nil,
 	} {
-		jobs, err := readJobs(t.Context(), run, strings.Fields(ids)...)
+		jobs, err := NewClient(run).Jobs(t.Context(), strings.Fields(ids)...)
 		require.NoError(t, err, ids)
 		var got []string
 		for _, job := range jobs {
@@ -114,11 +114,11 @@ func checkRecordedJobsByID(t *testing.T, run runFunc) {
 	}
 }
 
-func checkRecordedJobStates(t *testing.T, run runFunc) {
-	states, err := readJobStates(t.Context(), run)
+func checkRecordedJobStates(t *testing.T, run Run) {
+	states, err := NewClient(run).readJobStates(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, states, 11+34+3)
-	assert.Subset(t, states, []jobStatus{
+	assert.Subset(t, states, []JobStatus{
 		{ID: "1", State: Completed, Nodes: []string{"node1", "node2"}},
 		{ID: "4", State: Running, Nodes: []string{"gpu1"}},
 		{ID: "5", State: Cancelled, Nodes: []string{"node2"}},
@@ -139,16 +139,16 @@ func TestJobStateFinal(t *testing.T) {
 
 func TestReadersRefuseBadJobIDs(t *testing.T) {
 	for _, id := range []string{"", "0", "1,2", "--help", "1\n", "12_", "1+", "1+1_2", "99999999999"} {
-		_, err := readJobs(t.Context(), answering(""), id)
+		_, err := NewClient(answering("")).Jobs(t.Context(), id)
 		require.ErrorContains(t, err, fmt.Sprintf("%q is not a job ID", id))
-		_, err = readRecords(t.Context(), answering(""), id)
+		_, err = NewClient(answering("")).Records(t.Context(), id)
 		require.ErrorContains(t, err, fmt.Sprintf("%q is not a job ID", id))
 	}
 }
 
 func TestAnOutageIsNotAnUnknownJob(t *testing.T) {
 	outage := errors.New("slurm_load_jobs error: Unable to contact slurm controller (connect failure)")
-	_, err := readJobs(t.Context(), func(context.Context, ...string) ([]byte, error) { return nil, outage }, "1")
+	_, err := NewClient(func(context.Context, ...string) ([]byte, error) { return nil, outage }).Jobs(t.Context(), "1")
 	require.ErrorIs(t, err, outage)
 }
 
@@ -157,10 +157,10 @@ func FuzzReadJobs(f *testing.F) {
 		f.Add(out)
 	}
 	f.Fuzz(func(t *testing.T, out string) {
-		if jobs, err := readJobs(t.Context(), answering(out)); err == nil {
+		if jobs, err := NewClient(answering(out)).Jobs(t.Context()); err == nil {
 			assert.Len(t, jobs, strings.Count(out, delimiterMark)/len(jobColumns))
 		}
-		if states, err := readJobStates(t.Context(), answering(out)); err == nil {
+		if states, err := NewClient(answering(out)).readJobStates(t.Context()); err == nil {
 			assert.GreaterOrEqual(t, len(states), strings.Count(out, delimiterMark)/len(jobStatusColumns))
 		}
 	})
@@ -173,7 +173,7 @@ func BenchmarkReadJobs(b *testing.B) {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			run := answering(strings.Repeat(row[0], count))
 			for b.Loop() {
-				jobs, err := readJobs(b.Context(), run)
+				jobs, err := NewClient(run).Jobs(b.Context())
 				require.NoError(b, err)
 				require.Len(b, jobs, count)
 			}

@@ -1,4 +1,4 @@
-package lab
+package slurm
 
 import (
 	"strings"
@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func checkRecordedRecords(t *testing.T, run runFunc) {
-	list, err := readRecords(t.Context(), run)
+func checkRecordedRecords(t *testing.T, run Run) {
+	list, err := NewClient(run).Records(t.Context())
 	require.NoError(t, err)
 	find := func(jobID, step string) Record {
 		for _, record := range list {
@@ -49,14 +49,14 @@ func checkRecordedRecords(t *testing.T, run runFunc) {
 	assert.Equal(t, Completed, find("13_2", "batch").State)
 }
 
-func checkRecordedRecordsByID(t *testing.T, run runFunc) {
+func checkRecordedRecordsByID(t *testing.T, run Run) {
 	for ids, want := range map[string][]string{
 		"6":    {"6. REQUEUED", "6.batch CANCELLED", "6. PENDING"},
 		"7 12": {"7. PENDING", "12_[1-100:3%2]. PENDING"},
 		"13_1": {"13_1. COMPLETED", "13_1.batch COMPLETED"},
 		"99":   nil,
 	} {
-		records, err := readRecords(t.Context(), run, strings.Fields(ids)...)
+		records, err := NewClient(run).Records(t.Context(), strings.Fields(ids)...)
 		require.NoError(t, err, ids)
 		var got []string
 		for _, record := range records {
@@ -71,8 +71,8 @@ func FuzzReadRecords(f *testing.F) {
 		f.Add(out)
 	}
 	f.Fuzz(func(t *testing.T, out string) {
-		if records, err := readRecords(t.Context(), answering(out)); err == nil && len(records) > 0 {
-			assert.Equal(t, strings.Count(out, delimiterMark), (len(records)+1)*len(records[0].Fields.list))
+		if records, err := NewClient(answering(out)).Records(t.Context()); err == nil && len(records) > 0 {
+			assert.Equal(t, strings.Count(out, delimiterMark), (len(records)+1)*len(records[0].Fields))
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package lab
+package slurm
 
 import (
 	"bytes"
@@ -17,8 +17,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 var recordPrefix = flag.String("record", "", "record Slurm's answers through this command: see testdata/recorded/cluster.sh")
@@ -76,7 +74,7 @@ func (r recording) record(ctx context.Context, argv ...string) ([]byte, error) {
 }
 
 // answering gives every command the same output, with the command's delimiter for each delimiterMark.
-func answering(stdout string) runFunc {
+func answering(stdout string) Run {
 	return func(_ context.Context, argv ...string) ([]byte, error) {
 		_, delimiter := recordingKey(argv)
 		return []byte(strings.ReplaceAll(stdout, delimiterMark, delimiter)), nil
@@ -114,7 +112,7 @@ func recordedOutputs(t testing.TB, word string) []string {
 	return outputs
 }
 
-var recordedChecks = map[string]func(*testing.T, runFunc){
+var recordedChecks = map[string]func(*testing.T, Run){
 	"jobs":          checkRecordedJobs,
 	"jobs by ID":    checkRecordedJobsByID,
 	"job states":    checkRecordedJobStates,
@@ -145,19 +143,19 @@ func TestRecordedSlurm(t *testing.T) {
 }
 
 // checkRelease runs every check, and returns the release that answered.
-func checkRelease(t *testing.T, run runFunc) string {
+func checkRelease(t *testing.T, run Run) string {
 	for name, check := range recordedChecks {
 		t.Run(name, func(t *testing.T) { check(t, run) })
 	}
 	out, err := run(t.Context(), "sinfo", "-V")
 	require.NoError(t, err)
-	version, err := parseVersion(string(out))
+	version, err := ParseVersion(string(out))
 	require.NoError(t, err)
 	assert.Equal(t, "slurm-wlm "+version.String()+"\n", string(out))
-	return fmt.Sprintf("%d.%02d", version.Major, version.Minor)
+	return version.Release()
 }
 
-func checkRecordedHostLists(t *testing.T, run runFunc) {
+func checkRecordedHostLists(t *testing.T, run Run) {
 	hostnames := func(list string) []string {
 		out, err := run(t.Context(), "scontrol", "show", "hostnames", list)
 		require.NoError(t, err)
@@ -168,9 +166,9 @@ func checkRecordedHostLists(t *testing.T, run runFunc) {
 		"n8,n9,n10,n010,n011,n099,n100,n0,n00,n01,n3,n2,n2,n,7,8,r1n1,r1n2,r2n3,a1x,a2x",
 	} {
 		want := hostnames(list)
-		got, err := slurm.ExpandHostList(list)
+		got, err := ExpandHostList(list)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, list)
-		assert.Equal(t, want, hostnames(slurm.CompressHostList(want)), "%s, compressed", list)
+		assert.Equal(t, want, hostnames(CompressHostList(want)), "%s, compressed", list)
 	}
 }

@@ -93,7 +93,7 @@ func unreadable(rows []Row) error {
 			faults = append(faults, row.Fault(fmt.Errorf("sbatch cannot read it in either lab:%s", message.Indented(row.Outcomes[1].Message))))
 		}
 	}
-	return firstFew(faults)
+	return message.JoinFew(faults, 10)
 }
 
 func check(given []requests.Request, plans [2]Plan) error {
@@ -108,15 +108,7 @@ func check(given []requests.Request, plans [2]Plan) error {
 			faults = append(faults, r.Fault(err))
 		}
 	}
-	return firstFew(faults)
-}
-
-func firstFew(faults []error) error {
-	const most = 10
-	if len(faults) > most {
-		faults = append(faults[:most], fmt.Errorf("and %d more", len(faults)-most))
-	}
-	return errors.Join(faults...)
+	return message.JoinFew(faults, 10)
 }
 
 func onBoth(ctx context.Context, do func(ctx context.Context, side int) error) error {

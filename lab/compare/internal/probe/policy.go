@@ -10,6 +10,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // readPolicy asks Slurm, and not the Config, which may take any of this from an included file.
@@ -53,8 +54,8 @@ func (l *Lab) readHolders(ctx context.Context, cluster string) ([]accounts.Holde
 	if err != nil {
 		return nil, err
 	}
-	release := accounts.ReleaseOf(l.Version.String())
-	qos, err := l.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+strings.Join(release.QOSColumns(), ","))
+	release := slurm.VersionOf(l.Version.String())
+	qos, err := l.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+strings.Join(accounts.QOSColumns(release), ","))
 	if err != nil {
 		return nil, err
 	}

@@ -58,21 +58,19 @@ func (l *Lab) run(ctx context.Context, name string, args ...string) (string, err
 	return l.root.Login().Run(ctx, name, args...)
 }
 
-var clusterName = regexp.MustCompile(`(?m)^ClusterName\s*= (\S+)`)
-
 func (l *Lab) setUp(ctx context.Context) error {
 	conf, err := l.run(ctx, "scontrol", "show", "config")
 	if err != nil {
 		return err
 	}
-	name := clusterName.FindStringSubmatch(conf)
-	if name == nil || !strings.Contains(conf, neverPowerUp) {
+	name := slurm.ParseConfig(conf).Get("ClusterName")
+	if name == "" || !strings.Contains(conf, neverPowerUp) {
 		return errors.New("an included file sets SlurmctldParameters, to which a comparison must add: set it under conf.slurm")
 	}
 	if err := l.keepWakerApart(ctx); err != nil {
 		return err
 	}
-	if l.Policy, err = l.readPolicy(ctx, name[1]); err != nil {
+	if l.Policy, err = l.readPolicy(ctx, name); err != nil {
 		return err
 	}
 	l.countsPastUse = slices.ContainsFunc(l.Policy.Holders, func(h accounts.Holder) bool { return slices.ContainsFunc(h.Limits, accounts.Limit.CountsPastUse) })

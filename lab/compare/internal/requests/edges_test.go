@@ -9,16 +9,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 func policy(t *testing.T, widest string) Policy {
-	row := make([]string, len(accounts.Release(2605).QOSColumns()))
+	row := make([]string, len(accounts.QOSColumns(slurm.V2605)))
 	row[0] = "normal"
 	normal := strings.Join(row, "|")
-	for i, column := range accounts.Release(2605).QOSColumns() {
+	for i, column := range accounts.QOSColumns(slurm.V2605) {
 		row[i] = map[string]string{"Name": "wide", "MaxTRESPerJob": widest}[column]
 	}
-	db, err := accounts.Read(2605, `Cluster - 'lab':QOS='normal'
+	db, err := accounts.Read(slurm.V2605, `Cluster - 'lab':QOS='normal'
 Parent - 'root'
 Account - 'science':GrpTRES=mem=2G
 Account - 'arts'

@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 )
 
 // A Folder is the one that holds a lab.yaml.
@@ -121,10 +123,10 @@ func (f Folder) leadsToMeant(name, spelled string) (bool, error) {
 		return targetErr == nil, err
 	}
 	top := f.top
-	if !within(target, top) {
+	if !filetree.Within(target, top) {
 		top = spelled
 	}
-	if !within(target, top) {
+	if !filetree.Within(target, top) {
 		return false, nil
 	}
 	_, ignored, err := rulesFor(top, target, spelled)

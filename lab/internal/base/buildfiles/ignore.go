@@ -15,6 +15,7 @@ import (
 	"github.com/moby/patternmatcher/ignorefile"
 	"mvdan.cc/sh/v3/pattern"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
@@ -49,16 +50,11 @@ func rulesFor(top, name, spelled string) (r rules, ignored bool, err error) {
 	if r, ignored, err = rulesFor(top, parent, spelled); err != nil || ignored {
 		return r, ignored, err
 	}
-	if r, err = r.entering(parent, spelled); err != nil || within(spelled, name) {
+	if r, err = r.entering(parent, spelled); err != nil || filetree.Within(spelled, name) {
 		return r, false, err
 	}
 	info, err := os.Stat(name)
 	return r, err == nil && r.ignore(name, info.IsDir()), nil
-}
-
-func within(name, folder string) bool {
-	relative, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // entering adds a folder's own ignore files.

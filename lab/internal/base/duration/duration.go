@@ -1,4 +1,5 @@
-package clock
+// Package duration reads and writes the lengths of time by which a lab's clock moves.
+package duration
 
 import (
 	"errors"
@@ -86,6 +87,7 @@ func Format(length time.Duration) string {
 	return text.String()
 }
 
-func wholeSeconds(length time.Duration) time.Duration {
+// WholeSeconds rounds up.
+func WholeSeconds(length time.Duration) time.Duration {
 	return (length + time.Second - 1).Truncate(time.Second)
 }

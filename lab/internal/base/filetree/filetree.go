@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 // A File is content and a run bit.
@@ -65,4 +66,9 @@ func (t Tree) Tar() ([]byte, error) {
 	}
 	err := archive.Close()
 	return packed.Bytes(), err
+}
+
+// Within reports whether a clean path is one of the folders, or lies in one.
+func Within(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/") })
 }

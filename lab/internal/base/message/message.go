@@ -2,6 +2,7 @@
 package message
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -39,4 +40,24 @@ func CutMiddle(text string, longest int) string {
 	}
 	start, end := strings.ToValidUTF8(text[:longest/2], ""), strings.ToValidUTF8(text[len(text)-longest/2:], "")
 	return fmt.Sprintf("%s[%d bytes are left out]%s", start, len(text)-len(start)-len(end), end)
+}
+
+// FirstFew cuts a list short, with a last item that counts the rest.
+func FirstFew(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}
+
+// JoinFew is FirstFew for errors. It is nil for none.
+func JoinFew[E error](all []E, most int) error {
+	var errs []error
+	for _, err := range all[:min(most, len(all))] {
+		errs = append(errs, err)
+	}
+	if len(all) > most {
+		errs = append(errs, fmt.Errorf("and %d more", len(all)-most))
+	}
+	return errors.Join(errs...)
 }

@@ -3,6 +3,7 @@
 package naming
 
 import (
+	"crypto/rand"
 	"fmt"
 	"regexp"
 	"strings"
@@ -79,3 +80,6 @@ func CheckUnixGroup(name string) error {
 	}
 	return UnixGroup.Check(name)
 }
+
+// RandomID is ten letters and digits.
+func RandomID() string { return strings.ToLower(rand.Text()[:10]) }

@@ -61,3 +61,10 @@ func Pause(ctx context.Context, length time.Duration) {
 	case <-ctx.Done():
 	}
 }
+
+// Every calls do after each pause of that length, until ctx ends.
+func Every(ctx context.Context, length time.Duration, do func()) {
+	for Pause(ctx, length); ctx.Err() == nil; Pause(ctx, length) {
+		do()
+	}
+}

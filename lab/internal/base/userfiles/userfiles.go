@@ -13,8 +13,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 )
 
 // An Item is a file, link or empty folder that waits at Staged to be renamed. It comes after the folder that holds it.
@@ -88,17 +89,14 @@ func allow(base string, items []Item, written record) ([]move, error) {
 }
 
 func refusal(paths ...string) error {
-	const most = 10
 	switch {
 	case len(paths) == 0:
 		return nil
 	case len(paths) == 1:
 		return fmt.Errorf("%s is in the way, and is not known to be as slurmlab wrote it. Nothing was written: move it away, or name another place", paths[0])
-	case len(paths) > most:
-		paths = append(slices.Clone(paths[:most]), fmt.Sprintf("and %d more", len(paths)-most))
 	}
 	return fmt.Errorf("these are in the way, and are not known to be as slurmlab wrote them. Nothing was written: move them away, or name another place\n  %s",
-		strings.Join(paths, "\n  "))
+		strings.Join(message.FirstFew(paths, 10), "\n  "))
 }
 
 // carryOut first saves the new sums beside the old, so that the next run knows its files wherever this one is killed.

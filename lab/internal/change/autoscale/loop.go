@@ -12,6 +12,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/model/elastic"
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
@@ -26,12 +27,9 @@ var errNoPools = errors.New("the lab has no elastic group")
 
 // A Loop serves one lab.
 type Loop struct {
-	Store *volume.Volume
-	Hosts *hosts.Set
-	// Observe looks at the lab.
-	Observe func(context.Context) (observed.Lab, error)
-	// RenewHardware gives the nodes with kept hardware that are gone their group's. It takes the lock itself.
-	RenewHardware func(context.Context) error
+	Lab change.Lab
+	// Volume is the same as Lab's, for the journal and the log.
+	Volume *volume.Volume
 
 	log log
 }
@@ -46,16 +44,16 @@ func (l *Loop) Run(ctx context.Context, release func()) {
 			return
 		}
 		l.log.outcome(err)
-		l.log.flush(ctx, l.Store)
+		l.log.flush(ctx, l.Volume)
 		switch _, failedStep := errors.AsType[*stepError](err); {
 		case failedStep && err.Error() != lastFailure:
 			lastFailure = err.Error()
-			_ = l.Store.AddEvent(ctx, journal.AutoscalerError, "", lastFailure) // The log has it too.
+			_ = l.Volume.AddEvent(ctx, journal.AutoscalerError, "", lastFailure) // The log has it too.
 		case err == nil && len(decision.Tasks) > 0:
 			// Slurm may accept a step and stay as it was, and then the same step is due again.
-			err = l.Store.Rest(ctx, found.JournalSize, tick/8)
+			err = l.Volume.Rest(ctx, found.JournalSize, tick/8)
 		case err == nil:
-			err = l.Store.Rest(ctx, found.JournalSize, min(cmp.Or(decision.Recheck, tick), tick))
+			err = l.Volume.Rest(ctx, found.JournalSize, min(cmp.Or(decision.Recheck, tick), tick))
 		}
 		if err != nil {
 			poll.Pause(ctx, tick/4)
@@ -69,7 +67,7 @@ func (l *Loop) round(ctx context.Context, release func()) (observed.Lab, elastic
 	if err == nil && found.HardwareIsDue() {
 		unlock()
 		// While the lab cannot take that, they are launched with what Slurm knows.
-		if err := l.RenewHardware(ctx); err != nil {
+		if err := change.RenewHardware(ctx, l.Lab); err != nil {
 			l.log.once("cannot yet give nodes their group's hardware: " + err.Error())
 		}
 		found, unlock, err = l.observeLocked(ctx)
@@ -90,12 +88,12 @@ func (l *Loop) round(ctx context.Context, release func()) (observed.Lab, elastic
 // a Reset, it lets go of the lock if the look is slow, and if that then succeeds, takes the lock for another.
 func (l *Loop) observeLocked(ctx context.Context) (found observed.Lab, unlock func(), err error) {
 	for _, patience := range []time.Duration{3 * time.Second, time.Hour} {
-		if unlock, err = l.Store.Lock(ctx); err != nil {
+		if unlock, err = l.Volume.Lock(ctx); err != nil {
 			return found, func() {}, err
 		}
 		unlock = sync.OnceFunc(unlock)
 		lettingGo := time.AfterFunc(local.Stretch(patience), unlock)
-		found, err = l.Observe(ctx)
+		found, err = l.Lab.Watch.Observe(ctx)
 		if lettingGo.Stop() || err != nil {
 			break
 		}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/change"
 	"github.com/slurmlab/slurmlab/lab/internal/model/elastic"
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
@@ -24,13 +25,13 @@ func (l *Loop) perform(ctx context.Context, p *plan.Lab, tasks []elastic.Task) e
 		if len(p.TakenGPUs[task.Node.Name]) > 0 && slices.Contains(task.Steps, elastic.Step{Verb: elastic.Create}) {
 			p = p.Clone()
 			delete(p.TakenGPUs, task.Node.Name)
-			if err := l.Store.Write(ctx, p); err != nil {
+			if err := l.Volume.Write(ctx, p); err != nil {
 				return err
 			}
 		}
 	}
 	var all errgroup.Group
-	all.SetLimit(l.Hosts.AtOnce())
+	all.SetLimit(l.Lab.Hosts.AtOnce())
 	for _, task := range tasks {
 		all.Go(func() error { return l.performTask(ctx, p, task) })
 	}
@@ -61,23 +62,17 @@ func (l *Loop) performTask(ctx context.Context, p *plan.Lab, task elastic.Task) 
 func (l *Loop) takeStep(ctx context.Context, p *plan.Lab, task elastic.Task, step elastic.Step) error {
 	name := task.Node.Name
 	h := p.Host(name, plan.Launch{PoolID: task.Launch, Resumed: task.Node.Power == elastic.PoweringUp})
-	update := func(settings ...string) error {
-		_, err := l.Hosts.Query(ctx, nil, append([]string{"scontrol", "update", "NodeName=" + name}, settings...)...)
-		return err
-	}
+	update := func(settings ...string) error { return l.Lab.Slurm.UpdateNodes(ctx, []string{name}, settings...) }
 	switch step.Verb {
 	case elastic.NoteRequested:
-		return l.Store.AddLaunch(ctx, h)
+		return l.Volume.AddLaunch(ctx, h)
 	case elastic.Create:
-		if err := l.Store.WriteHosts(ctx, p, h); err != nil {
-			return err
-		}
-		return l.Hosts.Make(ctx, p, p.Containers(h), nil)
+		return change.Launch(ctx, l.Lab, p, change.Beforehand, h)
 	case elastic.Remove:
-		if err := l.Hosts.Remove(ctx, name); err != nil {
+		if err := l.Lab.Hosts.Remove(ctx, name); err != nil {
 			return err
 		}
-		return l.Store.AddEvent(ctx, journal.Removed, name, task.Launch)
+		return l.Volume.AddEvent(ctx, journal.Removed, name, task.Launch)
 	case elastic.MarkDown:
 		return update("State=DOWN", fmt.Sprintf("Reason=%.300s", step.Text))
 	case elastic.MarkUp:
@@ -87,6 +82,6 @@ func (l *Loop) takeStep(ctx context.Context, p *plan.Lab, task elastic.Task, ste
 	case elastic.PowerUp:
 		return update("State=POWER_UP")
 	default:
-		return l.Store.AddEvent(ctx, string(step.Verb), name, strings.TrimSpace(task.Launch+" "+step.Text))
+		return l.Volume.AddEvent(ctx, string(step.Verb), name, strings.TrimSpace(task.Launch+" "+step.Text))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -50,7 +51,7 @@ func Advance(ctx context.Context, lab Lab, length time.Duration) (moved time.Dur
 	if err := m.settle(ctx, arrival{due: true}); err != nil {
 		return 0, err
 	}
-	for length = wholeSeconds(length); moved < length; {
+	for length = duration.WholeSeconds(length); moved < length; {
 		if err := m.readDues(ctx); err != nil {
 			return moved, err
 		}

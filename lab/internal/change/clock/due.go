@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 )
 
 const (
@@ -129,7 +131,7 @@ func (s situation) warningsOf(j job) (dues []time.Time) {
 func (s situation) nextHop(r rules, left time.Duration) (length time.Duration, due bool) {
 	length = left
 	stopAt := func(t time.Time) bool {
-		wait := wholeSeconds(t.Sub(s.now))
+		wait := duration.WholeSeconds(t.Sub(s.now))
 		if !t.After(s.stop) || wait > length {
 			return false
 		}
@@ -155,7 +157,7 @@ func (s situation) nextHop(r rules, left time.Duration) (length time.Duration, d
 	if r.keepsUsage && r.halfLife > 0 && slices.ContainsFunc(s.jobs, func(j job) bool { return j.runs() || j.awaitsDecay() }) {
 		// Slurm decays a hop's usage as if all of it came at the hop's start. At this length that loses under 2%,
 		// and of what is 7 half-lives old under 1% is left.
-		stopAt(s.now.Add(max(r.halfLife/20, 5*time.Minute, untilDue-7*min(r.halfLife, Longest))))
+		stopAt(s.now.Add(max(r.halfLife/20, 5*time.Minute, untilDue-7*min(r.halfLife, duration.Longest))))
 	}
 	if r.keepsUsage && due && untilDue >= 2*period && len(s.jobs) > 0 {
 		// Or a node that comes free could be given away by the priorities of the last stop. And a job that ends
@@ -172,3 +174,5 @@ func (s situation) nextHop(r rules, left time.Duration) (length time.Duration, d
 	}
 	return length, due && length >= untilDue
 }
+
+const day = 24 * time.Hour

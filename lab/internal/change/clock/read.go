@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -40,17 +41,13 @@ func (r record) minutes(key string) time.Duration {
 }
 
 var (
-	configLine    = regexp.MustCompile(`(?m)^(\w+) *= (.*)$`)
 	schedInterval = regexp.MustCompile(`\bsched_interval=(\d+)`)
 	bfInterval    = regexp.MustCompile(`\bbf_interval=(\d+)`)
 )
 
 // parseRules reads "scontrol show config" and "scontrol show partition".
 func parseRules(configText, partitionText string) (rules, error) {
-	var config record
-	for _, line := range configLine.FindAllStringSubmatch(configText, -1) {
-		config = append(config, slurm.Field{Key: line[1], Value: strings.TrimSpace(line[2])})
-	}
+	config := record(slurm.ParseConfig(configText))
 	interval := func(pattern *regexp.Regexp, seconds int) time.Duration {
 		if found := pattern.FindStringSubmatch(config.get("SchedulerParameters")); found != nil {
 			seconds, _ = strconv.Atoi(found[1])
@@ -209,7 +206,7 @@ var (
 // limitDues reads "scontrol show assoc_mgr", for when running jobs may have used up a limit on minutes.
 func limitDues(text string, now time.Time, jobs []job) (dues []time.Time) {
 	after := func(from time.Time, minutes float64) time.Time {
-		return from.Add(time.Duration(min(minutes, 2*Longest.Minutes()) * float64(time.Minute)))
+		return from.Add(time.Duration(min(minutes, 2*duration.Longest.Minutes()) * float64(time.Minute)))
 	}
 	// Each record says what is in use before it gives the limits. GrpJobs and GrpWall go by the name "".
 	inUse := map[string]float64{}

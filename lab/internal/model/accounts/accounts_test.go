@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 var versions = []string{"22.05", "24.11", "26.05"}
@@ -24,7 +26,7 @@ func testdata(t *testing.T, name string) string {
 // recorded is what the store's accounts script printed in a lab that had loaded every-field.dump.
 func recorded(t *testing.T, version string) Database {
 	t.Helper()
-	db, err := Read(ReleaseOf(version+".1"), testdata(t, version+".dump"), testdata(t, version+".qos"))
+	db, err := Read(slurm.VersionOf(version+".1"), testdata(t, version+".dump"), testdata(t, version+".qos"))
 	require.NoError(t, err)
 	return db
 }

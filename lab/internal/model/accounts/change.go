@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // A Change takes a database from one dump to the next, or back. Its commands follow from what the database holds
@@ -64,7 +66,7 @@ func (c *Change) keepUsers() {
 }
 
 // against returns the reasons why a record cannot become what After has.
-func (c *Change) against(id identity, release Release) (reasons []string) {
+func (c *Change) against(id identity, release slurm.Version) (reasons []string) {
 	before, after := c.Before[id], c.After[id]
 	refuse := func(format string, args ...any) { reasons = append(reasons, id.String()+fmt.Sprintf(format, args...)) }
 	// sacctmgr would read such a name as a list, and change others.
@@ -97,7 +99,7 @@ func (c *Change) against(id identity, release Release) (reasons []string) {
 	}
 	for _, name := range differing(before, after) {
 		switch _, known := fieldOf(id.kind(), name); {
-		case !known || name == "Comment" && release < 2302:
+		case !known || name == "Comment" && release < slurm.V2302:
 			refuse(" has the key %s, which the lab cannot change: check its spelling, or reset the lab", name)
 		case name == "Classification": // sacctmgr cannot take one away again.
 			refuse(" would change its Classification: that needs a reset")

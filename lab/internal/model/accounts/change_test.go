@@ -7,13 +7,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 func wanted(dump string) State { return Wanted(dump, "lab", nil) }
 
 // holding is a database with just what a dump says.
 func holding(dump string) Database {
-	return newDatabase(parseDump("QOS - normal\nCluster - lab\nUser - root\nAccount - lab\n"+dump), 2605)
+	return newDatabase(parseDump("QOS - normal\nCluster - lab\nUser - root\nAccount - lab\n"+dump), slurm.V2605)
 }
 
 func linesOf(commands []Command) string {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 const notADumpLine = `it does not start with QOS, Cluster, Parent, Account or User, then " - " and a name`
@@ -62,7 +64,7 @@ func (db Database) shows(kind, name string) bool {
 	case "Description", "Organization":
 		return kind == "account" || kind == "qos"
 	case "MinPrioThresh":
-		return kind == "qos" || db.release >= 2605
+		return kind == "qos" || db.release >= slurm.V2605
 	}
 	return true
 }

@@ -93,33 +93,24 @@ func parseDump(dump string) []entry {
 type Database struct {
 	entries []entry
 	index   map[identity]entry
-	release Release
-}
-
-// A Release is a version of Slurm as a number, such as 2411.
-type Release int
-
-// ReleaseOf reads a version such as 24.11.5.
-func ReleaseOf(version string) Release {
-	year, month, _, _ := slurm.ParseVersion(version)
-	return Release(100*year + month)
+	release slurm.Version
 }
 
 // QOSColumns are those to ask "sacctmgr show qos" for, since only Slurm 25.05 and later dump a QOS.
-func (r Release) QOSColumns() []string {
+func QOSColumns(r slurm.Version) []string {
 	columns := strings.Fields(`Name Flags GraceTime GrpJobs GrpJobsAccrue GrpSubmitJobs GrpTRES GrpTRESMins GrpTRESRunMins GrpWall LimitFactor
 		MaxJobsPA MaxJobsPU MaxJobsAccruePA MaxJobsAccruePU MaxSubmitJobsPA MaxSubmitJobsPU MaxTRESMinsPerJob MaxTRESPerAccount MaxTRESPerJob
 		MaxTRESPerNode MaxTRESPerUser MaxWall MinPrioThresh MinTRESPerJob Preempt PreemptMode PreemptExemptTime Priority UsageFactor UsageThreshold`)
-	if r >= 2411 {
+	if r >= slurm.V2411 {
 		columns = append(columns, "MaxTRESRunMinsPerAccount", "MaxTRESRunMinsPerUser")
 	}
 	return append(columns, "Description") // Last, because it may hold the separator.
 }
 
 // Read takes the output of "sacctmgr dump", and that of "sacctmgr -nP show qos" with the release's QOSColumns.
-func Read(release Release, dump, qos string) (Database, error) {
+func Read(release slurm.Version, dump, qos string) (Database, error) {
 	entries := slices.DeleteFunc(parseDump(dump), func(e entry) bool { return e.Kind == "qos" })
-	columns := release.QOSColumns()
+	columns := QOSColumns(release)
 	for row := range strings.Lines(qos) {
 		cells := strings.SplitN(strings.TrimSuffix(row, "\n"), "|", len(columns))
 		if len(cells) < len(columns) {
@@ -136,7 +127,7 @@ func Read(release Release, dump, qos string) (Database, error) {
 	return newDatabase(entries, release), nil
 }
 
-func newDatabase(entries []entry, release Release) Database {
+func newDatabase(entries []entry, release slurm.Version) Database {
 	db := Database{index: map[identity]entry{}, release: release}
 	for _, e := range entries {
 		if e.Kind != "parent" && e.Kind != "" {

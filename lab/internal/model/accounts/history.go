@@ -3,7 +3,6 @@ package accounts
 import (
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 // A History is what accounting's log of transactions says of limits. Its times are seconds since 1970, and 0 for never.
@@ -31,11 +30,4 @@ func ReadHistory(transactions string) (h History) {
 		}
 	}
 	return h
-}
-
-var complaint = regexp.MustCompile(`(?m)^ *(sacctmgr: error|Error)\b`)
-
-// FoundNothingToDo tells from its output that sacctmgr failed only because all was already as it was asked to be.
-func FoundNothingToDo(output string) bool {
-	return strings.Contains(output, "Nothing ") && !complaint.MatchString(output)
 }

@@ -26,10 +26,3 @@ func TestHistoryTellsLimitsFromOtherChanges(t *testing.T) {
 		assert.Equal(t, want, ReadHistory("7|"+row+"\n9|Modify Clusters|control_port=6817, flags=128\n"), row)
 	}
 }
-
-func TestNothingToDoIsNotMistakenForAnError(t *testing.T) {
-	assert.True(t, FoundNothingToDo(" Nothing modified\n  C = lab A = mirror\n  error\n"))
-	assert.False(t, FoundNothingToDo(" Nothing modified\nsacctmgr: error: Invalid QOS\n"))
-	assert.False(t, FoundNothingToDo(" Error with request: Access/permission denied\n Nothing modified\n"))
-	assert.False(t, FoundNothingToDo(" Unknown option: x\n"))
-}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 )
 
 // Enforcement is the part of AccountingStorageEnforce that makes restrictions hold.
@@ -123,9 +125,5 @@ func (db Database) Untracked(tracked string) []string {
 func Summary(restrictions []string) string { return firstFew(restrictions, "; ") }
 
 func firstFew(items []string, separator string) string {
-	const most = 3
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(items, separator)
+	return strings.Join(message.FirstFew(items, 3), separator)
 }

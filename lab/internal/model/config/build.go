@@ -13,17 +13,17 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/buildfiles"
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 const maxBuildFiles = 10_000
 
-func (c Config) layer() image.Layer {
+func (c Config) layer() platform.Layer {
 	files := filetree.Tree{}
 	for name, file := range c.BuildFiles {
 		files[name] = filetree.File(file)
 	}
-	return image.Layer{Commands: c.Build, Files: files}
+	return platform.Layer{Commands: c.Build, Files: files}
 }
 
 func (c Config) checkBuild() error {

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
 )
 
@@ -183,10 +184,6 @@ var (
 	}
 )
 
-func pathWithin(name, folder string) bool {
-	return folder == "/" || name == folder || strings.HasPrefix(name, folder+"/")
-}
-
 func checkCleanPath(name string) error {
 	if err := checkOneLine(name); err != nil {
 		return err
@@ -206,12 +203,12 @@ func checkPlace(name string) error {
 		return err
 	}
 	for _, folder := range labOwnedFolders {
-		if pathWithin(name, folder) {
+		if filetree.Within(name, folder) {
 			return fmt.Errorf("%q is in %s, which belongs to the lab", name, folder)
 		}
 	}
 	for _, folder := range slices.Concat(labOwnedFolders, systemFolders) {
-		if pathWithin(folder, name) {
+		if filetree.Within(folder, name) {
 			return fmt.Errorf("%q would hide %s, which the lab needs", name, folder)
 		}
 	}
@@ -229,7 +226,7 @@ func checkExportFolder(folder string) error {
 	if err := checkCleanPath(folder); err != nil {
 		return err
 	}
-	if !pathWithin(folder, "/export") {
+	if !filetree.Within(folder, "/export") {
 		return fmt.Errorf("%q is not at or under /export", folder)
 	}
 	return nil
@@ -256,7 +253,7 @@ func checkFiles(files map[string]File, shared []string) error {
 		}
 		// Each container installs its own copy, which there would overwrite what jobs have written.
 		for _, folder := range append([]string{SharedFolder, "/home"}, shared...) {
-			if target != folder && pathWithin(target, folder) {
+			if target != folder && filetree.Within(target, folder) {
 				return fmt.Errorf("%s is in the shared folder %s: choose another place, or write it once the lab runs", target, folder)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 )
 
 // programFolders hold what the lab's programs read, so no part of them may come from the host.
@@ -23,17 +25,17 @@ func (c Config) checkHostFolder(folder string) error {
 		return err
 	}
 	for _, system := range programFolders {
-		if pathWithin(folder, system) {
+		if filetree.Within(folder, system) {
 			return fmt.Errorf("%q would hide a part of %s, which the lab needs", folder, system)
 		}
 	}
 	for _, own := range slices.Concat([]string{SharedFolder, "/home"}, c.Shared, slices.Sorted(maps.Keys(c.Files))) {
-		if pathWithin(own, folder) {
+		if filetree.Within(own, folder) {
 			return fmt.Errorf("%q would hide %s, which is the lab's own", folder, own)
 		}
 	}
 	for name := range c.Files {
-		if pathWithin(folder, name) {
+		if filetree.Within(folder, name) {
 			return fmt.Errorf("%q is in %s, which files makes a file", folder, name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -51,7 +52,7 @@ func (c Config) checkPacked() error {
 	users.Overlay(c.Conf.Slurm)
 	for _, key := range []string{"SlurmdSpoolDir", "SlurmdPidFile", "SlurmdLogFile"} {
 		place := users.Get(key)
-		isOwn := slices.ContainsFunc([]string{"/run", "/var/run", "/var/log/slurm"}, func(folder string) bool { return pathWithin(place, folder) })
+		isOwn := slices.ContainsFunc([]string{"/run", "/var/run", "/var/log/slurm"}, func(folder string) bool { return filetree.Within(place, folder) })
 		if place != "" && !isOwn && !strings.Contains(place, "%n") && !strings.Contains(place, "%h") {
 			return fieldErrorf("Conf.Slurm"+keyField(key), "the nodes of one container would all use %s: put %%n in it", place)
 		}

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 const (
@@ -58,8 +59,8 @@ func (c Config) Inheriting(old Config) Config {
 }
 
 // ImageSpec is the part of c that chooses the image.
-func (c Config) ImageSpec() image.Spec {
-	return image.Spec{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Clock: c.Clock, Layer: c.layer()}
+func (c Config) ImageSpec() platform.Image {
+	return platform.Image{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Clock: c.Clock, Layer: c.layer()}
 }
 
 // withDefaults is the part of Resolve that does not depend on the environment. The result shares memory with c.
@@ -105,7 +106,7 @@ func checkSlurmChoice(version string) error {
 	if version == "" {
 		return nil
 	}
-	return image.CheckVersion(version)
+	return platform.CheckVersion(version)
 }
 
 func (c Config) checkLabWide() error {
@@ -113,7 +114,7 @@ func (c Config) checkLabWide() error {
 		inField("Slurm", checkSlurmChoice(c.Slurm)),
 		inField("Image", naming.Image.CheckOptional(c.Image)),
 		inField("Debs", checkOneLine(c.Debs)),
-		inField("Packages", checkDistinct(c.Packages, image.CheckPackage)),
+		inField("Packages", checkDistinct(c.Packages, platform.CheckPackage)),
 		inField("Accounts", checkText(c.Accounts)),
 		inField("Database", checkOneLine(c.Database)),
 		inField("Users", checkCount(len(c.Users), maxUsers, "users that a lab can have")),
@@ -133,7 +134,7 @@ func (c Config) checkLabWide() error {
 func (c Config) checkPairs() error {
 	const prebuilt = "image names a prebuilt image, which %s cannot change: set one or the other"
 	hasScratch := slices.ContainsFunc(c.Nodes, func(g NodeGroup) bool { return g.Scratch != 0 })
-	sharedScratch := slices.IndexFunc(c.Shared, func(folder string) bool { return pathWithin(folder, "/scratch") })
+	sharedScratch := slices.IndexFunc(c.Shared, func(folder string) bool { return filetree.Within(folder, "/scratch") })
 	switch {
 	case c.Image != "" && c.Slurm != "":
 		return fieldErrorf("Slurm", prebuilt, "slurm")

@@ -21,6 +21,20 @@ type Found struct {
 	// PartitionRules name the partitions' lists of accounts.
 	PartitionRules []string
 	Enforced       accounts.Enforcement
+	// Tracked is the value of AccountingStorageTRES.
+	Tracked string
+}
+
+// Warnings has none if every limit holds.
+func (f Found) Warnings() (warnings []string) {
+	if gap := f.Gap(); len(gap.Restrictions) > 0 {
+		warnings = append(warnings, fmt.Sprintf("limits are not enforced: %s. They hold only with AccountingStorageEnforce=%s under conf.slurm",
+			accounts.Summary(gap.Restrictions), gap.Needed.With(f.Enforced)))
+	}
+	if names := strings.Join(f.Database.Untracked(f.Tracked), ","); names != "" {
+		warnings = append(warnings, fmt.Sprintf("limits on %.300s are not enforced. They hold only with that in AccountingStorageTRES under conf.slurm", names))
+	}
+	return warnings
 }
 
 // A Gap is between what Slurm has and what it enforces.

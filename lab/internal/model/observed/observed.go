@@ -2,6 +2,7 @@
 package observed
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -92,6 +93,14 @@ func (c Change) String() string {
 		return "the " + string(c.Kind)
 	}
 	return "the " + string(c.Kind) + " of " + c.Node
+}
+
+// Interrupted is the error of a lab on which the change was left unfinished. It is nil for the zero Change.
+func (c Change) Interrupted() error {
+	if c.Kind == "" {
+		return nil
+	}
+	return fmt.Errorf("%s was interrupted; `slurmlab up`, or any command that changes the lab, finishes or undoes it", c)
 }
 
 // SameAs reports whether no change has begun or ended between two reads.

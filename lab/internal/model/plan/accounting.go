@@ -123,7 +123,7 @@ func (p *Lab) AccountRules() []string {
 // RulesOfPartition is AccountRules for one partition, given the values of its keys.
 func (p *Lab) RulesOfPartition(name string, values func(key string) []string) (rules []string) {
 	for _, key := range []string{"AllowAccounts", "DenyAccounts"} {
-		if list := strings.Join(values(key), ","); list != "" && !strings.EqualFold(list, "ALL") && p.slurmAtLeast(23, 2) {
+		if list := strings.Join(values(key), ","); list != "" && !strings.EqualFold(list, "ALL") && p.Version() >= slurm.V2302 {
 			rules = append(rules, fmt.Sprintf("the partition %s has %s=%s", name, key, list))
 		}
 	}

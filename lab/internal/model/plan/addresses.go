@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 const (
@@ -34,7 +34,7 @@ func (p *Lab) nodeCapacity() int {
 func (p *Lab) Place(subnet netip.Prefix) error {
 	p.Subnet = subnet
 	for i, name := range []string{Controller, Backup, Accounting, Login} {
-		p.Addresses[name] = engine.Offset(subnet.Addr(), 2+i)
+		p.Addresses[name] = platform.Offset(subnet.Addr(), 2+i)
 	}
 	return p.PlaceNodes()
 }
@@ -45,7 +45,7 @@ func (p *Lab) PlaceNodes() error {
 	for _, address := range p.Addresses {
 		taken[address] = true
 	}
-	next := engine.Offset(p.Subnet.Addr(), firstNodeOffset)
+	next := platform.Offset(p.Subnet.Addr(), firstNodeOffset)
 	for _, name := range slices.Concat(p.DeclaredNodes(), p.AddedNames(), p.packNames()) {
 		if p.Addresses[name].IsValid() {
 			continue

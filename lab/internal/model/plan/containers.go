@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // Labels on containers, networks and volumes.
@@ -54,7 +54,7 @@ func (p *Lab) Containers(hosts ...Host) []Container {
 }
 
 // Labels go on everything that belongs to the lab.
-func (p *Lab) Labels() engine.Labels { return engine.Labels{LabelLab: p.Name, LabelID: p.ID} }
+func (p *Lab) Labels() platform.Labels { return platform.Labels{LabelLab: p.Name, LabelID: p.ID} }
 
 // Selector matches everything that belongs to the lab with that ID, and to no other.
 func Selector(labID string) string { return LabelID + "=" + labID }
@@ -75,27 +75,27 @@ func (p *Lab) sharedFolders() []string {
 }
 
 // Mounts are those of every container.
-func (p *Lab) Mounts() []engine.Mount {
-	var mounts []engine.Mount
+func (p *Lab) Mounts() []platform.Mount {
+	var mounts []platform.Mount
 	for i, folder := range append([]string{VolumeDir, "/home"}, p.sharedFolders()...) {
-		mounts = append(mounts, engine.Mount{Volume: fmt.Sprintf("%s.%d", p.NetworkName(), i), Target: folder, Labels: p.Labels()})
+		mounts = append(mounts, platform.Mount{Volume: fmt.Sprintf("%s.%d", p.NetworkName(), i), Target: folder, Labels: p.Labels()})
 	}
 	for _, folder := range p.Config.HostFolders {
-		mounts = append(mounts, engine.Mount{HostFolder: folder, Target: folder})
+		mounts = append(mounts, platform.Mount{HostFolder: folder, Target: folder})
 	}
 	for _, m := range p.Config.HostMounts {
-		mounts = append(mounts, engine.Mount{HostFolder: m.Source, Target: m.Target, ReadOnly: true})
+		mounts = append(mounts, platform.Mount{HostFolder: m.Source, Target: m.Target, ReadOnly: true})
 	}
 	return mounts
 }
 
 // Spec is what the engine makes a container from.
-func (p *Lab) Spec(c Container) engine.ContainerSpec {
+func (p *Lab) Spec(c Container) platform.Container {
 	role := c.Hosts[0].Role
 	if IsPack(c.Name) {
 		role = RolePack
 	}
-	spec := engine.ContainerSpec{
+	spec := platform.Container{
 		Name: p.EngineName(c.Name), Hostname: c.Name, Image: c.Image.ImageID, Command: []string{string(role)},
 		Labels: p.Labels(), Network: p.NetworkName(), Address: p.Addresses[c.Name], Mounts: p.Mounts(),
 		// s6's services and the batch scripts that slurmd spools are run from here.
@@ -107,7 +107,7 @@ func (p *Lab) Spec(c Container) engine.ContainerSpec {
 	published := p.PublishedPorts()
 	for _, port := range slices.Sorted(maps.Keys(published)) {
 		if p.ContainerOf(published[port]) == c.Name {
-			spec.Ports = append(spec.Ports, engine.Port{Inside: port, Loopback: p.Published[port]})
+			spec.Ports = append(spec.Ports, platform.Port{Inside: port, Loopback: p.Published[port]})
 		}
 	}
 	if role == RoleNode || role == RolePack {
@@ -119,8 +119,8 @@ func (p *Lab) Spec(c Container) engine.ContainerSpec {
 	return spec
 }
 
-func (p *Lab) nodePrivileges() engine.Privileges {
-	privileges := engine.Privileges{
+func (p *Lab) nodePrivileges() platform.Privileges {
+	privileges := platform.Privileges{
 		Capabilities: []string{
 			"SYS_ADMIN",  // to make its cgroup tree writable, load device filters, and mount for jobs
 			"SYS_PTRACE", // to read other users' /proc entries; without it job accounting is silently empty

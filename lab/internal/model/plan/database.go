@@ -38,7 +38,7 @@ func (p *Lab) ClusterName() string {
 // Protocol is the number that the lab's Slurm writes in the database as a cluster's version.
 // It was 38 in 22.05 and 39 in 23.02, and has gone up by one with each release since, in May and November.
 func (p *Lab) Protocol() int {
-	year, month, _, _ := slurm.ParseVersion(p.SlurmVersion) // The image's label was checked when the lab was made.
+	year, month, _ := slurm.VersionOf(p.SlurmVersion).Numbers() // The image's label was checked when the lab was made.
 	return max(38, 39+2*(year-23)+month/11)
 }
 

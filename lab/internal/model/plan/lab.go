@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -83,7 +83,7 @@ type Choices struct {
 	Name, ID  string
 	Image     Image
 	TimeScale float64
-	Engine    engine.Info
+	Engine    platform.Engine
 	// UID and GID are the caller's.
 	UID, GID int
 }
@@ -168,7 +168,5 @@ func (p *Lab) Follow(old *Lab) error {
 	return p.Place(old.Subnet)
 }
 
-func (p *Lab) slurmAtLeast(major, minor int) bool {
-	year, month, _, _ := slurm.ParseVersion(p.SlurmVersion) // The image's label was checked when the lab was made.
-	return year > major || year == major && month >= minor
-}
+// Version is that of the image's Slurm.
+func (i Image) Version() slurm.Version { return slurm.VersionOf(i.SlurmVersion) }

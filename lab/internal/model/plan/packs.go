@@ -13,7 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // A pack is a container that holds several hosts. They share its address, its root file system and its munged.
@@ -120,7 +120,7 @@ const (
 
 // Fits refuses a lab that its image could not make, or whose packed nodes the engine could not hold.
 // It counts the nodes that are always up.
-func (p *Lab) Fits(info engine.Info) error {
+func (p *Lab) Fits(info platform.Engine) error {
 	if err := cmp.Or(p.CheckGroups(), p.fitsRootless(info)); err != nil || p.packedNodes() == 0 {
 		return err
 	}

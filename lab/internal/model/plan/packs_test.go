@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestPackedNodesShareAnAddressAndHaveAPortEach(t *testing.T) {
@@ -58,13 +58,13 @@ func TestFits(t *testing.T) {
 	large := func(perContainer int) *Lab {
 		return planOf(t, config.Config{Nodes: []config.NodeGroup{{Count: 1000, PerContainer: perContainer}}})
 	}
-	roomy := engine.Info{Memory: 16 << 30, StorageDriver: "fuse-overlayfs"}
+	roomy := platform.Engine{Memory: 16 << 30, StorageDriver: "fuse-overlayfs"}
 	require.NoError(t, large(250).Fits(roomy))
-	require.NoError(t, large(1000).Fits(engine.Info{Memory: 16 << 30, StorageDriver: "overlay2"}))
-	require.NoError(t, planOf(t, config.Config{}).Fits(engine.Info{}))
+	require.NoError(t, large(1000).Fits(platform.Engine{Memory: 16 << 30, StorageDriver: "overlay2"}))
+	require.NoError(t, planOf(t, config.Config{}).Fits(platform.Engine{}))
 	assert.ErrorContains(t, large(1000).Fits(roomy), "would hold 1000 nodes")
-	assert.Regexp(t, `1000 nodes need about 9\d\d\d MiB.* has 2048 MiB`, large(250).Fits(engine.Info{Memory: 2 << 30}))
-	assert.Regexp(t, `need about 22000 threads.* is 20000`, large(250).Fits(engine.Info{Memory: 16 << 30, MaxThreads: 20000}))
+	assert.Regexp(t, `1000 nodes need about 9\d\d\d MiB.* has 2048 MiB`, large(250).Fits(platform.Engine{Memory: 2 << 30}))
+	assert.Regexp(t, `need about 22000 threads.* is 20000`, large(250).Fits(platform.Engine{Memory: 16 << 30, MaxThreads: 20000}))
 	old := large(250)
 	old.Layout = 0
 	assert.ErrorContains(t, old.Fits(roomy), "is older")

@@ -48,7 +48,7 @@ func (p *Lab) setPowerSaving(conf *slurm.Conf) {
 	conf.Set("ResumeRate", "0")
 	conf.Set("SuspendRate", "0")
 	conf.Set("PrologSlurmctld", awaitNodes)
-	if !p.slurmAtLeast(23, 2) {
+	if p.Version() < slurm.V2302 {
 		conf.Set("PrivateData", "cloud") // or powered-down nodes are not listed
 	}
 	if idle := p.commonIdle(); idle > 0 {
@@ -90,7 +90,7 @@ func (p *Lab) usersPrologs() []string {
 // commonIdle is the SuspendTime of the whole cluster: the shortest of any pool.
 // It is 0 before Slurm 23.02, which could not exempt added nodes from it.
 func (p *Lab) commonIdle() time.Duration {
-	if !p.slurmAtLeast(23, 2) {
+	if p.Version() < slurm.V2302 {
 		return 0
 	}
 	return slices.MinFunc(p.Pools(), func(a, b config.NodeGroup) int { return cmp.Compare(a.Idle, b.Idle) }).Idle

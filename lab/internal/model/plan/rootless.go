@@ -8,7 +8,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -17,7 +17,7 @@ type Rootless struct {
 	// Podman can give the caller's files to a user of the lab. On Docker they are root's there.
 	Podman bool `json:"podman,omitempty"`
 	// Caller has the IDs that the caller keeps in the lab. It is nil if the lab shares no folder, or the engine cannot do that.
-	Caller *engine.IDs `json:"caller,omitempty"`
+	Caller *platform.IDs `json:"caller,omitempty"`
 	// UnknownCgroups is true if the engine is on another kernel, so that its controllers could not be checked.
 	UnknownCgroups bool `json:"unknown_cgroups,omitempty"`
 }
@@ -29,7 +29,7 @@ func rootlessOf(cfg config.Config, c Choices) *Rootless {
 	}
 	rootless := &Rootless{Podman: c.Engine.Podman, UnknownCgroups: c.Engine.Delegated == nil}
 	if rootless.Podman && len(cfg.HostFolders) > 0 && c.UID != 0 {
-		rootless.Caller = &engine.IDs{UID: c.UID, GID: c.GID}
+		rootless.Caller = &platform.IDs{UID: c.UID, GID: c.GID}
 	}
 	return rootless
 }
@@ -41,7 +41,7 @@ const DelegationRemedy = `Ask an administrator to run this, and then log in agai
   sudo systemctl daemon-reload`
 
 // Undelegated returns those of the cgroup controllers that the engine is known to lack.
-func Undelegated(info engine.Info, controllers ...string) []string {
+func Undelegated(info platform.Engine, controllers ...string) []string {
 	if info.Delegated == nil {
 		return nil
 	}
@@ -49,7 +49,7 @@ func Undelegated(info engine.Info, controllers ...string) []string {
 }
 
 // CheckCgroups fails if an engine cannot give slurmd the controllers that it always needs, or these further ones.
-func CheckCgroups(info engine.Info, further ...string) error {
+func CheckCgroups(info platform.Engine, further ...string) error {
 	if info.Rootless && info.CgroupVersion == 1 {
 		return errors.New("a rootless engine has no cgroups to give to Slurm on a cgroup v1 host.\n" +
 			"Use an engine that runs as root, or boot the host with systemd.unified_cgroup_hierarchy=1")
@@ -68,7 +68,7 @@ func (p *Lab) asksCgroupsTo(key string) bool {
 }
 
 // fitsRootless refuses what would only fail later.
-func (p *Lab) fitsRootless(info engine.Info) error {
+func (p *Lab) fitsRootless(info platform.Engine) error {
 	if !info.Rootless {
 		return nil
 	}

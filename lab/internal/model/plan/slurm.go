@@ -55,7 +55,7 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 		conf.Set("AccountingStoreFlags", "job_comment")
 		p.setAccounted(conf)
 	}
-	if !p.slurmAtLeast(23, 2) {
+	if p.Version() < slurm.V2302 {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
 	}
 	p.setTimers(conf)

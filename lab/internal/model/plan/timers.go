@@ -25,7 +25,7 @@ func (p *Lab) setTimers(conf *slurm.Conf) {
 	conf.Set("SlurmdTimeout", p.seconds(5))
 	// 24.11 begins a round of pings before it has noted the answers to the last, so a healthy node can seem silent for a round
 	// and a third of the timeout. One silent node holds a round up for twice MessageTimeout, and the timeout must outlast both.
-	if p.slurmAtLeast(23, 2) && !p.slurmAtLeast(26, 5) {
+	if p.Version() >= slurm.V2302 && p.Version() < slurm.V2605 {
 		conf.Set("SlurmdTimeout", p.seconds(39))
 	}
 	conf.Set("SlurmctldTimeout", p.seconds(10))
@@ -33,7 +33,7 @@ func (p *Lab) setTimers(conf *slurm.Conf) {
 	// Nothing wakes the scheduler when the hold on a requeued job ends.
 	conf.Extend("SchedulerParameters", "sched_interval="+p.seconds(2))
 	// A requeued job is held until its old credential has expired: 121 s by default.
-	if p.slurmAtLeast(25, 11) {
+	if p.Version() >= slurm.V2511 {
 		// The controller goes on trying to end the old run for 10 s. On a node that is back sooner, that would hit the new run.
 		conf.Extend("SchedulerParameters", "requeue_delay="+p.seconds(12))
 	} else {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // accountingKeys come and go with a lab's accounting, limits and GPUs, so to remove one beforehand is no slip.
@@ -57,7 +58,7 @@ func (p *Lab) emptyPartitions() (warnings []string) {
 
 // lostScripts warns of several prologs or epilogs, where Slurm reads only one.
 func (p *Lab) lostScripts() []string {
-	if p.slurmAtLeast(23, 2) {
+	if p.Version() >= slurm.V2302 {
 		return nil
 	}
 	var warnings []string

@@ -1,4 +1,4 @@
-package image
+package platform
 
 import (
 	"cmp"
@@ -8,10 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 )
 
-// A Spec says which image a lab needs.
-type Spec struct {
+// An Image says which image a lab needs.
+type Image struct {
 	// Slurm is one of Versions. Empty means "testing". With Debs it only chooses the Debian release.
 	Slurm string
 	// Prebuilt names an image to use as it is.
@@ -30,22 +32,22 @@ type Spec struct {
 	Clock bool
 }
 
-// anyVersion takes whatever Debian testing has.
-const anyVersion = "testing"
+// AnyVersion takes whatever Debian testing has.
+const AnyVersion = "testing"
 
 // suites gives the Debian suite that has each Slurm version.
 var suites = map[string]string{
 	"22.05":    "bookworm",
 	"24.11":    "trixie",
 	"26.05":    "testing",
-	anyVersion: "testing",
+	AnyVersion: "testing",
 }
 
-// Versions lists the values of Spec.Slurm, oldest first.
+// Versions lists the values of Image.Slurm, oldest first.
 func Versions() []string { return slices.Sorted(maps.Keys(suites)) }
 
 // IsRelease reports whether one of Versions names a release of Slurm.
-func IsRelease(version string) bool { return version != anyVersion && suites[version] != "" }
+func IsRelease(version string) bool { return version != AnyVersion && suites[version] != "" }
 
 // CheckVersion returns an error unless version is one of Versions.
 func CheckVersion(version string) error {
@@ -66,10 +68,11 @@ func CheckPackage(name string) error {
 	return nil
 }
 
-func (s Spec) version() string { return cmp.Or(s.Slurm, anyVersion) }
+// Version is one of Versions.
+func (s Image) Version() string { return cmp.Or(s.Slurm, AnyVersion) }
 
-// packages lists what to install on top of Slurm, in one order however it was asked for.
-func (s Spec) packages() []string {
+// AllPackages lists what to install on top of Slurm, in one order however it was asked for.
+func (s Image) AllPackages() []string {
 	names := slices.Clone(s.Packages)
 	if s.MPI {
 		names = append(names, "mpich", "netpipe-mpich2")
@@ -84,15 +87,16 @@ func (s Spec) packages() []string {
 	return slices.Compact(names)
 }
 
-// SatisfiedBy reports whether an image that was built from another Spec has the Slurm and the packages that s names.
+// SatisfiedBy reports whether an image that was built from another Image has the Slurm and the packages that s names.
 // It is false for a prebuilt image, whose name may have moved.
-func (s Spec) SatisfiedBy(built Spec, image Image) bool {
-	sameSlurm := s.version() == built.version() || s.Debs == "" && strings.HasPrefix(image.SlurmVersion, s.version()+".")
+func (s Image) SatisfiedBy(built Image, slurmVersion string) bool {
+	sameSlurm := s.Version() == built.Version() || s.Debs == "" && strings.HasPrefix(slurmVersion, s.Version()+".")
 	return sameSlurm && s.Prebuilt == "" && built.Prebuilt == "" && s.Debs == built.Debs &&
-		s.Layer.equal(built.Layer) && slices.Equal(s.packages(), built.packages())
+		s.Layer.equal(built.Layer) && slices.Equal(s.AllPackages(), built.AllPackages())
 }
 
-func (s Spec) check() error {
+// Check finds what no build could mend.
+func (s Image) Check() error {
 	if s.Prebuilt != "" {
 		if s.Debs != "" || len(s.Packages) > 0 || s.MPI || len(s.Layer.Commands) > 0 {
 			return errors.New("a prebuilt image is used as it is: leave out debs, packages, mpi and build, or leave out image")
@@ -104,5 +108,18 @@ func (s Spec) check() error {
 			return err
 		}
 	}
-	return CheckVersion(s.version())
+	return CheckVersion(s.Version())
 }
+
+// A Layer is the user's own commands, and the files in the folder where they run.
+type Layer struct {
+	Commands []string
+	Files    filetree.Tree
+}
+
+func (l Layer) equal(other Layer) bool {
+	return slices.Equal(l.Commands, other.Commands) && l.Files.Hash() == other.Files.Hash()
+}
+
+// Suite is the Debian suite that has the Slurm.
+func (s Image) Suite() string { return suites[s.Version()] }

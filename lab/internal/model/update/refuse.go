@@ -20,9 +20,7 @@ func Refuse(reasons ...string) error {
 	if len(reasons) == 0 {
 		return nil
 	}
-	if len(reasons) > most {
-		reasons = append(reasons[:most:most], fmt.Sprintf("and %d more", len(reasons)-most))
-	}
+	reasons = message.FirstFew(reasons, most)
 	return fmt.Errorf("%w:%s", ErrNotLive, message.Indented(strings.Join(reasons, "\n")))
 }
 

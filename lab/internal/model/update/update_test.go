@@ -146,7 +146,7 @@ func TestBackKeepsTheIDsThatNewUsersHad(t *testing.T) {
 
 func TestADumpRestartsOnlyTheController(t *testing.T) {
 	const dump = "Parent - lab\nUser - alice:MaxJobs=1\n"
-	db, err := accounts.Read(2605, "Cluster - lab\nAccount - lab\nParent - lab\nUser - alice\nUser - bob\n", "")
+	db, err := accounts.Read(slurm.V2605, "Cluster - lab\nAccount - lab\nParent - lab\nUser - alice\nUser - bob\n", "")
 	require.NoError(t, err)
 	found := healthy(t)
 	withDump := func(c *config.Config) { c.Accounts = dump }

@@ -7,7 +7,8 @@ import (
 )
 
 // ordinal counts Slurm's releases. They came every nine months until 23.11, and have come in May and November since.
-func ordinal(year, month int) int {
+func ordinal(v slurm.Version) int {
+	year, month, _ := v.Numbers()
 	months := (year-23)*12 + month - 11
 	if months < 0 {
 		return months / 9
@@ -18,18 +19,9 @@ func ordinal(year, month int) int {
 // CheckJump refuses what Slurm does not support: its daemons read the state, database and messages
 // of the two releases before their own, and from 24.11 on of three. A version may leave out its patch number.
 func CheckJump(from, to string) error {
-	var releases [2]int
-	for i, version := range []string{from, to} {
-		year, month, _, err := slurm.ParseVersion(version)
-		if err != nil {
-			if year, month, _, err = slurm.ParseVersion(version + ".0"); err != nil {
-				return err
-			}
-		}
-		releases[i] = ordinal(year, month)
-	}
+	releases := [2]int{ordinal(slurm.VersionOf(from)), ordinal(slurm.VersionOf(to))}
 	reach := 2
-	if releases[1] >= ordinal(24, 11) {
+	if releases[1] >= ordinal(slurm.V2411) {
 		reach = 3
 	}
 	switch jump := releases[1] - releases[0]; {

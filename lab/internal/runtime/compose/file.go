@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
@@ -21,7 +22,7 @@ type Project struct {
 	// Slurm is the release that the plan was made for, such as "26.05".
 	Slurm string
 	// Containers end with one that the others can do without at first: a node.
-	Containers []engine.ContainerSpec
+	Containers []platform.Container
 	Subnet     netip.Prefix
 	Isolated   bool
 	// Plan is mounted read-only at PlanTarget in every container.
@@ -130,7 +131,7 @@ func (p Project) file() ([]byte, error) {
 }
 
 // service leaves out the spec's name and labels: the lab belongs to Compose, and slurmlab's commands must not take it for theirs.
-func (p Project) service(spec engine.ContainerSpec) service {
+func (p Project) service(spec platform.Container) service {
 	s := service{
 		Image: variable(imageVariable, p.Image.name()), Hostname: spec.Hostname, Command: spec.Command,
 		Networks:     map[string]attachment{networkName: {spec.Address.String()}},
@@ -165,7 +166,7 @@ func (p Project) service(spec engine.ContainerSpec) service {
 	return s
 }
 
-func (p Project) mounts(spec engine.ContainerSpec, volumes volumeNames) []mount {
+func (p Project) mounts(spec platform.Container, volumes volumeNames) []mount {
 	var mounts []mount
 	for _, m := range spec.Mounts {
 		mounts = append(mounts, mount{Type: "volume", Source: volumes.of(m), Target: literal(m.Target), Volume: map[string]bool{"nocopy": true}})
@@ -178,7 +179,7 @@ type volumeNames map[string]string
 
 var notInVolumeName = regexp.MustCompile(`[^A-Za-z0-9]`)
 
-func (v volumeNames) of(m engine.Mount) string {
+func (v volumeNames) of(m platform.Mount) string {
 	if v[m.Volume] == "" {
 		v[m.Volume] = fmt.Sprintf("%d-%s", len(v), notInVolumeName.ReplaceAllString(path.Base(m.Target), "_"))
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestEveryFieldOfAContainerIsAccountedFor(t *testing.T) {
 	var fields []string
-	for _, kind := range []reflect.Type{reflect.TypeFor[engine.ContainerSpec](), reflect.TypeFor[engine.Privileges](), reflect.TypeFor[engine.Mount]()} {
+	for _, kind := range []reflect.Type{reflect.TypeFor[platform.Container](), reflect.TypeFor[platform.Privileges](), reflect.TypeFor[platform.Mount]()} {
 		for field := range kind.Fields() {
 			fields = append(fields, field.Name)
 		}
@@ -29,8 +29,8 @@ func TestEveryFieldOfAContainerIsAccountedFor(t *testing.T) {
 }
 
 func TestDollarsStayTextAndPortsStayOnLoopback(t *testing.T) {
-	text, err := Project{Image: Image{Prebuilt: "mine"}, Containers: []engine.ContainerSpec{
-		{Hostname: "a", Ports: []engine.Port{{Inside: 6820}}, Mounts: []engine.Mount{{Volume: "v", Target: "/data/$HOME"}}},
+	text, err := Project{Image: Image{Prebuilt: "mine"}, Containers: []platform.Container{
+		{Hostname: "a", Ports: []platform.Port{{Inside: 6820}}, Mounts: []platform.Mount{{Volume: "v", Target: "/data/$HOME"}}},
 	}}.file()
 	require.NoError(t, err)
 	assert.Contains(t, string(text), "/data/$$HOME")

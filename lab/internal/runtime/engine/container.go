@@ -12,13 +12,15 @@ import (
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // A Container is the engine's view of one container.
 type Container struct {
 	ID      string
 	ImageID string
-	Labels  Labels
+	Labels  platform.Labels
 	Created time.Time
 	// Running is also true while the container is Paused.
 	Running, Paused bool

@@ -18,55 +18,8 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
-
-// Labels mark a container, network or volume.
-type Labels map[string]string
-
-// A ContainerSpec is everything that is fixed when a container is made.
-type ContainerSpec struct {
-	Name, Hostname, Image string
-	Command               []string
-	Labels                Labels
-	Network               string
-	Address               netip.Addr
-	Mounts                []Mount
-	Tmpfs                 map[string]string // path: mount options
-	OpenFiles             int64
-	Ports                 []Port
-	Privileges            Privileges
-	// Caller, on rootless Podman, is who the engine's user is in the container. With nil that is root.
-	Caller *IDs
-}
-
-// IDs are a user's.
-type IDs struct {
-	UID int `json:"uid"`
-	GID int `json:"gid"`
-}
-
-// A Port is a TCP port of a container, published on 127.0.0.1.
-type Port struct {
-	Inside int
-	// Loopback is from FreeLoopbackPort. With 0, one is chosen when the container is made.
-	Loopback int
-}
-
-// Privileges are what a container may do beyond Docker's defaults.
-type Privileges struct {
-	Capabilities    []string
-	SecurityOptions []string
-	DeviceRules     []string
-}
-
-// A Mount is a volume, or else a folder of the engine's host.
-type Mount struct {
-	Volume, HostFolder, Target string
-	// ReadOnly is for a HostFolder, which may then be a file.
-	ReadOnly bool
-	// Labels go on the volume, should the engine make it for this mount.
-	Labels Labels
-}
 
 // uninterrupted lets a call that makes something finish after ctx ends.
 // Otherwise the engine could complete it behind the back of the cleanup.
@@ -75,14 +28,14 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // CreateVolume makes a volume.
-func (e *Engine) CreateVolume(ctx context.Context, name string, labels Labels) error {
+func (e *Engine) CreateVolume(ctx context.Context, name string, labels platform.Labels) error {
 	_, err := e.ReserveVolume(ctx, name, labels)
 	return err
 }
 
 // ReserveVolume makes a volume unless one has the name, and returns the labels of the one that has it.
 // The engine does that in one step, so of any number of callers one gets its own labels back.
-func (e *Engine) ReserveVolume(ctx context.Context, name string, labels Labels) (Labels, error) {
+func (e *Engine) ReserveVolume(ctx context.Context, name string, labels platform.Labels) (platform.Labels, error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	options := client.VolumeCreateOptions{Name: name, Labels: labels}
@@ -97,7 +50,7 @@ func (e *Engine) ReserveVolume(ctx context.Context, name string, labels Labels) 
 }
 
 // Create makes a container, and returns the function that starts it.
-func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(context.Context) error, err error) {
+func (e *Engine) Create(ctx context.Context, spec platform.Container) (start func(context.Context) error, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -116,7 +69,7 @@ func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(con
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	created, err := provider.create(ctx, spec.request(e.Info))
+	created, err := provider.create(ctx, request(spec, e.Info))
 	if err != nil {
 		return nil, fmt.Errorf("create the container %s: %w", spec.Hostname, err)
 	}
@@ -134,7 +87,7 @@ func (e *Engine) Create(ctx context.Context, spec ContainerSpec) (start func(con
 }
 
 // Run makes a container and starts it.
-func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
+func (e *Engine) Run(ctx context.Context, spec platform.Container) error {
 	start, err := e.Create(ctx, spec)
 	if err != nil {
 		return err
@@ -145,7 +98,7 @@ func (e *Engine) Run(ctx context.Context, spec ContainerSpec) error {
 // The image's health check is for a lab from "docker run".
 var noHealthCheck = &container.HealthConfig{Test: []string{"NONE"}}
 
-func (s ContainerSpec) request(on Info) testcontainers.ContainerRequest {
+func request(s platform.Container, on platform.Engine) testcontainers.ContainerRequest {
 	request := testcontainers.ContainerRequest{
 		Name:     s.Name,
 		Image:    s.Image,
@@ -161,8 +114,8 @@ func (s ContainerSpec) request(on Info) testcontainers.ContainerRequest {
 			maps.DeleteFunc(config.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "org.testcontainers") })
 		},
 		HostConfigModifier: func(host *container.HostConfig) {
-			s.configureHost(host)
-			on.adapt(host)
+			configureHost(s, host)
+			adapt(on, host)
 		},
 		EndpointSettingsModifier: func(endpoints map[string]*network.EndpointSettings) {
 			endpoints[s.Network] = fixedAddress(s.Address)
@@ -174,7 +127,7 @@ func (s ContainerSpec) request(on Info) testcontainers.ContainerRequest {
 	return request
 }
 
-func (s ContainerSpec) configureHost(host *container.HostConfig) {
+func configureHost(s platform.Container, host *container.HostConfig) {
 	host.NetworkMode = container.NetworkMode(s.Network)
 	host.CgroupnsMode = container.CgroupnsModePrivate
 	host.Init = new(false) // An engine set to add its own init would take PID 1 from s6.
@@ -199,7 +152,7 @@ func (s ContainerSpec) configureHost(host *container.HostConfig) {
 	host.Mounts = append(host.Mounts, mountsOf(s.Mounts)...)
 }
 
-func mountsOf(wanted []Mount) (mounts []mount.Mount) {
+func mountsOf(wanted []platform.Mount) (mounts []mount.Mount) {
 	for _, m := range wanted {
 		if m.HostFolder != "" {
 			mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: m.HostFolder, Target: m.Target, ReadOnly: m.ReadOnly})
@@ -214,7 +167,7 @@ func mountsOf(wanted []Mount) (mounts []mount.Mount) {
 }
 
 // adapt makes a container on this engine what it would be on plain Docker.
-func (i Info) adapt(host *container.HostConfig) {
+func adapt(i platform.Engine, host *container.HostConfig) {
 	if i.SELinux { // which would deny writes to cgroups, and every folder of the host that it has not labelled
 		host.SecurityOpt = slices.Concat(host.SecurityOpt, []string{"label=disable"})
 	}

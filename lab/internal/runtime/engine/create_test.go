@@ -19,6 +19,8 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // inOwnProcess runs the test again in a new process, and returns true there.
@@ -115,8 +117,8 @@ func TestAnImagesExposeIsNotPublished(t *testing.T) {
 	}
 	DisableRyuk()
 	e, s := connectToStandIn(t)
-	require.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab"}))
-	require.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab", Ports: []Port{{Inside: 6820}}}))
+	require.NoError(t, e.Run(t.Context(), platform.Container{Image: "mine", Network: "lab"}))
+	require.NoError(t, e.Run(t.Context(), platform.Container{Image: "mine", Network: "lab", Ports: []platform.Port{{Inside: 6820}}}))
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -140,7 +142,7 @@ func TestContainersShareOneConnectionToRyuk(t *testing.T) {
 	const containers = 10
 	var all sync.WaitGroup
 	for range containers {
-		all.Go(func() { assert.NoError(t, e.Run(t.Context(), ContainerSpec{Image: "mine", Network: "lab"})) })
+		all.Go(func() { assert.NoError(t, e.Run(t.Context(), platform.Container{Image: "mine", Network: "lab"})) })
 	}
 	all.Wait()
 

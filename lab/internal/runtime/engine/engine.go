@@ -14,6 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // An Engine is a connection to one engine.
@@ -21,7 +22,7 @@ type Engine struct {
 	api      *client.Client
 	endpoint endpoint
 	// Info describes the engine's host.
-	Info Info
+	Info platform.Engine
 }
 
 var (
@@ -78,7 +79,7 @@ func dial(ctx context.Context, target endpoint) (*Engine, error) {
 		_ = api.Close()
 		return nil, fmt.Errorf("what answers there is not a Docker engine")
 	}
-	info.askKernel()
+	askKernel(&info)
 	return &Engine{api: api, endpoint: target, Info: info}, nil
 }
 

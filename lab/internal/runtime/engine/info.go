@@ -12,52 +12,16 @@ import (
 	"syscall"
 
 	"github.com/moby/moby/api/types/system"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
-
-// Info is what the lab needs to know about an engine.
-type Info struct {
-	ID            string
-	Host          string
-	Version       string
-	OS            string
-	Architecture  string // as an image names it: amd64, arm64
-	CgroupVersion int
-	CPUs          int
-	Memory        int64
-	Podman        bool
-	Rootless      bool
-	SELinux       bool
-	OrbStack      bool
-	StorageDriver string
-	// InVM is true for Docker Desktop and its like, which run in a virtual machine on this one.
-	InVM bool
-	// MaxThreads is how many processes and threads its kernel allows. It is 0 unless that kernel is this machine's.
-	MaxThreads int
-	// Delegated are the cgroup controllers that systemd gives a rootless engine's user. It is nil where that is not known.
-	Delegated []string
-}
-
-// Remote reports whether the engine is reached over a network, and so may be on another machine.
-func (i Info) Remote() bool { return !strings.HasPrefix(i.Host, "unix://") }
-
-// Kind is "Docker", "rootless Podman" and so on.
-func (i Info) Kind() string {
-	kind := "Docker"
-	if i.Podman {
-		kind = "Podman"
-	}
-	if i.Rootless {
-		return "rootless " + kind
-	}
-	return kind
-}
 
 // imageArchitectures has an image's name for each of the kernel's that differs. Docker answers with the kernel's.
 var imageArchitectures = map[string]string{"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386", "loongarch64": "loong64"}
 
 // describe reads an engine's own answer.
-func describe(answer system.Info, host string, podman bool) Info {
-	info := Info{
+func describe(answer system.Info, host string, podman bool) platform.Engine {
+	info := platform.Engine{
 		ID:            answer.ID,
 		Host:          host,
 		Version:       answer.ServerVersion,
@@ -84,7 +48,7 @@ func describe(answer system.Info, host string, podman bool) Info {
 }
 
 // askKernel adds what only an engine on this machine's own kernel lets us see.
-func (i *Info) askKernel() {
+func askKernel(i *platform.Engine) {
 	if i.InVM || i.Remote() {
 		return
 	}

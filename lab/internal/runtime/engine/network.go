@@ -3,18 +3,18 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // Docker gives fixed addresses only on a network whose subnet the caller chose.
@@ -37,22 +37,8 @@ func IsolatedOptions() map[string]string {
 	return map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"}
 }
 
-// CheckIsolation returns an error if the engine's host would have an address on an isolated network.
-func (i Info) CheckIsolation() error {
-	const remedy = "use Docker 20.10 or later, or rootless Podman, or set isolated: false"
-	major, _, _ := strings.Cut(i.Version, ".")
-	switch number, err := strconv.Atoi(major); {
-	case i.Podman && !i.Rootless:
-		// Through Docker's API it always gives the bridge an address, for its DNS. A rootless one has its bridges outside the host's network.
-		return fmt.Errorf("isolated: Podman %s as root would let the lab reach its host: %s", i.Version, remedy)
-	case !i.Podman && err == nil && number < 20:
-		return fmt.Errorf("isolated: Docker %s would let the lab reach its host: %s", i.Version, remedy)
-	}
-	return nil
-}
-
 // CreateNetwork makes a bridge network on a free subnet with the given prefix length.
-func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, bits int, isolated bool) (netip.Prefix, error) {
+func (e *Engine) CreateNetwork(ctx context.Context, name string, labels platform.Labels, bits int, isolated bool) (netip.Prefix, error) {
 	subnets, err := SubnetRange(defaultSubnets, bits)
 	if err != nil {
 		return netip.Prefix{}, err
@@ -65,7 +51,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 	}
 	// In random order, so that labs that start together seldom want the same one.
 	for _, index := range rand.Perm(1 << (bits - subnets.Bits())) {
-		subnet := netip.PrefixFrom(Offset(subnets.Masked().Addr(), index<<(32-bits)), bits)
+		subnet := netip.PrefixFrom(platform.Offset(subnets.Masked().Addr(), index<<(32-bits)), bits)
 		if slices.ContainsFunc(taken, subnet.Overlaps) {
 			continue
 		}
@@ -82,7 +68,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, labels Labels, 
 }
 
 // RestoreNetwork makes a network again on the subnet that it had, unless it is still there.
-func (e *Engine) RestoreNetwork(ctx context.Context, name string, labels Labels, subnet netip.Prefix, isolated bool) error {
+func (e *Engine) RestoreNetwork(ctx context.Context, name string, labels platform.Labels, subnet netip.Prefix, isolated bool) error {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	if _, err := e.api.NetworkInspect(ctx, name, client.NetworkInspectOptions{}); !IsNotFound(err) {
@@ -94,7 +80,7 @@ func (e *Engine) RestoreNetwork(ctx context.Context, name string, labels Labels,
 	return nil
 }
 
-func (e *Engine) createNetwork(ctx context.Context, name string, labels Labels, subnet netip.Prefix, isolated bool) error {
+func (e *Engine) createNetwork(ctx context.Context, name string, labels platform.Labels, subnet netip.Prefix, isolated bool) error {
 	options := client.NetworkCreateOptions{
 		Driver: "bridge", Internal: isolated, Labels: labels,
 		IPAM: &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}},
@@ -131,13 +117,6 @@ func (e *Engine) takenSubnets(ctx context.Context) ([]netip.Prefix, error) {
 		}
 	}
 	return taken, nil
-}
-
-// Offset returns the IPv4 address n places after base.
-func Offset(base netip.Addr, n int) netip.Addr {
-	bytes := base.As4()
-	binary.BigEndian.PutUint32(bytes[:], binary.BigEndian.Uint32(bytes[:])+uint32(n))
-	return netip.AddrFrom4(bytes)
 }
 
 // Disconnect takes a container off a network.

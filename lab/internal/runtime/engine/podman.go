@@ -23,6 +23,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // podmanHeader is in each of its answers.
@@ -40,7 +41,7 @@ const (
 	podmanStopped  container.ContainerState = "stopped"
 )
 
-func checkPodmanMounts(mounts []Mount) error {
+func checkPodmanMounts(mounts []platform.Mount) error {
 	for _, m := range mounts {
 		for _, path := range []string{m.HostFolder, m.Target} {
 			if strings.Contains(path, ":") {

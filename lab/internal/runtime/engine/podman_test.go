@@ -12,6 +12,8 @@ import (
 	"github.com/moby/moby/api/types/system"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestPodmanKeepsOneID(t *testing.T) {
@@ -34,24 +36,24 @@ func TestEnginesAreDescribedAlike(t *testing.T) {
 }
 
 func TestContainersAreAdaptedToTheEngine(t *testing.T) {
-	spec := ContainerSpec{
-		Privileges: Privileges{SecurityOptions: []string{"apparmor=unconfined"}},
-		Mounts:     []Mount{{Volume: "v", Target: "/shared"}, {HostFolder: "/a,ro", Target: "/a,ro"}, {HostFolder: "/usr", Target: "/b", ReadOnly: true}},
+	spec := platform.Container{
+		Privileges: platform.Privileges{SecurityOptions: []string{"apparmor=unconfined"}},
+		Mounts:     []platform.Mount{{Volume: "v", Target: "/shared"}, {HostFolder: "/a,ro", Target: "/a,ro"}, {HostFolder: "/usr", Target: "/b", ReadOnly: true}},
 	}
-	on := func(info Info) (host container.HostConfig) {
-		spec.request(info).HostConfigModifier(&host)
+	on := func(info platform.Engine) (host container.HostConfig) {
+		request(spec, info).HostConfigModifier(&host)
 		return host
 	}
-	docker, podman := on(Info{}), on(Info{Podman: true, SELinux: true})
+	docker, podman := on(platform.Engine{}), on(platform.Engine{Podman: true, SELinux: true})
 	assert.Equal(t, []string{"apparmor=unconfined"}, docker.SecurityOpt)
 	assert.Empty(t, docker.CapAdd)
 	assert.Equal(t, []string{"apparmor=unconfined", "label=disable"}, podman.SecurityOpt)
 	assert.Contains(t, podman.CapAdd, "MKNOD")
 	assert.Empty(t, podman.Mounts)
 	assert.Equal(t, []string{"v:/shared:nocopy,suid", "/a,ro:/a,ro:rbind,rw", "/usr:/b:rbind,ro"}, podman.Binds)
-	assert.NoError(t, checkPodmanMounts([]Mount{spec.Mounts[0], spec.Mounts[2]}))
+	assert.NoError(t, checkPodmanMounts([]platform.Mount{spec.Mounts[0], spec.Mounts[2]}))
 	assert.ErrorContains(t, checkPodmanMounts(spec.Mounts), `"/a,ro", which does not exist`)
-	assert.ErrorContains(t, checkPodmanMounts([]Mount{{HostFolder: "/a:U", Target: "/a"}}), `"/a:U"`)
+	assert.ErrorContains(t, checkPodmanMounts([]platform.Mount{{HostFolder: "/a:U", Target: "/a"}}), `"/a:U"`)
 }
 
 func TestPodmansTakenNameIsAConflict(t *testing.T) {

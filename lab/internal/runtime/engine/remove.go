@@ -10,6 +10,8 @@ import (
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // Remove kills and removes a container. One that is gone already is no error.
@@ -104,14 +106,14 @@ func together(removals []func() error) error {
 }
 
 // Labelled returns the labels of every container, network and volume that has a label.
-func (e *Engine) Labelled(ctx context.Context, label string) ([]Labels, error) {
+func (e *Engine) Labelled(ctx context.Context, label string) ([]platform.Labels, error) {
 	containers, containersErr := e.Containers(ctx, label)
 	networks, networksErr := e.api.NetworkList(ctx, client.NetworkListOptions{Filters: labelled(label)})
 	volumes, volumesErr := e.api.VolumeList(ctx, client.VolumeListOptions{Filters: labelled(label)})
 	if err := errors.Join(containersErr, networksErr, volumesErr); err != nil {
 		return nil, fmt.Errorf("look for labs: %w", err)
 	}
-	var found []Labels
+	var found []platform.Labels
 	for _, each := range containers {
 		found = append(found, each.Labels)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // labelVisitor marks a container that Containers does not list, and RemoveLabelled removes.
@@ -26,16 +28,16 @@ func (e *Engine) StartVisitor(ctx context.Context, of string, life time.Duration
 }
 
 // StartVisitorWith is StartVisitor for one mount.
-func (e *Engine) StartVisitorWith(ctx context.Context, image string, labels Labels, m Mount, life time.Duration) (id string, err error) {
+func (e *Engine) StartVisitorWith(ctx context.Context, image string, labels platform.Labels, m platform.Mount, life time.Duration) (id string, err error) {
 	if e.Info.Podman {
-		if err := checkPodmanMounts([]Mount{m}); err != nil {
+		if err := checkPodmanMounts([]platform.Mount{m}); err != nil {
 			return "", err
 		}
 	}
-	return e.startVisitor(ctx, image, labels, &container.HostConfig{Mounts: mountsOf([]Mount{m})}, life)
+	return e.startVisitor(ctx, image, labels, &container.HostConfig{Mounts: mountsOf([]platform.Mount{m})}, life)
 }
 
-func (e *Engine) startVisitor(ctx context.Context, image string, labels Labels, host *container.HostConfig, life time.Duration) (string, error) {
+func (e *Engine) startVisitor(ctx context.Context, image string, labels platform.Labels, host *container.HostConfig, life time.Duration) (string, error) {
 	id, err := e.createVisitor(ctx, image, labels, host, life)
 	if err != nil {
 		return "", err
@@ -48,11 +50,11 @@ func (e *Engine) startVisitor(ctx context.Context, image string, labels Labels, 
 	return id, nil
 }
 
-func (e *Engine) createVisitor(ctx context.Context, image string, labels Labels, host *container.HostConfig, life time.Duration) (string, error) {
-	own := Labels{labelVisitor: "true"}
+func (e *Engine) createVisitor(ctx context.Context, image string, labels platform.Labels, host *container.HostConfig, life time.Duration) (string, error) {
+	own := platform.Labels{labelVisitor: "true"}
 	maps.Copy(own, labels)
 	host.NetworkMode, host.AutoRemove = "none", true
-	e.Info.adapt(host)
+	adapt(e.Info, host)
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{

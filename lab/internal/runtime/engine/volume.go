@@ -11,6 +11,8 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/image"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // Volumes names the volumes that have a label.
@@ -27,7 +29,7 @@ func (e *Engine) Volumes(ctx context.Context, label string) (names []string, err
 
 // ReadFromVolume reads a file of a volume that no container has. The engine reaches a volume only through a container,
 // so one is made, and never started, from any image with the label imageLabel.
-func (e *Engine) ReadFromVolume(ctx context.Context, volume Mount, name, imageLabel string) (_ []byte, err error) {
+func (e *Engine) ReadFromVolume(ctx context.Context, volume platform.Mount, name, imageLabel string) (_ []byte, err error) {
 	images, err := e.api.ImageList(ctx, client.ImageListOptions{Filters: labelled(imageLabel)})
 	if err != nil {
 		return nil, fmt.Errorf("list images: %w", err)
@@ -37,7 +39,7 @@ func (e *Engine) ReadFromVolume(ctx context.Context, volume Mount, name, imageLa
 	}
 	// The oldest is no step of a build that is under way.
 	oldest := slices.MinFunc(images.Items, func(a, b image.Summary) int { return int(a.Created - b.Created) })
-	host := &container.HostConfig{Mounts: mountsOf([]Mount{volume})}
+	host := &container.HostConfig{Mounts: mountsOf([]platform.Mount{volume})}
 	id, err := e.createVisitor(ctx, oldest.ID, volume.Labels, host, 0)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -164,4 +165,22 @@ func checkArguments(argv []string) error {
 		}
 	}
 	return nil
+}
+
+// FileError is the error of a command that read or wrote a file, as package os would give it. It is nil for nil.
+func FileError(op, host, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		switch said := strings.TrimSpace(exit.Stderr); {
+		case strings.HasSuffix(said, "No such file or directory"):
+			err = fs.ErrNotExist
+		case strings.HasSuffix(said, "Permission denied"):
+			err = fs.ErrPermission
+		default:
+			err = errors.New(said)
+		}
+	}
+	return &fs.PathError{Op: op, Path: host + ":" + path, Err: err}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 )
 
@@ -62,8 +62,8 @@ func (s *Set) CheckFolders(ctx context.Context) error {
 	return all.Wait()
 }
 
-func (s *Set) hostMounts() []engine.Mount {
-	return slices.DeleteFunc(s.Plan().Mounts(), func(m engine.Mount) bool { return m.HostFolder == "" })
+func (s *Set) hostMounts() []platform.Mount {
+	return slices.DeleteFunc(s.Plan().Mounts(), func(m platform.Mount) bool { return m.HostFolder == "" })
 }
 
 func (s *Set) checkFolders(ctx context.Context, container string) error {
@@ -124,7 +124,7 @@ func identityHere(path string) string {
 func (s *Set) identityOnEngine(ctx context.Context, path string) (string, error) {
 	const target = "/mnt/shared"
 	p := s.Plan()
-	id, err := s.engine.StartVisitorWith(ctx, p.ImageID, p.Labels(), engine.Mount{HostFolder: path, Target: target, ReadOnly: true}, local.Stretch(time.Minute))
+	id, err := s.engine.StartVisitorWith(ctx, p.ImageID, p.Labels(), platform.Mount{HostFolder: path, Target: target, ReadOnly: true}, local.Stretch(time.Minute))
 	if err != nil {
 		return "", err
 	}

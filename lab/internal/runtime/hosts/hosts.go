@@ -17,6 +17,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/maker"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -39,7 +40,7 @@ type Set struct {
 func New(e *engine.Engine, name, id string) *Set { return &Set{engine: e, name: name, id: id} }
 
 // Engine describes the engine's host.
-func (s *Set) Engine() engine.Info { return s.engine.Info }
+func (s *Set) Engine() platform.Engine { return s.engine.Info }
 
 // Connection is for what is not one lab's, such as images.
 func (s *Set) Connection() *engine.Engine { return s.engine }
@@ -176,7 +177,7 @@ func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container
 	return all.Wait()
 }
 
-func (s *Set) make(ctx context.Context, spec engine.ContainerSpec) error {
+func (s *Set) make(ctx context.Context, spec platform.Container) error {
 	// The engine finishes the call of a process that was killed, and holds the name for a while before it lists the container.
 	waiting, cancel := context.WithTimeout(ctx, local.Stretch(20*time.Second))
 	defer cancel()

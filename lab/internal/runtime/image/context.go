@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/slurmlab/slurmlab/images"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // A File is one file of a build context.
@@ -34,8 +35,8 @@ type BuildContext struct {
 }
 
 // Context returns the build context of a Spec. It needs no engine.
-func Context(spec Spec) (BuildContext, error) {
-	if err := spec.check(); err != nil {
+func Context(spec platform.Image) (BuildContext, error) {
+	if err := spec.Check(); err != nil {
 		return BuildContext{}, err
 	}
 	if spec.Prebuilt != "" {
@@ -49,7 +50,7 @@ func Context(spec Spec) (BuildContext, error) {
 	if err != nil {
 		return BuildContext{}, err
 	}
-	suite := suites[spec.version()]
+	suite := spec.Suite()
 	c := BuildContext{
 		// COPY needs its folder even when the user has no packages.
 		Files: append(slices.Clone(files), File{Path: "debs/.keep", Mode: 0o644}),
@@ -58,25 +59,25 @@ func Context(spec Spec) (BuildContext, error) {
 			"SUITE":        suite,
 			"MIRROR":       mirror,
 			"APT_SETTINGS": strings.Join(snapshotSettings(mirror), " "),
-			"PACKAGES":     strings.Join(spec.packages(), " "),
-			"SLURM":        spec.version(),
+			"PACKAGES":     strings.Join(spec.AllPackages(), " "),
+			"SLURM":        spec.Version(),
 		},
 	}
-	name := spec.version()
+	name := spec.Version()
 	if spec.Debs != "" {
-		debs, fromDebian, err := readDebs(spec.Debs, spec.packages())
+		debs, fromDebian, err := readDebs(spec.Debs, spec.AllPackages())
 		if err != nil {
 			return BuildContext{}, err
 		}
 		c.Files = append(c.Files, debs...)
 		c.Args["PACKAGES"] = strings.Join(fromDebian, " ")
-		c.Args["SLURM"], name = anyVersion, "debs"
+		c.Args["SLURM"], name = platform.AnyVersion, "debs"
 	}
 	if spec.MPI {
 		name += "-mpi"
 	}
 	if len(spec.Layer.Commands) > 0 {
-		c.Files, name = spec.Layer.addedTo(c.Files), name+"-build"
+		c.Files, name = withLayer(spec.Layer, c.Files), name+"-build"
 	}
 	c.Tag = fmt.Sprintf("slurmlab:%s-%s", name, c.digest())
 	return c, nil

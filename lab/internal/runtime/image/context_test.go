@@ -14,9 +14,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
-func contextOf(t *testing.T, spec Spec) BuildContext {
+func contextOf(t *testing.T, spec platform.Image) BuildContext {
 	t.Helper()
 	c, err := Context(spec)
 	require.NoError(t, err)
@@ -43,16 +45,16 @@ func TestTagFollowsTheContent(t *testing.T) {
 		assert.Empty(t, digests[c.digest()], "%s changes nothing", change)
 		digests[c.digest()] = change
 	}
-	for _, version := range Versions() {
-		differs(version, contextOf(t, Spec{Slurm: version}))
+	for _, version := range platform.Versions() {
+		differs(version, contextOf(t, platform.Image{Slurm: version}))
 	}
-	differs("MPI", contextOf(t, Spec{MPI: true}))
-	differs("a package", contextOf(t, Spec{Packages: []string{"jq"}}))
-	differs("debs", contextOf(t, Spec{Debs: debs}))
+	differs("MPI", contextOf(t, platform.Image{MPI: true}))
+	differs("a package", contextOf(t, platform.Image{Packages: []string{"jq"}}))
+	differs("debs", contextOf(t, platform.Image{Debs: debs}))
 	require.NoError(t, os.WriteFile(filepath.Join(debs, "slurmd_1.0-1_all.deb"), []byte(debMagic+"SLURMD"), 0o600))
-	differs("a patched deb", contextOf(t, Spec{Debs: debs}))
+	differs("a patched deb", contextOf(t, platform.Image{Debs: debs}))
 
-	edited := contextOf(t, Spec{})
+	edited := contextOf(t, platform.Image{})
 	assert.Equal(t, "slurmlab:testing-"+edited.digest(), edited.Tag)
 	edited.Files[0].Data = []byte("FROM scratch")
 	differs("a file", edited)
@@ -60,23 +62,23 @@ func TestTagFollowsTheContent(t *testing.T) {
 	differs("a mode", edited)
 
 	t.Setenv("SLURMLAB_MIRROR", "http://127.0.0.1/debian")
-	differs("the mirror", contextOf(t, Spec{}))
+	differs("the mirror", contextOf(t, platform.Image{}))
 }
 
 func TestTagIgnoresSpelling(t *testing.T) {
-	assert.Equal(t, contextOf(t, Spec{}).Tag, contextOf(t, Spec{Slurm: "testing"}).Tag)
+	assert.Equal(t, contextOf(t, platform.Image{}).Tag, contextOf(t, platform.Image{Slurm: "testing"}).Tag)
 	assert.Equal(t,
-		contextOf(t, Spec{Packages: []string{"jq", "g++"}}).Tag,
-		contextOf(t, Spec{Packages: []string{"g++", "jq", "jq"}}).Tag)
+		contextOf(t, platform.Image{Packages: []string{"jq", "g++"}}).Tag,
+		contextOf(t, platform.Image{Packages: []string{"g++", "jq", "jq"}}).Tag)
 	assert.Equal(t,
-		contextOf(t, Spec{Debs: debsFolder(t, debianDaemons...)}).Tag,
-		contextOf(t, Spec{Debs: debsFolder(t, debianDaemons...)}).Tag)
+		contextOf(t, platform.Image{Debs: debsFolder(t, debianDaemons...)}).Tag,
+		contextOf(t, platform.Image{Debs: debsFolder(t, debianDaemons...)}).Tag)
 }
 
 func TestTestingAndItsVersionDifferOnlyInTheLastStep(t *testing.T) {
-	anyOne, named := contextOf(t, Spec{}), contextOf(t, Spec{Slurm: "26.05"})
+	anyOne, named := contextOf(t, platform.Image{}), contextOf(t, platform.Image{Slurm: "26.05"})
 	assert.Equal(t, "26.05", named.Args["SLURM"])
-	named.Args["SLURM"] = anyVersion
+	named.Args["SLURM"] = platform.AnyVersion
 	assert.Equal(t, anyOne.Args, named.Args)
 
 	_, last, _ := strings.Cut(string(anyOne.Files[0].Data), "\nARG SLURM=")
@@ -84,7 +86,7 @@ func TestTestingAndItsVersionDifferOnlyInTheLastStep(t *testing.T) {
 }
 
 func TestDockerfileAgreesWithTheCode(t *testing.T) {
-	c := contextOf(t, Spec{})
+	c := contextOf(t, platform.Image{})
 	require.Equal(t, "Dockerfile", c.Files[0].Path)
 	text := string(c.Files[0].Data)
 	assert.Contains(t, text, "\nLABEL "+Label+"="+strconv.Itoa(Layout)+"\n")
@@ -115,15 +117,15 @@ func TestArchiveRestoresModes(t *testing.T) {
 }
 
 func TestBadSpecs(t *testing.T) {
-	_, err := Context(Spec{Slurm: "23.02"})
+	_, err := Context(platform.Image{Slurm: "23.02"})
 	require.EqualError(t, err, `no image has Slurm "23.02": choose one of 22.05, 24.11, 26.05, testing`)
-	_, err = Context(Spec{Prebuilt: "mine", MPI: true})
+	_, err = Context(platform.Image{Prebuilt: "mine", MPI: true})
 	require.ErrorContains(t, err, "used as it is")
-	_, err = Context(Spec{Prebuilt: "mine"})
+	_, err = Context(platform.Image{Prebuilt: "mine"})
 	require.ErrorContains(t, err, "nothing to build")
 
 	for _, name := range []string{"", "a", "-y", "sudo-", "jq vim", "jq\n", "jq;id", "$(id)", "lib*", "Vim", "./x.deb", "?essential"} {
-		_, err := Context(Spec{Packages: []string{name}})
+		_, err := Context(platform.Image{Packages: []string{name}})
 		assert.ErrorContains(t, err, "is not a Debian package name", "%q", name)
 	}
 }
@@ -135,13 +137,13 @@ func TestMirror(t *testing.T) {
 		"http://localhost/archive/debian/20260101T000000Z/": `Acquire::Check-Valid-Until "false";`,
 	} {
 		t.Setenv("SLURMLAB_MIRROR", mirror)
-		c := contextOf(t, Spec{})
+		c := contextOf(t, platform.Image{})
 		assert.Equal(t, strings.TrimSuffix(mirror, "/"), c.Args["MIRROR"])
 		assert.Equal(t, settings, c.Args["APT_SETTINGS"], mirror)
 	}
 	for _, mirror := range []string{"localhost/debian", "http://localhost/a b", "http://localhost/\ndeb x", "http://me:secret@localhost/"} {
 		t.Setenv("SLURMLAB_MIRROR", mirror)
-		_, err := Context(Spec{})
+		_, err := Context(platform.Image{})
 		require.ErrorContains(t, err, "SLURMLAB_MIRROR", mirror)
 		assert.NotContains(t, err.Error(), "secret")
 	}
@@ -171,13 +173,13 @@ func TestDebsTakesSchedMDsNamesAndLeavesTheRest(t *testing.T) {
 	assert.ElementsMatch(t, []string{"debs/slurm-smd.deb", "debs/slurm-smd-client.deb",
 		"debs/slurm-smd-slurmctld.deb", "debs/slurm-smd-slurmd.deb", "debs/slurm-smd-slurmdbd.deb"}, paths)
 
-	assert.Equal(t, anyVersion, contextOf(t, Spec{Slurm: "24.11", Debs: folder}).Args["SLURM"], "the packages set the version")
+	assert.Equal(t, platform.AnyVersion, contextOf(t, platform.Image{Slurm: "24.11", Debs: folder}).Args["SLURM"], "the packages set the version")
 }
 
 func TestAPackageThatTheDebsHaveIsNotTakenFromDebian(t *testing.T) {
 	for _, headers := range []string{"libslurm-dev", "slurm-smd-dev"} {
 		folder := debsFolder(t, slices.Concat(debianDaemons, []string{headers, "slurmrestd", "libpmi0-dev"})...)
-		c := contextOf(t, Spec{Debs: folder, Packages: []string{"gcc", "libslurm-dev", "slurmrestd"}})
+		c := contextOf(t, platform.Image{Debs: folder, Packages: []string{"gcc", "libslurm-dev", "slurmrestd"}})
 		assert.Equal(t, "gcc", c.Args["PACKAGES"])
 		has := func(name string) bool {
 			return slices.ContainsFunc(c.Files, func(f File) bool { return f.Path == "debs/"+name+".deb" })

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 // neededPackages are what no lab runs without, by Debian's name and by SchedMD's.
@@ -64,7 +66,7 @@ func readDebs(folder string, asked []string) (files []File, fromDebian []string,
 		}
 		fromDebian = slices.DeleteFunc(fromDebian, provided)
 		path := filepath.Join(folder, entry.Name())
-		if !packageName.MatchString(name) {
+		if platform.CheckPackage(name) != nil {
 			return nil, nil, fmt.Errorf("debs: %q is not named like a package (NAME_VERSION_ARCHITECTURE.deb)", path)
 		}
 		if other := found[name]; other != "" {

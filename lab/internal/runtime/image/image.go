@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
@@ -34,9 +35,9 @@ type Image struct {
 
 // Find looks for the image of a Spec on the engine. It never pulls or builds.
 // SlurmVersion is empty for an image that was built by hand or by Compose.
-func Find(ctx context.Context, e *engine.Engine, spec Spec) (Image, bool, error) {
+func Find(ctx context.Context, e *engine.Engine, spec platform.Image) (Image, bool, error) {
 	if spec.Prebuilt != "" {
-		if err := spec.check(); err != nil {
+		if err := spec.Check(); err != nil {
 			return Image{}, false, err
 		}
 		return find(ctx, e, spec.Prebuilt)
@@ -50,14 +51,14 @@ func Find(ctx context.Context, e *engine.Engine, spec Spec) (Image, bool, error)
 
 // Ensure returns the image of a Spec, and first builds or pulls it if it is missing.
 // It writes to progress, which may be nil, only when it has to do that.
-func Ensure(ctx context.Context, e *engine.Engine, spec Spec, progress io.Writer) (Image, error) {
+func Ensure(ctx context.Context, e *engine.Engine, spec platform.Image, progress io.Writer) (Image, error) {
 	return Build(ctx, e, spec, false, progress)
 }
 
 // Build is Ensure, but with refresh it builds from the newest packages, or pulls
 // a prebuilt image again, even if the engine has the image.
-func Build(ctx context.Context, e *engine.Engine, spec Spec, refresh bool, progress io.Writer) (Image, error) {
-	if err := spec.check(); err != nil {
+func Build(ctx context.Context, e *engine.Engine, spec platform.Image, refresh bool, progress io.Writer) (Image, error) {
+	if err := spec.Check(); err != nil {
 		return Image{}, err
 	}
 	if progress == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
@@ -21,7 +22,7 @@ func defaultImage(t *testing.T) (*engine.Engine, Image) {
 	t.Helper()
 	e, err := engine.Connect(t.Context())
 	require.NoError(t, err)
-	image, err := Ensure(t.Context(), e, Spec{}, t.Output())
+	image, err := Ensure(t.Context(), e, platform.Image{}, t.Output())
 	require.NoError(t, err)
 	return e, image
 }
@@ -29,7 +30,7 @@ func defaultImage(t *testing.T) (*engine.Engine, Image) {
 // onTop is the context of an image of its own, which is removed when the test ends.
 func onTop(t *testing.T, e *engine.Engine, under Image, steps ...string) BuildContext {
 	t.Helper()
-	c := contextOf(t, Spec{})
+	c := contextOf(t, platform.Image{})
 	c.Files = dockerfile(append([]string{"FROM " + under.ID}, steps...)...)
 	c.Tag = "slurmlab:test-" + strings.ToLower(rand.Text())
 	t.Cleanup(func() {
@@ -45,12 +46,12 @@ func TestDefaultImage(t *testing.T) {
 	assert.Regexp(t, `^\d\d\.\d\d\.\d+`, image.SlurmVersion)
 
 	var progress bytes.Buffer
-	again, err := Ensure(t.Context(), e, Spec{}, &progress)
+	again, err := Ensure(t.Context(), e, platform.Image{}, &progress)
 	require.NoError(t, err)
 	assert.Equal(t, image, again)
 	assert.Empty(t, progress.String())
 
-	prebuilt, err := Ensure(t.Context(), e, Spec{Prebuilt: image.Ref}, nil)
+	prebuilt, err := Ensure(t.Context(), e, platform.Image{Prebuilt: image.Ref}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, image, prebuilt)
 
@@ -68,12 +69,12 @@ func TestDefaultImage(t *testing.T) {
 
 func TestFindNeverBuilds(t *testing.T) {
 	e, image := defaultImage(t)
-	found, ok, err := Find(t.Context(), e, Spec{})
+	found, ok, err := Find(t.Context(), e, platform.Image{})
 	require.NoError(t, err)
 	assert.True(t, ok)
 	assert.Equal(t, image, found)
 
-	for _, spec := range []Spec{{Packages: []string{"no-such-package"}}, {Prebuilt: "slurmlab:no-such-tag"}} {
+	for _, spec := range []platform.Image{{Packages: []string{"no-such-package"}}, {Prebuilt: "slurmlab:no-such-tag"}} {
 		_, ok, err := Find(t.Context(), e, spec)
 		require.NoError(t, err)
 		assert.False(t, ok)
@@ -135,7 +136,7 @@ func TestPrebuiltImagesAreChecked(t *testing.T) {
 		c := onTop(t, e, under)
 		_, err := (&builder{engine: e}).run(t.Context(), c.Files, engine.ImageBuild{Tag: c.Tag, Labels: map[string]string{name: value}})
 		require.NoError(t, err)
-		return Ensure(t.Context(), e, Spec{Prebuilt: c.Tag}, nil)
+		return Ensure(t.Context(), e, platform.Image{Prebuilt: c.Tag}, nil)
 	}
 	_, err := withLabel(Label, baseLayout)
 	require.ErrorContains(t, err, "is not a lab image")

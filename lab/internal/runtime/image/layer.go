@@ -13,16 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
-
-// A Layer is the user's own commands, and the files in the folder where they run.
-type Layer struct {
-	Commands []string
-	Files    filetree.Tree
-}
 
 //go:embed layer.sh
 var layerScript []byte
@@ -30,12 +25,8 @@ var layerScript []byte
 // The commands travel as files, so the Dockerfile holds none of the user's text.
 const layerSteps = "\nCOPY layer/ /\nRUN /usr/lib/slurmlab-layer/run\n"
 
-func (l Layer) equal(other Layer) bool {
-	return slices.Equal(l.Commands, other.Commands) && l.Files.Hash() == other.Files.Hash()
-}
-
-// addedTo returns a build context with the layer as its last steps.
-func (l Layer) addedTo(files []File) []File {
+// withLayer returns a build context with the layer as its last steps.
+func withLayer(l platform.Layer, files []File) []File {
 	const scripts = "layer/usr/lib/slurmlab-layer/"
 	files = slices.Clone(files)
 	recipe := &files[slices.IndexFunc(files, func(f File) bool { return f.Path == "Dockerfile" })]
@@ -52,7 +43,7 @@ func (l Layer) addedTo(files []File) []File {
 }
 
 // listing names every file, with a line for each folder.
-func (l Layer) listing() (lines []string) {
+func listing(l platform.Layer) (lines []string) {
 	folders := map[string][]string{}
 	for _, name := range l.Files.Paths() {
 		folder := path.Join("/opt/build", path.Dir(name))
@@ -65,12 +56,12 @@ func (l Layer) listing() (lines []string) {
 }
 
 // ensureLayer builds the layer by itself, on the image of a lab that has none, which then outlives a failure.
-func (b *builder) ensureLayer(ctx context.Context, spec Spec, c BuildContext) (Image, error) {
+func (b *builder) ensureLayer(ctx context.Context, spec platform.Image, c BuildContext) (Image, error) {
 	if image, found, err := find(ctx, b.engine, c.Tag); err != nil || found && image.SlurmVersion != "" && !b.refresh {
 		return image, err
 	}
 	layer := spec.Layer
-	spec.Layer = Layer{}
+	spec.Layer = platform.Layer{}
 	under, err := Build(ctx, b.engine, spec, b.refresh, b.progress)
 	if err != nil {
 		return Image{}, err
@@ -85,11 +76,11 @@ func (b *builder) ensureLayer(ctx context.Context, spec Spec, c BuildContext) (I
 	}
 
 	b.say("building %s", c.Tag)
-	for _, line := range layer.listing() {
+	for _, line := range listing(layer) {
 		b.say("copying %s", line)
 	}
 	log := layerLog{layer: layer, say: b.say}
-	id, err := b.run(ctx, layer.addedTo(dockerfile("FROM "+under.ID)), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: log.read})
+	id, err := b.run(ctx, withLayer(layer, dockerfile("FROM "+under.ID)), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: log.read})
 	if err == nil {
 		return Image{Ref: c.Tag, ID: id, SlurmVersion: under.SlurmVersion, Layout: under.Layout}, nil
 	}
@@ -118,7 +109,7 @@ func (b *builder) removeStep(ctx context.Context, id string) {
 
 // A layerLog follows the builder's output for a Layer.
 type layerLog struct {
-	layer Layer
+	layer platform.Layer
 	say   func(format string, args ...any)
 
 	copying bool
@@ -157,11 +148,7 @@ func (l *layerLog) read(line string) {
 }
 
 func (l *layerLog) failure() error {
-	const most = 8
-	names := l.layer.Files.Paths()
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
-	}
+	names := message.FirstFew(l.layer.Files.Paths(), 8)
 	had := "no files"
 	if len(names) > 0 {
 		had = strings.Join(names, ", ")

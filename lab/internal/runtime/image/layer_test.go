@@ -7,15 +7,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestLayerChoosesTheImage(t *testing.T) {
-	specs := []Spec{
+	specs := []platform.Image{
 		{},
-		{Layer: Layer{Commands: []string{"make"}}},
-		{Layer: Layer{Commands: []string{"make", "make"}}},
-		{Layer: Layer{Commands: []string{"make"}, Files: filetree.Tree{"a": {Content: []byte("1")}}}},
-		{Layer: Layer{Commands: []string{"make"}, Files: filetree.Tree{"a": {Content: []byte("2")}}}},
+		{Layer: platform.Layer{Commands: []string{"make"}}},
+		{Layer: platform.Layer{Commands: []string{"make", "make"}}},
+		{Layer: platform.Layer{Commands: []string{"make"}, Files: filetree.Tree{"a": {Content: []byte("1")}}}},
+		{Layer: platform.Layer{Commands: []string{"make"}, Files: filetree.Tree{"a": {Content: []byte("2")}}}},
 	}
 	for i, one := range specs {
 		for j, other := range specs {
@@ -24,7 +25,7 @@ func TestLayerChoosesTheImage(t *testing.T) {
 			b, err := Context(other)
 			require.NoError(t, err)
 			assert.Equal(t, i == j, a.Tag == b.Tag, "the tags of %d and %d", i, j)
-			assert.Equal(t, i == j, one.SatisfiedBy(other, Image{}), "%d by %d", i, j)
+			assert.Equal(t, i == j, one.SatisfiedBy(other, ""), "%d by %d", i, j)
 		}
 	}
 }

@@ -6,12 +6,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
 func TestTheUsersImagesAndTagsAreNotSlurmlabsOwn(t *testing.T) {
 	const labelStep = "/bin/sh -c #(nop)  LABEL slurmlab.slurm=26.05.5"
-	c, err := Context(Spec{MPI: true})
+	c, err := Context(platform.Image{MPI: true})
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []string{c.Tag, ownBase("testing", ""), ownBase("sid", "http://mirror.example"), "refreshed", "refreshed layer"}, own([]engine.ListedImage{
 		{ID: "lab", Tags: []string{c.Tag, "my-team/slurmlab:26.05", "slurmlab:mine", "my-team/" + c.Tag}, LastStep: labelStep},

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 const (
@@ -45,13 +45,13 @@ func Me() User {
 }
 
 // Sign adds the user to labels, and returns them.
-func (u User) Sign(labels engine.Labels) engine.Labels {
+func (u User) Sign(labels platform.Labels) platform.Labels {
 	labels[nameLabel], labels[keyLabel] = u.Name, u.key
 	return labels
 }
 
 // Of returns who signed a part of a lab.
-func Of(labels engine.Labels) User { return User{labels[nameLabel], labels[keyLabel]} }
+func Of(labels platform.Labels) User { return User{labels[nameLabel], labels[keyLabel]} }
 
 // Is reports whether both are known to be one user.
 func (u User) Is(other User) bool {

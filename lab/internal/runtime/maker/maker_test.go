@@ -5,12 +5,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
 func TestAUserOutlastsANewHostNameOrANewCache(t *testing.T) {
 	t.Setenv("SLURMLAB_CACHE", t.TempDir())
-	signed := Of(Me().Sign(engine.Labels{}))
+	signed := Of(Me().Sign(platform.Labels{}))
 	renamed := User{"me@elsewhere", signed.key}
 	assert.True(t, Me().Is(renamed))
 	t.Setenv("SLURMLAB_CACHE", t.TempDir())

@@ -7,13 +7,13 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // Accounts reads the associations and QOS from accounting.
-func (s *Volume) Accounts(ctx context.Context) (accounts.Database, error) {
-	p := s.Plan()
-	release := accounts.ReleaseOf(p.ImageOf(plan.RoleAccounting).SlurmVersion)
-	out, err := s.scriptOn(ctx, plan.Accounting, "accounts", p.ClusterName(), strings.Join(release.QOSColumns(), ","))
+func (s *Volume) Accounts(ctx context.Context, p *plan.Lab) (accounts.Database, error) {
+	release := slurm.VersionOf(p.ImageOf(plan.RoleAccounting).SlurmVersion)
+	out, err := s.scriptOn(ctx, plan.Accounting, "accounts", p.ClusterName(), strings.Join(accounts.QOSColumns(release), ","))
 	if err != nil {
 		return accounts.Database{}, fmt.Errorf("read the accounts: %w", err)
 	}

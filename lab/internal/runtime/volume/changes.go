@@ -64,3 +64,9 @@ func parseChange(note string) observed.Change {
 	kind, node, _ := strings.Cut(line, "\t")
 	return observed.Change{Kind: observed.ChangeKind(kind), Node: node}
 }
+
+// IsBusy reports whether a process holds Busy.
+func (s *Volume) IsBusy() bool {
+	_, held := s.Busy().Holder()
+	return held
+}

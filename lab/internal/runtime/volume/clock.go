@@ -32,9 +32,9 @@ func (s *Volume) Jump(ctx context.Context, length time.Duration) (time.Time, err
 	return time.Unix(seconds, 0).UTC(), err
 }
 
-// ClockLook runs "clock look" where the controller's files are.
-func (s *Volume) ClockLook(ctx context.Context, stateFolder string) ([]byte, error) {
-	return s.hosts.RootOn(ctx, s.Plan().ContainerOf(plan.Controller), clockScript, "look", stateFolder)
+// ClockLook runs "clock look" in the container that has the controller's files.
+func (s *Volume) ClockLook(ctx context.Context, container, stateFolder string) ([]byte, error) {
+	return s.hosts.RootOn(ctx, container, clockScript, "look", stateFolder)
 }
 
 // ClockJobs runs "clock jobs" in a container, where it sees the processes of all its hosts.

@@ -21,7 +21,7 @@ var missingState = regexp.MustCompile(`fatal: No [\w ]+ file \((/.+)\) to recove
 func (s *Volume) ForgetFirstStart(ctx context.Context, death Death) bool {
 	missing := missingState.FindStringSubmatch(death.Log)
 	// Later layouts save every file at the start, and a file with an older copy was saved too: those are damage.
-	if missing == nil || s.Plan().ImageOf(plan.RoleController).Layout > 1 {
+	if missing == nil || s.LastPlan().ImageOf(plan.RoleController).Layout > 1 {
 		return false
 	}
 	if _, err := s.hosts.RootOn(ctx, death.Host, "test", "!", "-e", missing[1]+".old"); err != nil {

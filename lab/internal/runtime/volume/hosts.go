@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
@@ -73,7 +70,7 @@ const (
 // runner is where a host's daemon runs: a packed host uses the munged of its pack.
 func (s *Volume) runner(host, daemon string) string {
 	if daemon == plan.Munged {
-		return s.Plan().ContainerOf(host)
+		return s.LastPlan().ContainerOf(host)
 	}
 	return host
 }
@@ -150,26 +147,4 @@ func (s *Volume) JudgeProgram(ctx context.Context, path string, replaced bool) (
 	}
 	verdict, err := s.script(ctx, nil, "judge-program", path)
 	return strings.TrimSpace(string(verdict)), err
-}
-
-// EnterCommand runs argv as a user, so that Signal can find it by its token.
-func EnterCommand(token, user, dir string, env, argv []string) []string {
-	return slices.Concat([]string{plan.ScriptDir + "/enter", token, user, dir}, env, []string{"--"}, argv)
-}
-
-// Signal sends a signal, by its number, to a command of EnterCommand. For one that has ended, the error is os.ErrProcessDone.
-func (s *Volume) Signal(ctx context.Context, host, token string, signal int) error {
-	patience := fmt.Sprint(local.Stretch(10 * time.Second).Seconds())
-	_, err := s.hosts.RootOn(ctx, host, plan.ScriptDir+"/signal", token, strconv.Itoa(signal), patience)
-	const hasEnded = 3
-	if exit, ok := errors.AsType[*hosts.ExitError](err); ok && exit.Code == hasEnded {
-		return os.ErrProcessDone
-	}
-	return err
-}
-
-// EndCommand ends a command of EnterCommand, with all that it started.
-func (s *Volume) EndCommand(ctx context.Context, host, token string) error {
-	_, err := s.hosts.RootOn(ctx, host, plan.ScriptDir+"/signal", token, "end")
-	return err
 }

@@ -69,3 +69,13 @@ func (s *Volume) Rest(ctx context.Context, size int, limit time.Duration) error 
 
 // Wake has the autoscaler look now. Should that fail, it looks at its next tick.
 func (s *Volume) Wake(ctx context.Context) { _, _ = s.script(ctx, nil, "wake") }
+
+// LatestSpecs has the group of each node as it was at its latest launch.
+func (s *Volume) LatestSpecs(ctx context.Context, launches []elastic.Launch) (map[string]config.NodeGroup, error) {
+	specs, err := s.Specs(ctx, launches)
+	latest := map[string]config.NodeGroup{}
+	for i, spec := range specs {
+		latest[launches[i].Node] = spec
+	}
+	return latest, err
+}

@@ -53,6 +53,8 @@ func (d Death) Title() string {
 	return d.Daemon + " on " + d.Host + " " + d.How
 }
 
+func (d Death) Error() string { return d.Title() + message.Indented(d.Log) }
+
 // Deaths are the daemons that died and were not started again.
 func (s *Volume) Deaths(ctx context.Context) ([]Death, error) {
 	out, err := s.script(ctx, nil, "deaths")

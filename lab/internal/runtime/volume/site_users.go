@@ -18,9 +18,3 @@ func (s *Volume) NoteSiteUsers(ctx context.Context, names []string) error {
 	_, err := s.script(ctx, []byte(strings.Join(names, "\n")+"\n"), "site-users", SiteUsersFile)
 	return err
 }
-
-// NoteDatabaseUsers adds all that Slurm's database has.
-func (s *Volume) NoteDatabaseUsers(ctx context.Context) error {
-	_, err := s.scriptOn(ctx, plan.Accounting, "site-users", SiteUsersFile, s.Plan().DatabaseName())
-	return err
-}

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // SaveCopies keeps a copy of folders whose daemons are down, in place of any earlier copies.
@@ -30,13 +27,8 @@ func (s *Volume) DropCopies(ctx context.Context) error {
 	return err
 }
 
-// WriteTrial is WriteFirst for a lab of some nodes alone. It lets their slurmd start with no controller.
-func (s *Volume) WriteTrial(ctx context.Context, p *plan.Lab, nodes []plan.Host) error {
-	files := filetree.Tree{}
-	files.Graft("plan", p.Files(nodes))
-	if err := s.replace(ctx, files, "plan"); err != nil {
-		return err
-	}
-	_, err := s.scriptOn(ctx, nodes[0].Name, "no-controller")
+// DoWithoutController lets the slurmd start in a lab of some nodes alone.
+func (s *Volume) DoWithoutController(ctx context.Context, node string) error {
+	_, err := s.scriptOn(ctx, node, "no-controller")
 	return err
 }

@@ -46,12 +46,12 @@ type known struct {
 // New opens the store of a lab. Until the first Read, p is taken for its plan.
 func New(hosts *hosts.Set, p *plan.Lab) *Volume {
 	s := &Volume{hosts: hosts, id: p.ID, known: known{plan: p}}
-	hosts.Plan = s.Plan
+	hosts.Plan = s.LastPlan
 	return s
 }
 
-// Plan is the plan as this process last read or wrote it. Another process may have changed it since.
-func (s *Volume) Plan() *plan.Lab { return s.lastKnown().plan }
+// LastPlan is the plan as this process last read or wrote it. Another process may have changed it since, so no procedure has it.
+func (s *Volume) LastPlan() *plan.Lab { return s.lastKnown().plan }
 
 func (s *Volume) lastKnown() known {
 	s.mu.Lock()
@@ -146,10 +146,10 @@ func (s *Volume) copyOut(ctx context.Context, path string) ([]byte, error) {
 	return s.hosts.Connection().ReadFile(ctx, hosts[0].ID, path)
 }
 
-// WriteFirst stores the plan of a new lab, for which its containers are waiting.
-func (s *Volume) WriteFirst(ctx context.Context, p *plan.Lab) error {
+// WriteFirst stores the plan of a new lab, for which these hosts are waiting.
+func (s *Volume) WriteFirst(ctx context.Context, p *plan.Lab, hosts []plan.Host) error {
 	files := filetree.Tree{}
-	files.Graft("plan", p.Files(p.Hosts()))
+	files.Graft("plan", p.Files(hosts))
 	return s.replace(ctx, files, "plan")
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 )
@@ -36,7 +37,7 @@ type Finding struct {
 
 // Examine checks the engine, its cgroups, the image of spec and a node's capabilities, and reports
 // each as soon as it is known. It stops at the first fault, and builds and pulls nothing.
-func Examine(ctx context.Context, spec image.Spec, report func(Finding)) (healthy bool) {
+func Examine(ctx context.Context, spec platform.Image, report func(Finding)) (healthy bool) {
 	passes := func(f Finding) bool {
 		report(f)
 		return f.Verdict != Fault
@@ -60,7 +61,7 @@ func Examine(ctx context.Context, spec image.Spec, report func(Finding)) (health
 	return passes(checkCapabilities(ctx, img))
 }
 
-func checkEngine(info engine.Info) Finding {
+func checkEngine(info platform.Engine) Finding {
 	f := Finding{Subject: "engine", Verdict: OK, Detail: fmt.Sprintf("%s %s at %s: %s %s, %d CPUs, %.1f GiB",
 		info.Kind(), info.Version, info.Host, info.OS, info.Architecture, info.CPUs, float64(info.Memory)/float64(lab.GiB))}
 	var major int
@@ -79,7 +80,7 @@ func checkEngine(info engine.Info) Finding {
 	return f
 }
 
-func checkCgroups(info engine.Info) Finding {
+func checkCgroups(info platform.Engine) Finding {
 	if err := plan.CheckCgroups(info); err != nil {
 		detail, remedy, _ := strings.Cut(err.Error(), "\n")
 		return Finding{"cgroups", Fault, detail, remedy}

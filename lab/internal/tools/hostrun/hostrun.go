@@ -21,9 +21,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
@@ -92,7 +94,7 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 }
 
 // mountableTempDir is in the cache for an engine in a virtual machine, since Colima shares only the home folder.
-func mountableTempDir(on engine.Info) (folder string, remove func() error, err error) {
+func mountableTempDir(on platform.Engine) (folder string, remove func() error, err error) {
 	var parent string
 	if on.InVM {
 		if parent, err = local.Dir("run"); err != nil {
@@ -153,16 +155,10 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
-func within(name string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
-	})
-}
-
 func outermost(folders []string) []string {
 	var kept []string
 	for _, folder := range slices.Sorted(slices.Values(folders)) {
-		if !within(folder, kept) {
+		if !filetree.Within(folder, kept...) {
 			kept = append(kept, folder)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -88,7 +89,7 @@ func (p place) labEnvironment(own []string) []string {
 		name, value, isEntry := strings.Cut(entry, "=")
 		switch {
 		case !isEntry || name == "" || slices.Contains(hostOnly, name):
-		case (name == "HOME" || name == "TMPDIR" && p.Stays) && !within(value, p.shared()):
+		case (name == "HOME" || name == "TMPDIR" && p.Stays) && !filetree.Within(value, p.shared()...):
 		case (name == "LANG" || strings.HasPrefix(name, "LC_")) && !slices.Contains([]string{"C", "POSIX", "C.UTF-8", "C.utf8"}, value):
 			// The lab has no other locale, and bash and perl would complain in every job's output.
 		case name == "PATH":

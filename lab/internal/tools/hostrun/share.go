@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
@@ -74,5 +75,5 @@ func SharingAs(ctx context.Context, running, given lab.Config) lab.Config {
 
 // NotShared returns the folders that a lab does not see.
 func NotShared(running lab.Config, folders []string) []string {
-	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return within(folder, running.HostFolders) })
+	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return filetree.Within(folder, running.HostFolders...) })
 }

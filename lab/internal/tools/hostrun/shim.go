@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
@@ -85,7 +86,7 @@ func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings i
 	call.ReadsInput = script < 0 && readsInput(argv)
 
 	var unseen []string
-	if call.Dir, err = realPath("."); err != nil || !within(call.Dir, p.shared()) {
+	if call.Dir, err = realPath("."); err != nil || !filetree.Within(call.Dir, p.shared()...) {
 		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
 			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see %s), so %s runs in %s\n", call.Dir, p.shareOption(), argv[0], p.work())
 			unseen = append(unseen, call.Dir)
@@ -145,7 +146,7 @@ func (c *Call) bringScript(ctx context.Context, p place, name *string) error {
 	if !filepath.IsAbs(asWritten) {
 		asWritten = filepath.Join(c.Dir, asWritten)
 	}
-	if found, err := realPath(*name); err == nil && found == asWritten && within(found, p.shared()) {
+	if found, err := realPath(*name); err == nil && found == asWritten && filetree.Within(found, p.shared()...) {
 		return nil
 	}
 	const mostMiB = 512 // the most that Slurm can be set to take

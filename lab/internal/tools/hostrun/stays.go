@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
@@ -138,7 +139,7 @@ func LastingPath(ctx context.Context, c *lab.Cluster) (string, error) {
 	if err := p.replaceShims(); err != nil {
 		return "", err
 	}
-	others := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return within(folder, []string{parent}) })
+	others := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return filetree.Within(folder, parent) })
 	return strings.Join(append([]string{p.bin()}, others...), ":"), nil
 }
 

@@ -1,18 +1,18 @@
 package hostrun
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/unshared"
@@ -30,41 +30,39 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 	defer shutdown.Hold()()
 	cfg := c.Config()
 	p.checkPython(ctx, c, envs)
-	w := watcher{cluster: c, jobs: unshared.Track(c)}
-	var earlier []lab.Event
+	var faults []string
+	supervisor := supervise.Begin(c, func(fault error) {
+		faults = append(faults, fmt.Sprintf("in the lab %s, %v", c.Name(), fault))
+		say("%s", faults[len(faults)-1])
+	})
+	jobs := unshared.Track(c)
 	if p.Stays {
-		_ = briefly(ctx, w.jobs.SkipPresent) // At worst, earlier jobs are named too.
-		if err := c.EnforceLimits(ctx); err != nil {
+		_ = briefly(ctx, jobs.SkipPresent) // At worst, earlier jobs are named too.
+		if err := supervisor.Forgive(ctx); err != nil {
 			say("before this run, %v", err)
 		}
-		earlier, _ = c.Events(ctx)
 	}
-	stop := w.start(context.WithoutCancel(ctx), unshared.Interval(cfg))
+	stop := follow(jobs, unshared.Interval(cfg))
 	code, err = p.runHostCommand(ctx, argv)
 	stop()
-	if err != nil {
+	if supervisor.End(); err != nil {
 		return code, false, err
 	}
 
 	ctx = context.WithoutCancel(ctx)
-	w.checkHealth(ctx)
-	w.reportUnshared(ctx, cfg, p.Stays)
-	failure := lab.Failure{Test: filepath.Base(argv[0]), Check: shell.Join(argv...)}
-	if code != 0 {
-		w.faults = append(w.faults, fmt.Sprint("the command ended with exit code ", code))
-	}
-	if w.died && code == 0 {
-		say("the command succeeded, but a part of the lab died unasked")
+	switch {
+	case code != 0:
+		faults = append(faults, fmt.Sprint("the command ended with exit code ", code))
+	case len(faults) > 0:
+		say("the command succeeded, but the lab did not hold")
 		code = LabFailed
 	}
-	if missed := supervise.MissedLimits(ctx, c, earlier); missed != nil {
-		w.complain("%v", missed)
-		code = cmp.Or(code, LabFailed)
+	if text := p.reportUnshared(ctx, jobs, cfg); text != "" {
+		say("%s", text)
+		faults = append(faults, text)
 	}
 	if interrupted := code == 128+int(syscall.SIGINT); code != 0 && !interrupted {
-		kept = !p.Stays && local.KeepFailedLabs() && p.keep(ctx, c)
-		failure.Message = strings.Join(w.faults, "\n")
-		saveEvidence(ctx, c, failure)
+		kept = p.explain(ctx, c, lab.Failure{Test: filepath.Base(argv[0]), Check: shell.Join(argv...), Message: strings.Join(faults, "\n")})
 	}
 	return code, kept, nil
 }
@@ -85,88 +83,36 @@ func briefly(ctx context.Context, ask func(context.Context) error) error {
 	return ask(ctx)
 }
 
-// A watcher follows a lab while the host command runs.
-type watcher struct {
-	cluster *lab.Cluster
-	jobs    *unshared.Tracker
-	died    bool
-	// faults are what the report says went wrong.
-	faults []string
-}
-
-func (w *watcher) complain(format string, args ...any) {
-	say(format, args...)
-	w.faults = append(w.faults, fmt.Sprintf(format, args...))
-}
-
-func (w *watcher) start(ctx context.Context, jobsEvery time.Duration) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		health, jobs := time.NewTicker(local.Stretch(time.Second)), time.NewTicker(jobsEvery)
-		defer health.Stop()
-		defer jobs.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-health.C:
-				w.checkHealth(ctx)
-			case <-jobs.C:
-				_ = briefly(ctx, w.jobs.Look) // The controller may be back for the next look.
-			}
-		}
-	}()
+// follow looks at the jobs until stop is called.
+func follow(jobs *unshared.Tracker, every time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var looking sync.WaitGroup
+	// The controller may be back for the next look.
+	looking.Go(func() { poll.Every(ctx, every, func() { _ = briefly(ctx, jobs.Look) }) })
 	return func() {
 		cancel()
-		<-ended
+		looking.Wait()
 	}
 }
 
-// checkHealth tells of a death at once, since the command may now wait for ever.
-func (w *watcher) checkHealth(ctx context.Context) {
-	if w.died {
-		return
-	}
-	err := briefly(ctx, w.cluster.Health)
-	if _, w.died = errors.AsType[*lab.DeathError](err); w.died {
-		w.complain("in the lab %s, %v", w.cluster.Name(), err)
-	}
-}
-
-func (w *watcher) reportUnshared(ctx context.Context, cfg lab.Config, stays bool) {
-	if briefly(ctx, w.jobs.Look) != nil {
+func (p place) reportUnshared(ctx context.Context, jobs *unshared.Tracker, cfg lab.Config) string {
+	if briefly(ctx, jobs.Look) != nil {
 		say("the lab does not answer, so the last jobs were not checked for folders that are not shared")
 	}
-	command := "slurmlab run"
-	if stays {
-		command = "remove the lab, and add to its `slurmlab up`"
+	if p.Stays {
+		return jobs.Report(cfg, "remove the lab, and add to its `slurmlab up`")
 	}
-	if text := w.jobs.Report(cfg, command); text != "" {
-		w.complain("%s", text)
-	}
+	return jobs.Report(cfg, "slurmlab run")
 }
 
-func (p place) keep(ctx context.Context, c *lab.Cluster) bool {
-	if err := c.Keep(ctx); err != nil {
-		say("keep the lab: %v", err)
-		return false
+func (p place) explain(ctx context.Context, c *lab.Cluster, failure lab.Failure) (kept bool) {
+	var notes string
+	if !p.Stays {
+		if notes, kept = supervise.Keep(ctx, c); kept {
+			notes += fmt.Sprintf("its $TMPDIR is %s, which goes with: rm -r %s\n", p.tmp(), shell.Join(p.own()))
+		}
 	}
-	say("the lab is still running, and its $TMPDIR is %s\nenter it:  slurmlab shell --name %[2]s\nremove it: slurmlab down --name %[2]s; rm -r %s",
-		p.tmp(), c.Name(), shell.Join(p.own()))
-	return true
-}
-
-func saveEvidence(ctx context.Context, c *lab.Cluster, failure lab.Failure) {
-	folder, err := local.EvidenceFolder(failure.Test)
-	if err == nil {
-		err = c.SaveFailure(ctx, folder, failure)
-	}
-	if err != nil {
-		_ = os.Remove(folder) // only if it is empty
-		say("no evidence of the lab %s was saved: %v", c.Name(), err)
-		return
-	}
-	say("the lab's logs and report.html are in %s", folder)
+	notes += supervise.Save(failure.Test, func(folder string) error { return c.SaveFailure(ctx, folder, failure) })
+	say("%s", strings.TrimSpace(notes))
+	return kept
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/slurmlab/slurmlab/lab/internal/change/clock"
+	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
 )
 
 // clock prints the lab's time, after it has moved it if it is asked to.
@@ -14,7 +14,7 @@ func (c call) clock() error {
 		if len(c.args) != 2 || c.args[0] != "advance" {
 			return errors.New("usage: clock [advance DURATION]")
 		}
-		length, err := clock.Parse(c.args[1])
+		length, err := duration.Parse(c.args[1])
 		if err != nil {
 			return err
 		}

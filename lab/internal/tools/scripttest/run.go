@@ -104,7 +104,12 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	defer release()
 	running, end := context.WithCancelCause(timed)
 	defer end(nil)
-	go watch(running, c, end)
+	// A death ends the script, so that no wait sits out its time.
+	var fault error
+	supervisor := supervise.Begin(c, func(found error) {
+		fault = found
+		end(found)
+	})
 
 	place := &session{ctx: running, cluster: c, host: c.Login().Name(), folder: workFolder, script: s}
 	t := &recorder{result: result, verbose: options.Verbose}
@@ -118,19 +123,16 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 		})
 	})
 	result.Log = strings.NewReplacer(inLab, "", renamed, s.Path).Replace(result.Log)
-	if _, fault, found := strings.Cut(result.Log, "FAIL: "+s.Path); found && result.Verdict == Failed {
-		result.Message, _, _ = strings.Cut(s.Path+fault, "\n")
+	if _, rest, found := strings.Cut(result.Log, "FAIL: "+s.Path); found && result.Verdict == Failed {
+		result.Message, _, _ = strings.Cut(s.Path+rest, "\n")
 	}
 	if !options.Verbose {
 		result.Log = failingPart(result.Log)
 	}
-	if isDeath(context.Cause(running)) && result.Verdict == Failed {
-		return nil // The command that it ended has said so.
+	if supervisor.End(); fault != nil && result.Verdict == Failed && strings.Contains(result.Log, fault.Error()) {
+		return nil // The command that met it has said so.
 	}
-	if err := death(ctx, c); err != nil || result.Verdict == Failed {
-		return err
-	}
-	return supervise.MissedLimits(ctx, c, nil)
+	return fault
 }
 
 func (s *Script) deliverFiles(ctx context.Context, c *lab.Cluster) error {
@@ -146,35 +148,6 @@ func (s *Script) deliverFiles(ctx context.Context, c *lab.Cluster) error {
 	return unpack.Run()
 }
 
-// watch ends the script when something in the lab dies unasked, so that no wait sits out its time.
-func watch(ctx context.Context, c *lab.Cluster, end context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(local.Stretch(time.Second)):
-		}
-		if err := death(ctx, c); err != nil {
-			end(err)
-		}
-	}
-}
-
-// death leaves out Health's other errors: a script may have paused every container that could answer.
-func death(ctx context.Context, c *lab.Cluster) error {
-	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
-	defer cancel()
-	if err := c.Health(ctx); isDeath(err) {
-		return err
-	}
-	return nil
-}
-
-func isDeath(err error) bool {
-	_, ok := errors.AsType[*lab.DeathError](err)
-	return ok
-}
-
 // luaErrors are what sbatch is never told: why a job_submit.lua broke.
 func luaErrors(ctx context.Context, c *lab.Cluster) string {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Second))
@@ -187,18 +160,10 @@ func luaErrors(ctx context.Context, c *lab.Cluster) string {
 }
 
 func (s *Script) keepEvidence(ctx context.Context, c *lab.Cluster, result Result) (note string) {
-	if local.KeepFailedLabs() && c.Keep(ctx) == nil {
-		note = fmt.Sprintf("the lab is still running:\nenter it:  slurmlab shell --name %[1]s\nremove it: slurmlab down --name %[1]s\n", c.Name())
-	}
-	folder, err := local.EvidenceFolder(strings.TrimSuffix(filepath.Base(s.Path), ".txtar"))
-	if err == nil {
-		err = c.SaveFailure(ctx, folder, s.failure(result))
-	}
-	if err != nil {
-		_ = os.Remove(folder) // only if it is empty
-		return note + fmt.Sprintf("no evidence was saved: %v\n", err)
-	}
-	return note + fmt.Sprintf("the lab's logs and report.html are in %s\n", folder)
+	note, _ = supervise.Keep(ctx, c)
+	return note + supervise.Save(strings.TrimSuffix(filepath.Base(s.Path), ".txtar"), func(folder string) error {
+		return c.SaveFailure(ctx, folder, s.failure(result))
+	})
 }
 
 var timedHeading = regexp.MustCompile(`^#.* \(\d+\.\d+s\)\n`)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/supervise"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/verbs"
 )
 
@@ -89,7 +90,7 @@ func (c call) upgrade() error {
 		return err
 	case err == nil:
 		return errors.New("the upgrade succeeded, and should have failed")
-	case errors.Is(err, lab.ErrNotLive) || isDeath(err):
+	case errors.Is(err, lab.ErrNotLive) || supervise.IsDeath(err):
 		_, err = fmt.Fprintln(c.ts.Stderr(), err)
 		return err
 	default:

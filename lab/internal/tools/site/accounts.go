@@ -131,9 +131,9 @@ func (im *importer) importDump(name string) error {
 		}
 		wanted = appendNew(wanted, qosNames(l.Get("QOS")+","+l.Get("DefaultQOS")+","+l.Get("Preempt"))...)
 		tres = appendNew(tres, l.TRES()...)
-		if im.release == slurm2205 && commentOption.MatchString(raw) {
+		if im.release == slurm.V2205 && commentOption.MatchString(raw) {
 			raw = commentOption.ReplaceAllString(raw, "")
-			im.reportRepeated("Comment", Place{name, i + 1}, "removed Comment", im.release.lacks("option"))
+			im.reportRepeated("Comment", Place{name, i + 1}, "removed Comment", lacks(im.release, "option"))
 		}
 		text.WriteString(raw + "\n")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 const (
@@ -79,7 +80,7 @@ func (im *importer) pack() {
 	}
 	im.report(at, fmt.Sprintf("made %d of the %d nodes start on demand, by Slurm's power saving", im.OnDemand, im.LabNodes), why)
 	// Slurm 22.05 lists such nodes only with the lab's own value.
-	if conf := im.Config.Conf.Slurm; im.release == slurm2205 && conf["PrivateData"] != nil {
+	if conf := im.Config.Conf.Slurm; im.release == slurm.V2205 && conf["PrivateData"] != nil {
 		conf["PrivateData+"] = conf["PrivateData"]
 		delete(conf, "PrivateData")
 	}

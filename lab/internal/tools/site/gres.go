@@ -106,7 +106,7 @@ func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
 	others := slices.DeleteFunc(all, gres.isGPU)
 	for _, name := range []string{"mps", "shard"} {
 		others = im.fitShares(others, name, gpus, s.at)
-		if kind := unsharedType(others, name, gpus); kind != "" && im.release >= slurm2411 && slices.Contains(im.gresTypes, name) {
+		if kind := unsharedType(others, name, gpus); kind != "" && im.release >= slurm.V2411 && slices.Contains(im.gresTypes, name) {
 			return nil, s.at.errorf("Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
 				"write %[1]s:COUNT with no type, and choose its GPUs with File in gres.conf", name, kind)
 		}

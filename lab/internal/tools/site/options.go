@@ -1,33 +1,11 @@
 package site
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
-
-// A release is a Slurm version as YYMM.
-type release int
-
-const (
-	slurm2205 release = 2205
-	slurm2411 release = 2411
-	slurm2605 release = 2605
-)
-
-// releaseOf takes "testing" for the newest release that the tables below describe.
-func releaseOf(version string) release {
-	switch version {
-	case "22.05":
-		return slurm2205
-	case "24.11":
-		return slurm2411
-	}
-	return slurm2605
-}
-
-func (r release) lacks(what string) string {
-	return fmt.Sprintf("Slurm %d.%02d has no such %s", r/100, r%100, what)
-}
 
 // Why a setting is not carried over.
 const (
@@ -48,7 +26,7 @@ const (
 // An option is a key that some Slurm reads. It is kept unless it has a reason for removal.
 type option struct {
 	name         string
-	since, until release
+	since, until slurm.Version
 	removal      string
 }
 
@@ -63,10 +41,10 @@ func (o options) add(names string, template option) options {
 	return o
 }
 
-func (o options) keep(names string) options             { return o.add(names, option{}) }
-func (o options) since(r release, names string) options { return o.add(names, option{since: r}) }
-func (o options) until(r release, names string) options { return o.add(names, option{until: r}) }
-func (o options) drop(why, names string) options        { return o.add(names, option{removal: why}) }
+func (o options) keep(names string) options                   { return o.add(names, option{}) }
+func (o options) since(r slurm.Version, names string) options { return o.add(names, option{since: r}) }
+func (o options) until(r slurm.Version, names string) options { return o.add(names, option{until: r}) }
+func (o options) drop(why, names string) options              { return o.add(names, option{removal: why}) }
 
 func (o options) spelling(key string) string {
 	if known, found := o[strings.ToLower(key)]; found {
@@ -82,7 +60,7 @@ func (im *importer) admit(s setting, table options) bool {
 	case known.removal != "":
 		im.remove(s, known.removal)
 	case !found || im.release < known.since || known.until != 0 && im.release > known.until:
-		im.remove(s, im.release.lacks("option"))
+		im.remove(s, lacks(im.release, "option"))
 	case s.value == "":
 		im.remove(s, "it has no value")
 	default:
@@ -110,9 +88,9 @@ var (
 			ResvProlog ReturnToService SchedulerParameters SchedulerTimeSlice SchedulerType ScronParameters SelectType
 			SelectTypeParameters SlurmctldParameters SlurmctldTimeout SlurmdTimeout SrunEpilog SrunProlog TCPTimeout TaskEpilog
 			TaskProlog TopologyParam TrackWCKey UnkillableStepProgram UnkillableStepTimeout VSizeFactor WaitTime X11Parameters`).
-		since(slurm2411, `DataParserParameters MaxBatchRequeue PreemptParameters`).
-		since(slurm2605, `EpilogTimeout HealthCheckTimeout LicenseParameters PrologTimeout`).
-		until(slurm2411, `GetEnvTimeout`).
+		since(slurm.V2411, `DataParserParameters MaxBatchRequeue PreemptParameters`).
+		since(slurm.V2605, `EpilogTimeout HealthCheckTimeout LicenseParameters PrologTimeout`).
+		until(slurm.V2411, `GetEnvTimeout`).
 		drop(whyHosts, `BackupAddr BackupController CommunicationParameters ControlAddr ControlMachine FederationParameters
 			KeepAliveTime MaxNodeCount MpiParams RoutePlugin SlurmctldAddr SlurmctldHost SlurmctldPort SlurmctldPrimaryOffProg
 			SlurmctldPrimaryOnProg SlurmdPort SrunPortRange TreeWidth MetricsParameters MetricsType`).
@@ -153,8 +131,8 @@ var (
 			DefMemPerNode DenyAccounts DenyQos DisableRootJobs ExclusiveUser GraceTime Hidden LLN MaxCPUsPerNode MaxMemPerCPU
 			MaxMemPerNode MaxNodes MaxTime MinNodes OverSubscribe OverTimeLimit PreemptMode Priority PriorityJobFactor PriorityTier
 			QOS ReqResv RootOnly SelectTypeParameters Shared State TRESBillingWeights`).
-		since(slurm2411, `ExclusiveTopo MaxCPUsPerSocket`).
-		since(slurm2605, `Exclusive`).
+		since(slurm.V2411, `ExclusiveTopo MaxCPUsPerSocket`).
+		since(slurm.V2605, `Exclusive`).
 		drop(whyCores, `CpuBind`).
 		drop(whyPower, `PowerDownOnIdle ResumeTimeout SuspendTime SuspendTimeout`).
 		drop(whyOneTopology, `Topology`)
@@ -162,18 +140,18 @@ var (
 	cgroupOptions = options{}.
 			keep(`AllowedRAMSpace AllowedSwapSpace ConstrainDevices ConstrainRAMSpace ConstrainSwapSpace MaxRAMPercent
 			MaxSwapPercent MinRAMSpace`).
-		since(slurm2411, `SignalChildrenProcesses`).
+		since(slurm.V2411, `SignalChildrenProcesses`).
 		drop(whyCores, `ConstrainCores TaskAffinity`).
 		drop(whyCgroups, `AllowedDevicesFile AllowedKmemSpace CgroupAutomount CgroupJobIdPaths CgroupMountpoint CgroupPlugin
 			CgroupReleaseAgentDir CgroupSlice ConstrainKmemSpace EnableControllers EnableExtraControllers IgnoreSystemd
 			IgnoreSystemdOnFailure MaxKmemPercent MemorySwappiness MinKmemSpace SystemdTimeout`)
 
 	containerOptions = options{}.keep(`BasePath InitScript NodeName`).
-				since(slurm2411, `CloneNSEpilog CloneNSEpilog_Wait CloneNSScript CloneNSScript_Wait Dirs EntireStepInNS Shared`)
+				since(slurm.V2411, `CloneNSEpilog CloneNSEpilog_Wait CloneNSScript CloneNSScript_Wait Dirs EntireStepInNS Shared`)
 
 	burstBufferOptions = options{}.
 				keep(`AllowUsers DefaultPool DenyUsers Directive Flags Granularity OtherTimeout Pools StageInTimeout StageOutTimeout ValidateTimeout`).
-				since(slurm2411, `PollInterval`).
+				since(slurm.V2411, `PollInterval`).
 				drop(whyHardware, `CreateBuffer DestroyBuffer GetSysState GetSysStatus StartStageIn StartStageOut StopStageIn StopStageOut`)
 
 	// pluginOptions gives, for a key that names plugins, those that work in a lab.
@@ -182,7 +160,7 @@ var (
 		"CliFilterPlugins":  options{}.keep(`lua syslog user_defaults`),
 		"JobAcctGatherType": options{}.keep(`cgroup linux`).drop("the lab always gathers jobs' usage", `none`),
 		"JobSubmitPlugins":  options{}.keep(`all_partitions defaults logging lua partition pbs require_timelimit throttle`),
-		"MCSPlugin":         options{}.keep(`account group user`).since(slurm2411, `label`).drop(whyDefault, `none`),
+		"MCSPlugin":         options{}.keep(`account group user`).since(slurm.V2411, `label`).drop(whyDefault, `none`),
 		"MpiDefault":        options{}.keep(`none pmi2`),
 		"PreemptType":       options{}.keep(`partition_prio qos`).drop(whyDefault, `none`),
 		"PriorityType":      options{}.keep(`basic multifactor`),
@@ -202,3 +180,10 @@ var (
 			drop(whyPower, `idle_on_node_suspend power_save_interval power_save_min_interval reboot_from_controller`),
 	}
 )
+
+// releaseOf takes "testing" for the newest release that the tables describe.
+func releaseOf(version string) slurm.Version { return cmp.Or(slurm.VersionOf(version), slurm.V2605) }
+
+func lacks(v slurm.Version, what string) string {
+	return "Slurm " + v.Release() + " has no such " + what
+}

@@ -88,7 +88,7 @@ func (im *importer) importPrivateTmp(global line) error {
 	case name == "none":
 		im.remove(plugin, whyDefault)
 		return nil
-	case im.full && im.release == slurm2205:
+	case im.full && im.release == slurm.V2205:
 		im.remove(plugin, "packed nodes each need a base path of their own, and Slurm 22.05 takes no %n in it")
 		return nil
 	case name == "tmpfs":
@@ -111,7 +111,7 @@ func (im *importer) importPrivateTmp(global line) error {
 	}
 	im.writeConf(containerFile, append([]line{{{key: "AutoBasePath", value: "true"}}}, lines...))
 	key, value := "JobContainerType", "job_container/tmpfs"
-	if im.release >= slurm2605 {
+	if im.release >= slurm.V2605 {
 		key, value = "NamespaceType", "namespace/tmpfs"
 	}
 	im.Config.Conf.Slurm[key] = []string{value}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // latest returns each key's last setting, as Slurm does, and reports the others.
@@ -34,7 +36,7 @@ func (im *importer) importSettings(global line) {
 	mayRepeat := func(s setting) bool {
 		key := slurmOptions.spelling(s.key)
 		return slurmOptions[strings.ToLower(key)].removal != "" ||
-			im.release >= slurm2411 && slices.Contains([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, key)
+			im.release >= slurm.V2411 && slices.Contains([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, key)
 	}
 	for _, s := range im.latest(global, mayRepeat) {
 		if slices.ContainsFunc(keysReadElsewhere, s.is) || !im.admit(s, slurmOptions) {

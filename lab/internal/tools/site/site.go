@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // DefaultKeep is enough nodes of a kind for a job that spans two.
@@ -58,7 +59,7 @@ func (c Change) String() string {
 type importer struct {
 	Lab
 	folder      *folder
-	release     release
+	release     slurm.Version
 	keep        int
 	full        bool
 	keepSecrets bool
@@ -90,7 +91,7 @@ type repeat struct {
 
 // Import reads the folder. It writes nothing.
 func Import(dir string, options Options) (*Lab, error) {
-	if err := image.CheckVersion(options.Slurm); err != nil {
+	if err := platform.CheckVersion(options.Slurm); err != nil {
 		return nil, err
 	}
 	f, err := openFolder(dir)

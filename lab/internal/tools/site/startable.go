@@ -52,7 +52,7 @@ func (im *importer) makeStartable(global line) error {
 	}{
 		{name != "" && !im.Config.NoAccounting && !storableCluster.MatchString(name), "ClusterName", "accounting takes a name of up to 40 letters, digits and . _ + -"},
 		{has("SelectType", "linear") && has("GresTypes", "shard", "mps"), "GresTypes", "shard and mps need SelectType=select/cons_tres"},
-		{has("SelectType", "linear") && has("TopologyPlugin", "tree") && im.release >= slurm2411, "SelectType", "from Slurm 23.11 on, topology/tree needs select/cons_tres"},
+		{has("SelectType", "linear") && has("TopologyPlugin", "tree") && im.release >= slurm.V2411, "SelectType", "from Slurm 23.11 on, topology/tree needs select/cons_tres"},
 		{preempts && conf.Get("PreemptType") == "", "PreemptMode", "it needs PreemptType=preempt/qos or preempt/partition_prio"},
 		{!preempts && conf.Get("PreemptType") != "" && !has("PreemptMode", "on"), "PreemptType", "it needs a PreemptMode of CANCEL, REQUEUE or SUSPEND"},
 		{has("PreemptMode", "suspend") && !has("PreemptMode", "gang", "within", "priority"), "PreemptMode", "SUSPEND needs GANG too"},

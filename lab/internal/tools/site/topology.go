@@ -48,8 +48,8 @@ func (im *importer) readTopology(global line) error {
 	case t.plugin != "tree" && t.plugin != "block":
 		im.remove(plugin, "only trees and blocks can be shrunk")
 		return nil
-	case t.plugin == "block" && im.release < slurm2411:
-		im.remove(plugin, im.release.lacks("plugin"))
+	case t.plugin == "block" && im.release < slurm.V2411:
+		im.remove(plugin, lacks(im.release, "plugin"))
 		return nil
 	}
 	for _, l := range lines {

@@ -16,6 +16,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/evidence"
 	"github.com/slurmlab/slurmlab/lab/internal/evidence/logfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/supervise"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/transfer"
 )
 
@@ -130,43 +131,9 @@ func (r Runner) pytest(ctx context.Context, c *lab.Cluster, module Module) ([]Te
 func explain(ctx context.Context, c *lab.Cluster, result Result) (notes []string) {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Minute))
 	defer cancel()
-	if folder, err := saveLogs(ctx, c, result); err != nil {
-		notes = append(notes, fmt.Sprint("its logs could not be saved: ", err))
-	} else {
-		notes = append(notes, "pytest.log, any logs of Slurm's and report.html are in "+folder)
-	}
-	if !local.KeepFailedLabs() {
-		return notes
-	}
-	if err := c.Keep(ctx); err != nil {
-		return append(notes, fmt.Sprint("its lab could not be kept: ", err))
-	}
-	return append(notes, fmt.Sprintf("enter its lab: slurmlab shell --name %s --node %s", c.Name(), host), "remove it:     slurmlab down --name "+c.Name())
-}
-
-func saveLogs(ctx context.Context, c *lab.Cluster, result Result) (string, error) {
-	found := logfiles.NewFolder()
-	err := found.Fetch(ctx, func(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-		var out bytes.Buffer
-		cmd := c.As("root").Container(host).Command(ctx, argv[0], argv[1:]...)
-		cmd.Stdin, cmd.Stdout = bytes.NewReader(stdin), &out
-		err := cmd.Run()
-		return out.Bytes(), err
-	}, outputDir)
-	if err != nil {
-		return "", err
-	}
-	logs := map[string][]byte{}
-	for name, log := range found.Logs {
-		if len(log) > 0 {
-			logs[strings.TrimPrefix(name, path.Base(outputDir)+"/")] = log
-		}
-	}
-	folder, err := local.EvidenceFolder(result.Module)
-	if err != nil {
-		return "", err
-	}
-	return folder, evidence.SaveLogs(folder, result.Module, "Slurm "+c.Version().String(), logs, result.failures()...)
+	saved := supervise.Save(result.Module, func(folder string) error { return saveLogs(ctx, c, result, folder) })
+	kept, _ := supervise.Keep(ctx, c, "--node", host)
+	return strings.Split(strings.TrimSpace(saved+kept), "\n")
 }
 
 // pytestMark is what pytest puts before the line of a traceback that failed.
@@ -189,4 +156,25 @@ func (r Result) failures() (all []evidence.Failure) {
 		all = append(all, evidence.Failure{Test: r.Module, Message: r.Crash})
 	}
 	return all
+}
+
+func saveLogs(ctx context.Context, c *lab.Cluster, result Result, folder string) error {
+	found := logfiles.NewFolder()
+	err := found.Fetch(ctx, func(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
+		var out bytes.Buffer
+		cmd := c.As("root").Container(host).Command(ctx, argv[0], argv[1:]...)
+		cmd.Stdin, cmd.Stdout = bytes.NewReader(stdin), &out
+		err := cmd.Run()
+		return out.Bytes(), err
+	}, outputDir)
+	if err != nil {
+		return err
+	}
+	logs := map[string][]byte{}
+	for name, log := range found.Logs {
+		if len(log) > 0 {
+			logs[strings.TrimPrefix(name, path.Base(outputDir)+"/")] = log
+		}
+	}
+	return evidence.SaveLogs(folder, result.Module, "Slurm "+c.Version().String(), logs, result.failures()...)
 }

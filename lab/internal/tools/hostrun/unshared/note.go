@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
@@ -39,7 +40,7 @@ func UsedByScript(script string, labConfig func() lab.Config) (folders []string)
 	const mostMiB, mostFolders = 4, 20
 	script, _ = filepath.Abs(script)
 	text, _, err := textfile.ReadRegular(script, mostMiB)
-	if err != nil || inside(script, "/dev", "/proc") {
+	if err != nil || filetree.Within(script, "/dev", "/proc") {
 		return nil
 	}
 	home, _ := os.UserHomeDir()
@@ -52,11 +53,11 @@ func UsedByScript(script string, labConfig func() lab.Config) (folders []string)
 	})
 	for _, match := range absolutePath.FindAllStringSubmatch(idleLine.ReplaceAllString(string(text), ""), -1) {
 		name := filepath.Clean(match[1] + match[2])
-		if !inside(name, filepath.Dir(script)) && (home == "" || !inside(name, home)) {
+		if !filetree.Within(name, filepath.Dir(script)) && (home == "" || !filetree.Within(name, home)) {
 			continue
 		}
 		folder := nearestFolder(name)
-		if !inside(home, folder) && !slices.Contains(folders, folder) && len(folders) < mostFolders && !inside(folder, seen()...) {
+		if !filetree.Within(home, folder) && !slices.Contains(folders, folder) && len(folders) < mostFolders && !filetree.Within(folder, seen()...) {
 			folders = append(folders, folder)
 		}
 	}
@@ -74,8 +75,4 @@ func readNotes(ctx context.Context, login *lab.Container) (map[string][]string, 
 		}
 	}
 	return notes, err
-}
-
-func inside(name string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
 }

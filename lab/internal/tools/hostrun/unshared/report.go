@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 )
@@ -53,7 +54,7 @@ func report(uses []use, cfg lab.Config, command string) string {
 	text := "these jobs used folders that were not shared, so any output there did not reach this machine:\n" + strings.Join(lines, "\n")
 	var kept []string
 	for _, folder := range slices.Sorted(slices.Values(joinInHome(shares))) {
-		if !inside(folder, kept...) {
+		if !filetree.Within(folder, kept...) {
 			kept, command = append(kept, folder), command+" --share "+shell.Join(folder)
 		}
 	}
@@ -71,10 +72,10 @@ func joinInHome(shares []string) []string {
 	for i := range joined {
 		for _, other := range shares {
 			common := joined[i]
-			for common != "/" && !inside(other, common) {
+			for common != "/" && !filetree.Within(other, common) {
 				common = filepath.Dir(common)
 			}
-			if home != "" && common != home && inside(common, home) {
+			if home != "" && common != home && filetree.Within(common, home) {
 				joined[i] = common
 			}
 		}
@@ -95,7 +96,7 @@ func nameJobs(ids []string) string {
 
 // mendFor is zero for a folder that is shared, or that is meant to be the lab's.
 func mendFor(folder string, cfg lab.Config) mend {
-	if inside(folder, append([]string{"/dev", config.SharedFolder, "/export"}, cfg.Shared...)...) {
+	if filetree.Within(folder, append([]string{"/dev", config.SharedFolder, "/export"}, cfg.Shared...)...) {
 		return mend{}
 	}
 	// A test may have removed its temporary folder since, or a tool may make it only as it runs.
@@ -104,19 +105,19 @@ func mendFor(folder string, cfg lab.Config) mend {
 	if err != nil {
 		behind = present
 	}
-	switch seen := inside(folder, cfg.HostFolders...); {
-	case seen && inside(behind, cfg.HostFolders...), seen && behind == present:
+	switch seen := filetree.Within(folder, cfg.HostFolders...); {
+	case seen && filetree.Within(behind, cfg.HostFolders...), seen && behind == present:
 		return mend{}
 	case !seen && behind != present:
 		m := mend{share: behind, remark: fmt.Sprintf(" (it leads through a link: give jobs the real path, under %s)", shell.Join(behind))}
-		if inside(behind, cfg.HostFolders...) || !canShare(behind, cfg) {
+		if filetree.Within(behind, cfg.HostFolders...) || !canShare(behind, cfg) {
 			m.share = ""
 		}
 		return m
 	}
 	// No advice may open a whole home or /tmp to jobs for the sake of one folder in it.
 	home, _ := os.UserHomeDir()
-	if present != folder && (inside(home, present) || filepath.Dir(present) == "/" || !canShare(behind, cfg)) && canShare(folder, cfg) {
+	if present != folder && (filetree.Within(home, present) || filepath.Dir(present) == "/" || !canShare(behind, cfg)) && canShare(folder, cfg) {
 		return mend{share: folder, remark: " (make it first: it does not exist on this machine)"}
 	}
 	if !canShare(behind, cfg) {

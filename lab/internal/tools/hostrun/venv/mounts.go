@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 )
 
@@ -24,8 +24,6 @@ type mounts struct {
 	list []lab.HostMount
 }
 
-func within(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }
-
 func (m *mounts) put(source, target string) {
 	if !slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Target == target }) && !slices.Contains(m.cfg.HostFolders, target) {
 		m.list = append(m.list, lab.HostMount{Source: source, Target: target})
@@ -34,8 +32,8 @@ func (m *mounts) put(source, target string) {
 
 // shows reports whether the lab has a path of this machine, at that same path.
 func (m *mounts) shows(name string) bool {
-	return slices.ContainsFunc(m.cfg.HostFolders, func(folder string) bool { return within(name, folder) }) ||
-		slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Source == old.Target && within(name, old.Target) })
+	return slices.ContainsFunc(m.cfg.HostFolders, func(folder string) bool { return filetree.Within(name, folder) }) ||
+		slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Source == old.Target && filetree.Within(name, old.Target) })
 }
 
 func (m *mounts) check(target string) error {
@@ -52,10 +50,10 @@ func (m *mounts) check(target string) error {
 
 // aside mounts a folder under hostRoot. Nearly all that it is asked for lies in /usr.
 func (m *mounts) aside(folder string) {
-	if within(folder, "/usr") {
+	if filetree.Within(folder, "/usr") {
 		folder = "/usr"
 	}
-	if !slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return within(hostRoot+folder, old.Target) }) {
+	if !slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return filetree.Within(hostRoot+folder, old.Target) }) {
 		m.put(folder, hostRoot+folder)
 	}
 }
@@ -81,7 +79,7 @@ func (m *mounts) add(e *Env) error {
 	}
 	// Editable installs lie elsewhere. Check names any that cannot be mounted.
 	for _, folder := range slices.Sorted(slices.Values(e.python.Paths)) {
-		if !within(folder, e.python.Base) && !m.shows(folder) && m.check(folder) == nil {
+		if !filetree.Within(folder, e.python.Base) && !m.shows(folder) && m.check(folder) == nil {
 			m.put(folder, folder)
 		}
 	}
@@ -93,7 +91,7 @@ func (m *mounts) cover(e *Env, places []string) error {
 	base, program := e.python.Base, hostRoot+e.python.Program
 	if m.check(base) == nil {
 		m.put(base, base)
-		if within(e.python.Program, base) {
+		if filetree.Within(e.python.Program, base) {
 			program = e.python.Program
 		}
 	} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 )
 
 var errNotLinux = errors.New("the lab runs Linux, and its programs are not for Linux")
@@ -77,7 +78,7 @@ const buildRemedy = `Give the lab a Python of its own, with these lines in lab.y
 Then pass --no-venv, which leaves this machine's environments alone.`
 
 func wasMounted(cfg lab.Config, e *Env) bool {
-	return slices.ContainsFunc(cfg.HostMounts, func(m lab.HostMount) bool { return within(m.Target, e.Folder) })
+	return slices.ContainsFunc(cfg.HostMounts, func(m lab.HostMount) bool { return filetree.Within(m.Target, e.Folder) })
 }
 
 // runningNode falls back on login, which has the same image and mounts, when no node is up.

@@ -1,0 +1,166 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/progress"
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
+	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/model/update"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// A LimitGuard makes the limits hold that its process's commands may have set. It is safe for concurrent use.
+type LimitGuard struct {
+	Lab Lab
+
+	mu sync.Mutex
+	// clear is set from a look that left no gap, until a command runs that may open one.
+	clear bool
+	// lastJob is the newest job at the last moment that was clear, and submitted is set if there may be a newer one.
+	lastJob   int64
+	submitted bool
+	// used is set by this process's first command. What got by before that is journalled, and is not that command's fault.
+	used       bool
+	generation int
+}
+
+// Enforce is lab.Cluster.EnforceLimits.
+func (g *LimitGuard) Enforce(ctx context.Context) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.used = true
+	return g.look(ctx)
+}
+
+// Before comes before each command of the user's. last is the plan as this process last saw it, and only saves needless looks.
+func (g *LimitGuard) Before(ctx context.Context, last *plan.Lab, argv []string) error {
+	if leavesNoGap(last) {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.follow(last)
+	// REST and SSH are ways in that this process does not see.
+	if limits.MaySet(argv) || limits.MaySubmit(argv) && (!g.clear || last.Config.REST || last.Config.SSH) {
+		if err := g.look(ctx); err != nil {
+			return err
+		}
+	}
+	if g.used = true; g.clear && !setsNoLimit(argv) {
+		if g.submitted {
+			briefly, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Second))
+			defer cancel()
+			g.lastJob, g.submitted = g.newestJob(briefly), false
+		}
+		g.clear = false
+	}
+	return nil
+}
+
+// After comes after each.
+func (g *LimitGuard) After(ctx context.Context, last *plan.Lab, argv []string) error {
+	if leavesNoGap(last) {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.clear, g.submitted = g.clear && setsNoLimit(argv), g.submitted || limits.MaySubmit(argv)
+	if !limits.MaySet(argv) || ctx.Err() != nil {
+		return nil
+	}
+	if argv[0] == "srun" {
+		g.lastJob = g.newestJob(ctx) // The job that set the limit did not get by it.
+	}
+	return g.look(ctx)
+}
+
+func setsNoLimit(argv []string) bool {
+	return slices.Contains(slurm.Clients(), argv[0]) && !limits.MaySet(argv)
+}
+
+func leavesNoGap(p *plan.Lab) bool {
+	return !p.UsesDatabase() || p.UserEnforces() || p.Accounted.Enforced == accounts.Enforcement{Associations: true, Limits: true, QOS: true}
+}
+
+// follow forgets the jobs from before a reset.
+func (g *LimitGuard) follow(p *plan.Lab) {
+	if g.generation != p.Generation {
+		g.generation, g.lastJob = p.Generation, 0
+	}
+}
+
+func (g *LimitGuard) newestJob(ctx context.Context) int64 {
+	newest := g.lastJob
+	for _, job := range g.Lab.Watch.Queued(ctx) {
+		newest = max(newest, job.ID)
+	}
+	return newest
+}
+
+// look gives up in silence on a lab that does not answer, since an outage may be the test's subject.
+// The next look finds what got by meanwhile.
+func (g *LimitGuard) look(ctx context.Context) error {
+	l := g.Lab
+	g.clear = false
+	reading, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
+	defer cancel()
+	p, err := readPlan(reading, l)
+	if err != nil || leavesNoGap(p) {
+		g.clear = err == nil
+		return ctx.Err()
+	}
+	looking, cancel := context.WithTimeout(ctx, local.Stretch(20*time.Second)+accountsLimit(p.Associations()))
+	defer cancel()
+	g.follow(p)
+	lastJob := g.newestJob(looking)
+	found, err := l.Watch.Limits(looking, p)
+	if err != nil {
+		return ctx.Err()
+	}
+	var missed error
+	if gap := found.Gap(); len(gap.Restrictions) > 0 {
+		if missed = gap.Missed(l.Watch.Submitted(looking), g.lastJob); missed != nil {
+			note(ctx, l, journal.LimitMissed, "", missed.Error())
+		}
+		if !g.used {
+			missed = nil
+		}
+		if err := enforce(ctx, l, gap.Needed, found.Database); err != nil {
+			return errors.Join(missed, fmt.Errorf("a limit does not hold (%s), since enforcement cannot be turned on: %w", accounts.Summary(gap.Restrictions), err))
+		}
+	}
+	g.clear, g.lastJob, g.submitted = true, lastJob, false
+	return missed
+}
+
+// enforce takes the first steps, and has Slurm enforce what is needed and track the resources that db limits.
+// If the lab cannot take that just now, or a step fails, nothing changes.
+func enforce(ctx context.Context, l Lab, needed accounts.Enforcement, db accounts.Database, first ...step) error {
+	return whenSettled(ctx, l, func() error {
+		return Run(ctx, l, func(old *plan.Lab) error {
+			next := old.Clone()
+			if next.Hold(needed, db); next.Fingerprint(plan.SlurmFiles) == old.Fingerprint(plan.SlurmFiles) {
+				return inOrder(ctx, first...)
+			}
+			u, err := decide(ctx, l, old, next)
+			if err == nil {
+				err = inOrder(ctx, first...)
+			}
+			if err != nil {
+				return err
+			}
+			u.Launch = nil // A node that is missing stays so.
+			u.Settings, u.KeepsPartitions = update.AccountedKeys(old, next), true
+			return rollOut(ctx, l, u, progress.Steps{})
+		})
+	})
+}

@@ -1,0 +1,83 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+const neverSatisfied = "DependencyNeverSatisfied"
+
+// overTimeLimit matches the reasons of a job that asks for more time than it may have. No other job's end changes that.
+var overTimeLimit = regexp.MustCompile(`^(PartitionTimeLimit|(Assoc|QOS)MaxWallDurationPerJobLimit)$`)
+
+// obstacles finds, for one wait, why a job can never start.
+type obstacles struct {
+	lab    Watcher
+	looked time.Time
+	// firstPass is the scheduler's last pass over each job, when the wait first saw it held back by a time limit.
+	firstPass map[string]time.Time
+}
+
+// find returns "" unless it is sure.
+func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string {
+	mayBeStuck := func(s slurm.JobStatus) bool {
+		return s.State == slurm.Pending && (strings.HasPrefix(s.Reason, "Dependency") || overTimeLimit.MatchString(s.Reason))
+	}
+	// It reads every job whole, which is too much for each poll.
+	if !slices.ContainsFunc(awaited, mayBeStuck) || time.Since(o.looked) < 500*time.Millisecond {
+		return ""
+	}
+	o.looked = time.Now()
+	jobs, _ := o.lab.Slurm.Jobs(ctx)
+	queue := make([]slurm.Queued, len(jobs))
+	for i, job := range jobs {
+		queue[i] = slurm.Queued{ID: job.ID, Dependency: job.Fields.Get("Dependency"), NeverSatisfied: job.State == slurm.Pending && job.Reason == neverSatisfied}
+	}
+	asked := map[string]bool{}
+	for _, status := range awaited {
+		asked[status.ID], asked[status.ArrayID] = true, status.ArrayID != ""
+	}
+	for _, job := range jobs {
+		// Tasks that have yet to start share one entry.
+		if job.State != slurm.Pending || !asked[job.ID] && (!asked[job.ArrayID] || !strings.Contains(job.ID, "[")) {
+			continue
+		}
+		if culprit := slurm.FailedDependency(queue, job.ID); culprit != "" {
+			return fmt.Sprintf("job %s can never start, since it depends on job %s%s", job.ID, culprit, o.lab.Job(culprit).howItEnded(ctx))
+		}
+		if o.staysOverLimit(job) {
+			return fmt.Sprintf("job %s can never start: its time limit of %s is too long (%s)", job.ID, job.Fields.Get("TimeLimit"), job.Reason)
+		}
+	}
+	return ""
+}
+
+// staysOverLimit waits for a later pass of the scheduler, since the reason outlives a limit that was just raised.
+func (o *obstacles) staysOverLimit(job slurm.Job) bool {
+	pass, err := slurm.ParseTime(job.Fields.Get("LastSchedEval"))
+	if err != nil || !overTimeLimit.MatchString(job.Reason) || strings.Contains(job.Partition+job.Fields.Get("QOS"), ",") {
+		delete(o.firstPass, job.ID)
+		return false
+	}
+	first, seen := o.firstPass[job.ID]
+	if !seen {
+		o.firstPass[job.ID] = pass
+	}
+	return seen && pass.Sub(first) >= 2*time.Second
+}
+
+// howItEnded is ready to follow a job's ID in a message. Of an array it takes a task that did not complete, if there is one.
+func (j Job) howItEnded(ctx context.Context) string {
+	tasks, err := j.statuses(ctx)
+	if err != nil {
+		return ""
+	}
+	task := tasks[max(0, slices.IndexFunc(tasks, func(s slurm.JobStatus) bool { return s.State.Final() && s.State != slurm.Completed }))]
+	return ", and " + task.String() + j.lab.Job(task.ID).endingClues(ctx)
+}

@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"context"
+
+	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+)
+
+// Limits returns what Slurm has and what it enforces.
+func (w Watcher) Limits(ctx context.Context, p *plan.Lab) (found limits.Found, err error) {
+	if err := w.WhyNotAsk(ctx, plan.Slurmdbd); err != nil {
+		return found, err
+	}
+	if found.Database, err = w.Volume.Accounts(ctx, p); err != nil {
+		return found, err
+	}
+	if found.History, err = w.Volume.AccountHistory(ctx); err != nil {
+		return found, err
+	}
+	setting := p.SlurmSettings().Get
+	found.PartitionRules = p.AccountRules()
+	// scontrol may have changed a partition, and the keys may also come from an included file.
+	if w.WhyNotAsk(ctx, plan.Slurmctld) == nil {
+		config, configErr := w.Slurm.Config(ctx)
+		partitions, err := w.Slurm.Partitions(ctx)
+		if configErr == nil && err == nil {
+			setting, found.PartitionRules = config.Get, nil
+			for _, each := range partitions {
+				found.PartitionRules = append(found.PartitionRules, p.RulesOfPartition(each.Name, each.Fields.All)...)
+			}
+		}
+	}
+	found.Enforced, found.Tracked = accounts.ParseEnforcement(setting("AccountingStorageEnforce")), setting("AccountingStorageTRES")
+	return found, nil
+}
+
+// LimitWarnings has none if every limit holds.
+func (w Watcher) LimitWarnings(ctx context.Context, p *plan.Lab) ([]string, error) {
+	if !p.UsesDatabase() {
+		return nil, nil
+	}
+	found, err := w.Limits(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return found.Warnings(), nil
+}
+
+// Queued are the jobs that the controller remembers, if it answers.
+func (w Watcher) Queued(ctx context.Context) []limits.Submission {
+	if w.WhyNotAsk(ctx, plan.Slurmctld) != nil {
+		return nil
+	}
+	out, _ := w.Slurm.Submissions(ctx)
+	return limits.ReadSubmissions(string(out))
+}
+
+// Submitted adds to Queued those that only accounting remembers.
+func (w Watcher) Submitted(ctx context.Context) []limits.Submission {
+	out, _ := w.Volume.Submissions(ctx)
+	return append(w.Queued(ctx), limits.ReadSubmissions(string(out))...)
+}
