@@ -97,7 +97,7 @@ func TestAnUnknownVerbFails(t *testing.T) {
 	require.NoError(t, exec.CommandContext(im.ctx, "mkfifo", im.lib+"/../run/slurmlab/services/slurmd/supervise/control").Run())
 	scripts := []string{"pack", "daemon", "sync", "clock", "boot", "session"}
 	for _, name := range []string{"copies.sh", "halted.sh", "database.sh"} {
-		text, err := os.ReadFile("../store/scripts/" + name)
+		text, err := os.ReadFile("../volume/scripts/" + name)
 		require.NoError(t, err)
 		im.put(t, map[string]string{"lib/" + name: "#!/bin/bash\n" + strings.ReplaceAll(string(text), "/usr/lib/slurmlab", im.lib)})
 		scripts = append(scripts, name)
