@@ -15,16 +15,13 @@ RUN /usr/lib/slurmlab-build/system.sh
 COPY debs/ /var/cache/slurmlab-debs/
 RUN /usr/lib/slurmlab-build/slurm.sh
 
-ARG PACKAGES=
-# openssh-server makes host keys when it is installed, and no layer may hold one.
-RUN /usr/lib/slurmlab-build/extras.sh && rm -f /etc/ssh/ssh_host_*
-
 # The layout of the scripts: raise it, and image.Layout, when the library must tell them from those of the last release.
 LABEL slurmlab.image=2
 COPY rootfs/ /
 RUN /usr/lib/slurmlab/prepare
 HEALTHCHECK --interval=1s --timeout=20s --start-period=2m CMD ["/usr/lib/slurmlab/healthy"]
 
-# Last, so that "testing" and the version that it holds share every other layer.
-ARG SLURM=testing
-RUN /usr/lib/slurmlab-build/check-version.sh
+# Last, so that labs with other packages share every other layer.
+# openssh-server makes host keys when it is installed, and no layer may hold one.
+ARG SLURM=testing PACKAGES=
+RUN /usr/lib/slurmlab-build/check-version.sh && /usr/lib/slurmlab-build/extras.sh && rm -f /etc/ssh/ssh_host_* && /usr/lib/slurmlab/fit-packages

@@ -41,11 +41,10 @@ type Hosts interface {
 	CheckStart(context.Context) error
 	CheckFolders(context.Context) error
 	QueryHost(context.Context) (string, error)
-	AskAt(host string)
 	RootOn(ctx context.Context, host string, argv ...string) ([]byte, error)
 
 	Prepare(context.Context, *plan.Lab) error
-	Make(ctx context.Context, p *plan.Lab, containers []plan.Container, started func(plan.Container) error) error
+	Make(ctx context.Context, p *plan.Lab, containers []plan.Container, firstPlan []byte) error
 	Restore(ctx context.Context, planFile string) error
 	Remove(ctx context.Context, names ...string) error
 	RemoveContainers(ctx context.Context, unwanted func(name string) bool) error
@@ -74,7 +73,6 @@ type Volume interface {
 	AddOwnEvent(ctx context.Context, kind, host string) error
 	LatestSpecs(context.Context, []elastic.Launch) (map[string]config.NodeGroup, error)
 
-	WriteFirst(context.Context, *plan.Lab, []plan.Host) error
 	Write(context.Context, *plan.Lab, ...plan.Host) error
 	WriteHosts(context.Context, *plan.Lab, ...plan.Host) error
 	Forget(ctx context.Context, hosts ...string) error

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
@@ -21,31 +20,24 @@ const (
 	Stored Delivery = iota
 	// Beforehand is for a lab that has a host running to write them with.
 	Beforehand
-	// throughFirst is for a new lab: its whole plan goes in through the first container to run.
+	// throughFirst is for a new lab: its whole plan goes in through the first container.
 	throughFirst
 )
 
 // Launch is the one way in which hosts come to exist. It does not wait for their daemons.
-func Launch(ctx context.Context, l Lab, p *plan.Lab, delivery Delivery, hosts ...plan.Host) error {
-	var started func(plan.Container) error
+func Launch(ctx context.Context, l Lab, p *plan.Lab, delivery Delivery, hosts ...plan.Host) (err error) {
+	var firstPlan []byte
 	switch delivery {
 	case Stored:
 	case Beforehand:
-		if err := l.Volume.WriteHosts(ctx, p, hosts...); err != nil {
-			return err
-		}
+		err = l.Volume.WriteHosts(ctx, p, hosts...)
 	case throughFirst:
-		var first sync.Once
-		var failure error
-		started = func(running plan.Container) error {
-			first.Do(func() {
-				l.Hosts.AskAt(running.Name)
-				failure = l.Volume.WriteFirst(ctx, p, hosts)
-			})
-			return failure
-		}
+		firstPlan, err = volume.FirstPlan(p, hosts)
 	}
-	return l.Hosts.Make(ctx, p, p.Containers(hosts...), started)
+	if err != nil {
+		return err
+	}
+	return l.Hosts.Make(ctx, p, p.Containers(hosts...), firstPlan)
 }
 
 // endLaunches removes these nodes. Their logs stay.

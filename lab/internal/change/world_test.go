@@ -109,7 +109,6 @@ type fakeHosts struct {
 
 func (fakeHosts) Engine() platform.Engine { return platform.Engine{CPUs: 2, Version: "28"} }
 func (fakeHosts) AtOnce() int             { return 1 }
-func (fakeHosts) AskAt(string)            {}
 
 func (f fakeHosts) CheckStart(context.Context) error      { return f.w.do(func() {}) }
 func (f fakeHosts) CheckFolders(context.Context) error    { return f.w.do(func() {}) }
@@ -136,10 +135,10 @@ func (f fakeHosts) Prepare(_ context.Context, p *plan.Lab) error {
 	return f.w.call(func() error { return p.Place(netip.MustParsePrefix("10.208.0.0/22")) })
 }
 
-func (f fakeHosts) Make(_ context.Context, _ *plan.Lab, containers []plan.Container, started func(plan.Container) error) error {
+func (f fakeHosts) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, firstPlan []byte) error {
 	for _, c := range containers {
-		if started != nil {
-			if err := started(c); err != nil {
+		if firstPlan != nil {
+			if err := (fakeVolume{w: f.w}).Write(ctx, p, c.Hosts...); err != nil {
 				return err
 			}
 		}
@@ -228,10 +227,6 @@ func (f fakeVolume) LatestSpecs(context.Context, []elastic.Launch) (map[string]c
 			specs[h.Name] = h.Group
 		}
 	})
-}
-
-func (f fakeVolume) WriteFirst(ctx context.Context, p *plan.Lab, hosts []plan.Host) error {
-	return f.Write(ctx, p, hosts...)
 }
 
 func (f fakeVolume) Write(ctx context.Context, p *plan.Lab, hosts ...plan.Host) error {

@@ -20,6 +20,8 @@ type Container struct {
 	OpenFiles             int64
 	Ports                 []Port
 	Privileges            Privileges
+	// Input is text for its first process to read.
+	Input []byte
 	// Caller, on rootless Podman, is who the engine's user is in the container. With nil that is root.
 	Caller *IDs
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -79,11 +80,27 @@ func (e *Engine) Create(ctx context.Context, spec platform.Container) (start fun
 		}
 		ctx, cancel := uninterrupted(ctx)
 		defer cancel()
-		if err := created.Start(ctx); err != nil {
+		err := created.Start(ctx)
+		if err == nil && spec.Input != nil {
+			err = e.send(ctx, created.GetContainerID(), spec.Input)
+		}
+		if err != nil {
 			return fmt.Errorf("start the container %s: %w", spec.Hostname, err)
 		}
 		return nil
 	}, nil
+}
+
+func (e *Engine) send(ctx context.Context, id string, input []byte) error {
+	// The engine looks for its keys to detach in the stream, so input must be text.
+	attached, err := e.api.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true})
+	if err != nil {
+		return err
+	}
+	defer attached.Close()
+	defer context.AfterFunc(ctx, attached.Close)()
+	_, err = attached.Conn.Write(input)
+	return errors.Join(err, attached.CloseWrite())
 }
 
 // Run makes a container and starts it.
@@ -107,6 +124,7 @@ func request(s platform.Container, on platform.Engine) testcontainers.ContainerR
 		Networks: []string{s.Network},
 		ConfigModifier: func(config *container.Config) {
 			config.Hostname, config.Image, config.Healthcheck = s.Hostname, s.Image, noHealthCheck
+			config.OpenStdin = s.Input != nil
 			if s.Caller != nil {
 				config.User = "0:0" // Podman would run everything as the caller.
 			}

@@ -116,7 +116,7 @@ func (s *Set) QueryHost(ctx context.Context) (string, error) {
 	if best < 0 {
 		best = max(0, slices.IndexFunc(running, observed.Host.Reachable))
 	}
-	s.AskAt(running[best].Name)
+	s.askAt(running[best].Name)
 	return running[best].Name, nil
 }
 

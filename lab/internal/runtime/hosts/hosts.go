@@ -145,8 +145,8 @@ func (s *Set) Prepare(ctx context.Context, p *plan.Lab) error {
 }
 
 // Make makes and starts the hosts of these containers, side by side. A pack may exist already, and hold others.
-// started, unless it is nil, is called for each container once it runs.
-func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, started func(plan.Container) error) error {
+// firstPlan, unless it is nil, is the input of the first container.
+func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container, firstPlan []byte) error {
 	if len(containers) == 0 {
 		return nil
 	}
@@ -155,7 +155,7 @@ func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container
 	}
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(s.AtOnce())
-	for _, c := range containers {
+	for i, c := range containers {
 		all.Go(func() (err error) {
 			exists, isPack := false, plan.IsPack(c.Name)
 			if isPack {
@@ -163,10 +163,11 @@ func (s *Set) Make(ctx context.Context, p *plan.Lab, containers []plan.Container
 				exists, err = s.wakePack(ctx, c.Name)
 			}
 			if err == nil && !exists {
-				err = s.make(ctx, p.Spec(c))
-			}
-			if err == nil && started != nil {
-				err = started(c)
+				spec := p.Spec(c)
+				if i == 0 {
+					spec.Input = firstPlan
+				}
+				err = s.make(ctx, spec)
 			}
 			if err == nil && isPack {
 				err = s.startInPack(ctx, c.Name, c.Hosts...)
@@ -287,7 +288,7 @@ func (s *Set) Resume(ctx context.Context, h observed.Host) error {
 
 // Isolate takes a container off the lab's network.
 func (s *Set) Isolate(ctx context.Context, p *plan.Lab, h observed.Host) error {
-	defer s.AskAt("")
+	defer s.askAt("")
 	return s.engine.Disconnect(ctx, p.NetworkName(), h.ID)
 }
 

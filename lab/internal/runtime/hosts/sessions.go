@@ -81,8 +81,8 @@ func (s *sessions) chosenHost() string {
 	return s.queryHost
 }
 
-// AskAt sends the next queries to a host that is known to run.
-func (s *Set) AskAt(host string) {
+// askAt sends the next queries to a host that is known to run.
+func (s *Set) askAt(host string) {
 	s.sessions.mu.Lock()
 	defer s.sessions.mu.Unlock()
 	s.sessions.queryHost, s.sessions.chosen = host, time.Now()

@@ -4,6 +4,7 @@ package volume
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strconv"
@@ -146,11 +147,13 @@ func (s *Volume) copyOut(ctx context.Context, path string) ([]byte, error) {
 	return s.hosts.Connection().ReadFile(ctx, hosts[0].ID, path)
 }
 
-// WriteFirst stores the plan of a new lab, for which these hosts are waiting.
-func (s *Volume) WriteFirst(ctx context.Context, p *plan.Lab, hosts []plan.Host) error {
+// FirstPlan is the plan of a new lab with these hosts, as "boot" takes it on its input.
+func FirstPlan(p *plan.Lab, hosts []plan.Host) ([]byte, error) {
 	files := filetree.Tree{}
 	files.Graft("plan", p.Files(hosts))
-	return s.replace(ctx, files, "plan")
+	archive, err := files.Tar()
+	text := base64.StdEncoding.EncodeToString(archive)
+	return fmt.Appendf(nil, "%d\n%s", len(text), text), err
 }
 
 // Write makes p the lab's plan, with the files of these hosts. A host sees it when it next syncs or starts.
