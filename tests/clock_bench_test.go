@@ -25,8 +25,8 @@ func BenchmarkClock(b *testing.B) {
 		weekOfTwoJobs(b, ctx, f)
 	}
 	f.print(b)
-	checkTarget(b, "time-limit test / without the clock", f.ratio("time-limit test", "time-limit test without the clock"), 0.1)
-	checkTarget(b, "a week / start", f.ratio("a week", "start"), 5)
+	checkRecord(b, "A test of a time limit, with the clock against without", f.ratio("time-limit test", "time-limit test without the clock"))
+	checkRecord(b, "A week of lab time, against the lab's start", f.ratio("a week", "start"))
 }
 
 func timeLimitTest(b *testing.B, ctx context.Context, f *figures, measure string, clock bool) {

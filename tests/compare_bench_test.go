@@ -41,5 +41,5 @@ func BenchmarkCompare(b *testing.B) {
 		}
 	}
 	f.print(b)
-	checkTarget(b, "200 requests / one", f.ratio("a comparison of 200", "a comparison of 1"), 8)
+	checkRecord(b, "A comparison of 200 requests, against one", f.ratio("a comparison of 200", "a comparison of 1"))
 }

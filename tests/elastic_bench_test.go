@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -30,8 +29,7 @@ func BenchmarkScaleUpAndDown(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(withProlog.Seconds()/float64(b.N), "s/cycle")
 	b.ReportMetric(withTick.Seconds()/float64(b.N), "s/cycle-on-tick")
-	b.ReportMetric(ratio, "ratio")
-	assert.LessOrEqual(b, ratio, 0.25, "%s against %s", withProlog, withTick)
+	checkRecord(b, "One node up and down, against Slurm's own tick", ratio)
 }
 
 func scaleUpAndDown(ctx context.Context, b *testing.B, c *lab.Cluster, cfg lab.Config) time.Duration {

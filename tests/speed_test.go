@@ -3,6 +3,8 @@ package tests
 import (
 	"context"
 	"fmt"
+	"io"
+	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
@@ -23,32 +25,31 @@ func BenchmarkLab(b *testing.B) {
 	packed := func(nodes int) lab.Config {
 		return lab.Config{Nodes: []lab.NodeGroup{{Count: nodes, PerContainer: 250}}}
 	}
-	checkOrdinary := func(b *testing.B, f *figures) {
-		checkTarget(b, "start / floor", f.ratio("ordinary: start to first srun", "floor"), 1.4)
-		checkTarget(b, "reset / floor", f.ratio("ordinary: reset to first srun", "floor"), 1.0)
-		checkTarget(b, "close / removing the floor", f.ratio("ordinary: close", "removing the floor"), 1.2)
-	}
 	var twoNodes float64
 	b.Run("2 nodes", func(b *testing.B) {
 		compact := ordinary(2)
 		compact.Compact = true
 		f := measureLabs(b, 2, subject{"ordinary", ordinary(2)}, subject{"compact", compact})
 		twoNodes = f.median("ordinary: own memory, MiB")
-		checkOrdinary(b, f)
-		checkTarget(b, "memory, MiB", f.median("ordinary: memory, MiB"), 150)
-		checkTarget(b, "compact: start / floor", f.ratio("compact: start to first srun", "floor"), 0.7)
-		checkTarget(b, "compact: reset / floor", f.ratio("compact: reset to first srun", "floor"), 0.4)
+		checkRecord(b, "Start, 2 nodes", f.ratio("ordinary: start to first srun", "floor"))
+		checkRecord(b, "Reset, 2 nodes", f.ratio("ordinary: reset to first srun", "floor"))
+		checkRecord(b, "Close, 2 nodes", f.ratio("ordinary: close", "removing the floor"))
+		checkRecord(b, "Memory of the default lab", f.median("ordinary: memory, MiB"))
+		checkRecord(b, "Start, compact", f.ratio("compact: start to first srun", "floor"))
+		checkRecord(b, "Reset, compact", f.ratio("compact: reset to first srun", "floor"))
 	})
 	b.Run("64 nodes", func(b *testing.B) {
 		f := measureLabs(b, 64, subject{"ordinary", ordinary(64)}, subject{"packed", packed(64)}, subject{"1,000 packed", packed(1000)})
-		checkOrdinary(b, f)
+		checkRecord(b, "Start, 64 nodes", f.ratio("ordinary: start to first srun", "floor"))
+		checkRecord(b, "Reset, 64 nodes", f.ratio("ordinary: reset to first srun", "floor"))
+		checkRecord(b, "Close, 64 nodes", f.ratio("ordinary: close", "removing the floor"))
 		// Some storage drivers give each container its own copy of the image's files in the cache.
 		if twoNodes > 0 {
-			checkTarget(b, "own memory of each further node, MiB", (f.median("ordinary: own memory, MiB")-twoNodes)/62, 10)
+			checkRecord(b, "Memory of each further node, less file cache", (f.median("ordinary: own memory, MiB")-twoNodes)/62)
 		}
-		checkTarget(b, "packed: start / floor", f.ratio("packed: start to first srun", "floor"), 0.25)
-		checkTarget(b, "1,000 packed: ready / floor", f.ratio("1,000 packed: start: the nodes are ready", "floor"), 2.2)
-		checkTarget(b, "memory of each packed node, MiB", (f.median("1,000 packed: memory, MiB")-f.median("packed: memory, MiB"))/936, 6)
+		checkRecord(b, "Start, 64 packed nodes", f.ratio("packed: start to first srun", "floor"))
+		checkRecord(b, "1,000 packed nodes ready", f.ratio("1,000 packed: start: the nodes are ready", "floor"))
+		checkRecord(b, "Memory of each packed node", (f.median("1,000 packed: memory, MiB")-f.median("packed: memory, MiB"))/936)
 	})
 }
 
@@ -113,7 +114,33 @@ func BenchmarkImageSize(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(float64(details.Size)/1e6, "MB")
 	}
-	checkTarget(b, "default image, MB", float64(details.Size)/1e6, 350)
+	checkRecord(b, "The default image", float64(details.Size)/1e6)
+}
+
+// BenchmarkPackage times a further package on a built image, against apt in a bare container of that image.
+func BenchmarkPackage(b *testing.B) {
+	ctx, cancel := context.WithTimeout(b.Context(), 30*time.Minute)
+	defer cancel()
+	base, err := lab.BuildImage(ctx, lab.Config{})
+	require.NoError(b, err)
+	docker, f := dockerClient(b), new(figures)
+	for b.Loop() {
+		began := time.Now()
+		bare := exec.CommandContext(ctx, "docker", "run", "--rm", "--no-healthcheck", "--entrypoint=sh", base.Name,
+			"-c", "apt-get update -q && apt-get install -qy bc")
+		out, err := bare.CombinedOutput()
+		require.NoError(b, err, "%s", out)
+		f.addTime("in a bare container", time.Since(began))
+
+		began = time.Now()
+		built, err := lab.BuildImage(ctx, lab.Config{Packages: []string{"bc"}, Progress: io.Discard})
+		require.NoError(b, err)
+		f.addTime("as a lab's image", time.Since(began))
+		_, err = docker.ImageRemove(ctx, built.Name, client.ImageRemoveOptions{PruneChildren: true})
+		require.NoError(b, err)
+	}
+	f.print(b)
+	checkRecord(b, "Adding a package to a built image", f.ratio("as a lab's image", "in a bare container"))
 }
 
 // BenchmarkWait times a wait from the start of the command that makes its condition true to the return of the last waiter.
@@ -143,8 +170,8 @@ func BenchmarkWait(b *testing.B) {
 		}
 	}
 	f.print(b)
-	checkTarget(b, "one wait's delay, ms", f.median("1 waiting, ms"), 100)
-	checkTarget(b, "500 waits' delay, ms", f.median("500 waiting, ms"), 100)
+	checkRecord(b, "Delay of one wait", f.median("1 waiting, ms"))
+	checkRecord(b, "Delay of 500 waits", f.median("500 waiting, ms"))
 }
 
 // BenchmarkQueries checks that ten times the jobs cost no more than about ten times the time.
@@ -179,6 +206,6 @@ func BenchmarkQueries(b *testing.B) {
 		}
 	}
 	f.print(b)
-	checkTarget(b, "Jobs at 5000 / at 500", f.ratio("Jobs at 5000", "Jobs at 500"), 12)
-	checkTarget(b, "Records at 5000 / at 500", f.ratio("Records at 5000", "Records at 500"), 12)
+	checkRecord(b, "`Cluster.Jobs`, 5,000 jobs against 500", f.ratio("Jobs at 5000", "Jobs at 500"))
+	checkRecord(b, "`Cluster.Records`, 5,000 jobs against 500", f.ratio("Records at 5000", "Records at 500"))
 }
