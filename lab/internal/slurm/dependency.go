@@ -5,22 +5,18 @@ import (
 	"strings"
 )
 
-// A Queued is a job as far as dependencies go.
-type Queued struct {
-	// ID is as in "12", "12_3" or "12_[4-9]".
-	ID string
-	// Dependency is squeue's column, as in "afterok:3(failed),afterany:4_*(unfulfilled)".
-	Dependency     string
-	NeverSatisfied bool
-}
-
+// dependencyTerm matches each part of squeue's column, as in "afterok:3(failed),afterany:4_*(unfulfilled)".
 var dependencyTerm = regexp.MustCompile(`^\w+:(\d+(?:_\d+)?)(?:_\*)?(?:\+\d+)?\((\w+)\)$`)
 
 // FailedDependency returns the job whose end keeps a job from ever starting, or "".
 // Slurm marks only the jobs that depend on it directly: those behind them look as if they might still start.
-func FailedDependency(queue []Queued, id string) string {
-	byID := map[string][]Queued{}
+func FailedDependency(queue []Job, id string) string {
+	byID := map[string][]Job{}
 	for _, job := range queue {
+		// One that was cancelled keeps its dependencies, and holds nothing back.
+		if job.State != Pending {
+			continue
+		}
 		byID[job.ID] = append(byID[job.ID], job)
 		if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
 			byID[array] = append(byID[array], job)
@@ -43,17 +39,18 @@ func FailedDependency(queue []Queued, id string) string {
 	return behind(id)
 }
 
-func (job Queued) culprit(behind func(id string) string) (first string) {
+func (j Job) culprit(behind func(id string) string) (first string) {
+	dependency := j.Fields.Get("Dependency")
 	// With "?" one term is enough, and with "," all are needed.
-	anyWillDo := strings.Contains(job.Dependency, "?")
-	for term := range strings.FieldsFuncSeq(job.Dependency, func(r rune) bool { return r == ',' || r == '?' }) {
+	anyWillDo := strings.Contains(dependency, "?")
+	for term := range strings.FieldsFuncSeq(dependency, func(r rune) bool { return r == ',' || r == '?' }) {
 		var culprit string
 		switch parts := dependencyTerm.FindStringSubmatch(term); {
 		case parts == nil:
-		case parts[2] == "failed" && (job.NeverSatisfied || anyWillDo):
+		case parts[2] == "failed" && (j.Reason == "DependencyNeverSatisfied" || anyWillDo):
 			culprit = parts[1]
 		// A task under aftercorr needs only its own counterpart.
-		case parts[2] == "unfulfilled" && !strings.HasPrefix(term, "aftercorr:") && !strings.HasPrefix(term, "after:"):
+		case parts[2] == "unfulfilled" && !strings.HasPrefix(term, "aftercorr:"):
 			culprit = behind(parts[1])
 		}
 		if culprit == "" && anyWillDo {

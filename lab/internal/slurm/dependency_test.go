@@ -7,18 +7,31 @@ import (
 )
 
 func TestFailedDependency(t *testing.T) {
-	queue := []Queued{
-		{ID: "2", Dependency: "afterok:1(failed)", NeverSatisfied: true},
-		{ID: "3", Dependency: "afterany:2(unfulfilled)"},
-		{ID: "4_[1-3]", Dependency: "afterok:9(unfulfilled),afterok:3(unfulfilled)"},
-		{ID: "5", Dependency: "afterok:4_*(unfulfilled)"},
-		{ID: "6", Dependency: "afterok:1(failed)?afterok:9(unfulfilled)"},
-		{ID: "7", Dependency: "afterok:1(failed)?afterok:3(unfulfilled)"},
-		{ID: "8", Dependency: "singleton(unfulfilled)"},
-		{ID: "9", Dependency: "(null)"},
-		{ID: "10", Dependency: "(null)", NeverSatisfied: true},
+	const waits, never = "Dependency", "DependencyNeverSatisfied"
+	rows := []struct {
+		id                       string
+		state                    JobState
+		reason, dependency, want string
+	}{
+		{"2", Pending, never, "afterok:1(failed)", "1"},
+		{"3", Pending, waits, "afterany:2(unfulfilled)", "1"},
+		{"4_[1-3]", Pending, waits, "afterok:9(unfulfilled),afterok:3(unfulfilled)", "1"},
+		{"5", Pending, waits, "afterok:4_*(unfulfilled)", "1"},
+		{"6", Pending, waits, "afterok:1(failed)?afterok:9(unfulfilled)", ""},
+		{"7", Pending, waits, "afterok:1(failed)?afterok:3(unfulfilled)", "1"},
+		{"8", Pending, waits, "singleton(unfulfilled)", ""},
+		{"9", Running, "None", "(null)", ""},
+		{"10", Pending, never, "(null)", ""},
+		{"11", Pending, waits, "after:2+5(unfulfilled)", "1"},
+		// Until the scheduler's next pass, a job does not show that the one before it was cancelled.
+		{"12", Cancelled, waits, "afterok:2(unfulfilled)", ""},
+		{"13", Pending, waits, "afterany:12(unfulfilled)", ""},
 	}
-	for id, want := range map[string]string{"2": "1", "3": "1", "4_[1-3]": "1", "5": "1", "6": "", "7": "1", "8": "", "9": "", "10": ""} {
-		assert.Equal(t, want, FailedDependency(queue, id), id)
+	var queue []Job
+	for _, row := range rows {
+		queue = append(queue, Job{ID: row.id, State: row.state, Reason: row.reason, Fields: Fields{{"Dependency", row.dependency}}})
+	}
+	for _, row := range rows {
+		assert.Equal(t, row.want, FailedDependency(queue, row.id), row.id)
 	}
 }

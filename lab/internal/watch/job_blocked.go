@@ -11,8 +11,6 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-const neverSatisfied = "DependencyNeverSatisfied"
-
 // overTimeLimit matches the reasons of a job that asks for more time than it may have. No other job's end changes that.
 var overTimeLimit = regexp.MustCompile(`^(PartitionTimeLimit|(Assoc|QOS)MaxWallDurationPerJobLimit)$`)
 
@@ -35,10 +33,6 @@ func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string 
 	}
 	o.looked = time.Now()
 	jobs, _ := o.lab.Slurm.Jobs(ctx)
-	queue := make([]slurm.Queued, len(jobs))
-	for i, job := range jobs {
-		queue[i] = slurm.Queued{ID: job.ID, Dependency: job.Fields.Get("Dependency"), NeverSatisfied: job.State == slurm.Pending && job.Reason == neverSatisfied}
-	}
 	asked := map[string]bool{}
 	for _, status := range awaited {
 		asked[status.ID], asked[status.ArrayID] = true, status.ArrayID != ""
@@ -48,7 +42,7 @@ func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string 
 		if job.State != slurm.Pending || !asked[job.ID] && (!asked[job.ArrayID] || !strings.Contains(job.ID, "[")) {
 			continue
 		}
-		if culprit := slurm.FailedDependency(queue, job.ID); culprit != "" {
+		if culprit := slurm.FailedDependency(jobs, job.ID); culprit != "" {
 			return fmt.Sprintf("job %s can never start, since it depends on job %s%s", job.ID, culprit, o.lab.Job(culprit).howItEnded(ctx))
 		}
 		if o.staysOverLimit(job) {
