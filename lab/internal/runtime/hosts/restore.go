@@ -13,6 +13,7 @@ import (
 // Restore gives a lab that has its volumes, and no container left, one that is stopped: the lab is reached only through those.
 // planFile is where it keeps its plan. The caller holds a lock that keeps the lab from being removed.
 func (s *Set) Restore(ctx context.Context, planFile string) error {
+	s.askAt("") // The host that answered last may be down.
 	if found, err := s.Containers(ctx); err != nil || len(found) > 0 {
 		return err
 	}
