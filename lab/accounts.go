@@ -22,7 +22,7 @@ func (c *Cluster) AddAccount(ctx context.Context, name string, options ...string
 	if err := naming.Account.Check(name); err != nil {
 		return err
 	}
-	return c.failed("add the account "+name, change.AddAccount(ctx, c.lab, name, options))
+	return c.failed("add the account "+name, change.AddAccount(ctx, &c.limits, name, options))
 }
 
 // AddUser adds a user to every container, and to the accounts; the first of them is the user's default.

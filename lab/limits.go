@@ -32,7 +32,7 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 
 // EnforceLimits makes every limit in accounting and in the partitions hold, unless the Config sets or removes
 // AccountingStorageEnforce. It fails if a job was submitted while one did not, and also journals that as [EventLimitMissed].
-// It does nothing while accounting is down.
+// It does nothing while accounting is down, and fails if that is up but cannot be read after a job.
 //
 // The lab calls it around each command that names sacctmgr, and before a submission that follows any other program.
 // Call it yourself after setting a limit over REST or SSH, or from a job.

@@ -14,14 +14,15 @@ import (
 )
 
 // AddAccount adds an account, with further words for sacctmgr. Its limits hold, and the controller knows it, when it returns.
-func AddAccount(ctx context.Context, l Lab, name string, options []string) error {
+func AddAccount(ctx context.Context, guard *LimitGuard, name string, options []string) error {
+	l := guard.Lab
 	add := func(ctx context.Context) error {
 		return l.Slurm.Sacctmgr(ctx, append([]string{"add", "account", "name=" + name}, options...)...)
 	}
 	var err error
 	if needed := accounts.NeededFor(options); needed == (accounts.Enforcement{}) {
 		err = add(ctx)
-	} else {
+	} else if err = guard.Enforce(ctx); err == nil { // Once enforcement is on, nothing shows what got by before.
 		err = enforce(ctx, l, needed, accounts.Database{}, add)
 	}
 	if err != nil {

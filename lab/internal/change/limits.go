@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/model/update"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -38,7 +40,22 @@ func (g *LimitGuard) Enforce(ctx context.Context) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.used = true
-	return g.look(ctx)
+	err := g.look(ctx)
+	if errors.Is(err, errUnread) && g.inDoubt(ctx) {
+		// An outage may have ended just now.
+		if err = g.look(ctx); g.inDoubt(ctx) {
+			return err
+		}
+	}
+	return unlessUnread(err)
+}
+
+// inDoubt reports whether a job has come since the last good look, in a lab with no outage to excuse a bad one.
+func (g *LimitGuard) inDoubt(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
+	defer cancel()
+	_, busy := g.Lab.Volume.Busy().Holder()
+	return !busy && g.Lab.Watch.WhyNotAsk(ctx, plan.Slurmdbd) == nil && g.newestJob(ctx) > g.lastJob
 }
 
 // Before comes before each command of the user's. last is the plan as this process last saw it, and only saves needless looks.
@@ -51,7 +68,7 @@ func (g *LimitGuard) Before(ctx context.Context, last *plan.Lab, argv []string) 
 	g.follow(last)
 	// REST and SSH are ways in that this process does not see.
 	if limits.MaySet(argv) || limits.MaySubmit(argv) && (!g.clear || last.Config.REST || last.Config.SSH) {
-		if err := g.look(ctx); err != nil {
+		if err := unlessUnread(g.look(ctx)); err != nil {
 			return err
 		}
 	}
@@ -78,9 +95,9 @@ func (g *LimitGuard) After(ctx context.Context, last *plan.Lab, argv []string) e
 		return nil
 	}
 	if argv[0] == "srun" {
-		g.lastJob = g.newestJob(ctx) // The job that set the limit did not get by it.
+		g.lastJob = g.nextJob(ctx) // The job that set the limit did not get by it, but those that it submitted may have.
 	}
-	return g.look(ctx)
+	return unlessUnread(g.look(ctx))
 }
 
 func setsNoLimit(argv []string) bool {
@@ -106,16 +123,42 @@ func (g *LimitGuard) newestJob(ctx context.Context) int64 {
 	return newest
 }
 
-// look gives up in silence on a lab that does not answer, since an outage may be the test's subject.
+// nextJob is the first after lastJob, or else that one.
+func (g *LimitGuard) nextJob(ctx context.Context) int64 {
+	next := g.lastJob
+	for _, job := range g.Lab.Watch.Queued(ctx) {
+		if job.ID > g.lastJob && (next == g.lastJob || job.ID < next) {
+			next = job.ID
+		}
+	}
+	return next
+}
+
+var errUnread = errors.New("a job may have got by a limit, since the limits cannot be read")
+
+// unlessUnread passes over a lab that does not answer, since an outage may be the test's subject.
 // The next look finds what got by meanwhile.
+func unlessUnread(err error) error {
+	if errors.Is(err, errUnread) {
+		return nil
+	}
+	return err
+}
+
+func unread(ctx context.Context, cause error) error {
+	return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", errUnread, hosts.WithoutExit(cause)))
+}
+
 func (g *LimitGuard) look(ctx context.Context) error {
 	l := g.Lab
 	g.clear = false
 	reading, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
 	defer cancel()
 	p, err := readPlan(reading, l)
-	if err != nil || leavesNoGap(p) {
-		g.clear = err == nil
+	if err != nil {
+		return unread(ctx, err)
+	}
+	if g.clear = leavesNoGap(p); g.clear {
 		return ctx.Err()
 	}
 	looking, cancel := context.WithTimeout(ctx, local.Stretch(20*time.Second)+accountsLimit(p.Associations()))
@@ -124,18 +167,21 @@ func (g *LimitGuard) look(ctx context.Context) error {
 	lastJob := g.newestJob(looking)
 	found, err := l.Watch.Limits(looking, p)
 	if err != nil {
-		return ctx.Err()
+		return unread(ctx, err)
 	}
 	var missed error
 	if gap := found.Gap(); len(gap.Restrictions) > 0 {
 		if missed = gap.Missed(l.Watch.Submitted(looking), g.lastJob); missed != nil {
 			note(ctx, l, journal.LimitMissed, "", missed.Error())
+		} else if err := looking.Err(); err != nil {
+			return unread(ctx, err) // The list of jobs was cut short, and enforcement would hide the rest for good.
 		}
 		if !g.used {
 			missed = nil
 		}
 		if err := enforce(ctx, l, gap.Needed, found.Database); err != nil {
-			return errors.Join(missed, fmt.Errorf("a limit does not hold (%s), since enforcement cannot be turned on: %w", accounts.Summary(gap.Restrictions), err))
+			return errors.Join(missed, fmt.Errorf("a limit does not hold (%s), since enforcement cannot be turned on: %w",
+				accounts.Summary(gap.Restrictions), hosts.WithoutExit(err)))
 		}
 	}
 	g.clear, g.lastJob, g.submitted = true, lastJob, false

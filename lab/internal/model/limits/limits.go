@@ -27,6 +27,7 @@ type Found struct {
 
 // Warnings has none if every limit holds.
 func (f Found) Warnings() (warnings []string) {
+	f.History = accounts.History{} // A limit that is gone misleads no more.
 	if gap := f.Gap(); len(gap.Restrictions) > 0 {
 		warnings = append(warnings, fmt.Sprintf("limits are not enforced: %s. They hold only with AccountingStorageEnforce=%s under conf.slurm",
 			accounts.Summary(gap.Restrictions), gap.Needed.With(f.Enforced)))

@@ -20,5 +20,6 @@ func TestOnlyJobsInTheGapGotBy(t *testing.T) {
 	assert.NoError(t, limited.Gap().Missed(ReadSubmissions("3|300\n"), 0))
 	takenAway := Found{History: limited.History}
 	assert.ErrorContains(t, takenAway.Gap().Missed(ReadSubmissions("3|150\n"), 0), "taken away again")
+	assert.Empty(t, takenAway.Warnings(), "no limit is left to warn of")
 	assert.Empty(t, Found{History: accounts.History{LastChange: 5}}.Gap().Restrictions)
 }

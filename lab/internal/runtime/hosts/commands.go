@@ -79,6 +79,14 @@ func outcome(host string, request session.Request, result session.Result, err er
 	return result.Stdout, nil
 }
 
+// WithoutExit is for the failure of a helper of the user's command, whose exit code must not pass for that command's.
+func WithoutExit(err error) error {
+	if _, exits := errors.AsType[*ExitError](err); exits {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
 // RootOn runs a short command as root on one host.
 func (s *Set) RootOn(ctx context.Context, host string, argv ...string) ([]byte, error) {
 	return s.Run(ctx, host, session.Request{Dir: "/", Argv: argv})

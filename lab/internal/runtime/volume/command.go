@@ -120,7 +120,7 @@ func (c *Command) end() error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), local.Stretch(10*time.Second))
 	defer cancel()
 	if _, err := c.hosts.RootOn(ctx, c.Host, plan.ScriptDir+"/signal", c.token, "end"); err != nil {
-		return fmt.Errorf("it may still be running: %w", err)
+		return fmt.Errorf("it may still be running: %w", hosts.WithoutExit(err))
 	}
 	return nil
 }
