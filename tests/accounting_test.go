@@ -44,7 +44,7 @@ func TestUsersAndAccounts(t *testing.T) {
 
 func TestWithoutAccounting(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true})
+	c, ctx := newCompactLab(t, lab.Config{NoAccounting: true})
 	assert.NotContains(t, containerIDs(t, ctx, c), "accounting")
 	require.NoError(t, c.AddUser(ctx, "carol"))
 	assert.Equal(t, "carol\n", outputOf(t, ctx, submit(t, ctx, c.As("carol"), "whoami")))

@@ -57,7 +57,7 @@ User - 'dan':Partition='main'
 
 func TestApplyChangesAccounts(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{
+	c, ctx := newCompactLab(t, lab.Config{
 		Users: []string{"ann", "bob"}, Accounts: firstDump, Nodes: []lab.NodeGroup{{Count: 1}},
 		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"associations,limits,qos"}, "Licenses": {"seat:5"}, "AccountingStorageTRES": {"license/seat"}}},
 	})
@@ -117,7 +117,7 @@ func TestAppliedDumpIsAsAtAStart(t *testing.T) {
 	text, err := os.ReadFile("../lab/internal/model/accounts/testdata/every-field.dump")
 	require.NoError(t, err)
 	dump := strings.Replace(string(text), ":Classification='Capacity'", "", 1)
-	c, ctx := newLab(t, lab.Config{Users: []string{"ann"}, Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, ctx := newCompactLab(t, lab.Config{Users: []string{"ann"}, Nodes: []lab.NodeGroup{{Count: 1}}})
 	applied := func(dump string) []string {
 		apply(t, ctx, c, edited(c, func(cfg *lab.Config) { cfg.Accounts = dump }))
 		return accountsOf(t, ctx, c)
@@ -141,7 +141,7 @@ func TestAnInterruptedApplyOfAccountsCanBeRunAgain(t *testing.T) {
 	withDump := func(dump string) string {
 		path := filepath.Join(t.TempDir(), "dump")
 		require.NoError(t, os.WriteFile(path, []byte(dump), 0o600))
-		return common + path
+		return compactYAML(common + path)
 	}
 	c, ctx := upLab(t, withDump(firstDump))
 	next := []string{"apply", "-f", labYAML(t, withDump(secondDump)), "--name", c.Name()}

@@ -14,7 +14,7 @@ import (
 
 func TestApplyOutlastsANodeThatPowersDownAndUp(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Max: 1, Idle: time.Hour}}})
+	c, ctx := newCompactLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Max: 1, Idle: time.Hour}}})
 	outputOf(t, ctx, submit(t, ctx, c, "true"))
 
 	var job *lab.Job

@@ -33,7 +33,7 @@ build:
 	require.NoError(t, os.WriteFile(folder+"/my tool", []byte("#!/bin/sh\ncat /usr/local/share/made"), 0o600))
 	cfg, err := lab.LoadConfig(path)
 	require.NoError(t, err)
-	c, ctx := newLab(t, cfg)
+	c, ctx := newCompactLab(t, cfg)
 	assert.Equal(t, "it's $HOME\ndata\n", outputOf(t, ctx, submit(t, ctx, c, "tool")))
 	assert.GreaterOrEqual(t, c.Version().Major, 22, "a command's output is not Slurm's version")
 

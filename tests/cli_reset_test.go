@@ -15,19 +15,19 @@ import (
 
 func TestCLIReset(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newCompactLab(t, lab.Config{})
 	run(t, ctx, c.Login(), "touch", "old")
 
-	assert.Contains(t, slurmlabFails(t, ctx, "reset", "--name", c.Name(), "-f", labYAML(t, "isolated: true")), "needs a new lab")
+	assert.Contains(t, slurmlabFails(t, ctx, "reset", "--name", c.Name(), "-f", labYAML(t, compactYAML("isolated: true"))), "needs a new lab")
 	assert.Equal(t, "old", run(t, ctx, c.Login(), "ls"))
 
-	slurmlab(t, ctx, "reset", "--name", c.Name(), "-f", labYAML(t, "users: [zoe]"))
+	slurmlab(t, ctx, "reset", "--name", c.Name(), "-f", labYAML(t, compactYAML("users: [zoe]")))
 	assert.Equal(t, "zoe", slurmlab(t, ctx, "exec", "--name", c.Name(), "--", "srun", "sh", "-c", "ls; whoami"))
 }
 
 func TestRunningOutOfNetworksIsExplained(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := readOnlyLab(t)
 	address, err := netip.ParseAddr(run(t, ctx, c.Login(), "hostname", "-i"))
 	require.NoError(t, err)
 	onlyItsSubnet := "SLURMLAB_SUBNETS=" + netip.PrefixFrom(address, 22).Masked().String()

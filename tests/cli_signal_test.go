@@ -57,7 +57,7 @@ func startReading(t *testing.T, ctx context.Context, temporary string, args ...s
 func TestSIGTERMEndsACommandThatIsBlocked(t *testing.T) {
 	t.Parallel()
 	slurmlabBinary(t)
-	c, ctx := newLab(t, smallestLab)
+	c, ctx := newCompactLab(t, smallestLab)
 	temporary := t.TempDir()
 	for _, args := range [][]string{
 		{"up", "--name", labName(t), "-f"},

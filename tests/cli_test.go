@@ -113,7 +113,7 @@ func TestCLILabFromUpToDown(t *testing.T) {
 func TestCLIOnARunningLab(t *testing.T) {
 	t.Parallel()
 	slurmlabBinary(t)
-	c, _ := newLab(t, lab.Config{})
+	c, _ := newCompactLab(t, lab.Config{})
 	execute := func(t *testing.T, args ...string) *exec.Cmd {
 		return slurmlabCommand(t, limited(t), append([]string{"exec", "--name", c.Name()}, args...)...)
 	}

@@ -24,7 +24,7 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 		"ScronParameters": {"enable"}, "AccountingStorageEnforce": {"associations,limits,qos"},
 		"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"0"}, "PriorityUsageResetPeriod": {"NONE"},
 	}
-	c, ctx := newLab(t, cfg)
+	c, ctx := newCompactLab(t, cfg)
 	root := c.As("root").Login()
 	rest := newRESTClient(t, ctx, c, "alice")
 	require.NoError(t, c.AddAccount(ctx, "rationed", "GrpTRESMins=cpu=90"))
@@ -86,7 +86,7 @@ func TestClockDecaysUsage(t *testing.T) {
 	t.Parallel()
 	cfg := clockLab()
 	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"7-0"}}
-	c, ctx := newLab(t, cfg)
+	c, ctx := newCompactLab(t, cfg)
 	submit(t, ctx, c, "lab-sleep 1d")
 	require.NoError(t, c.Advance(ctx, day+time.Hour))
 	// A day of one CPU, of which each second has decayed since its own time.
@@ -102,7 +102,7 @@ func TestClockCountsUsageUpToAJobsEnd(t *testing.T) {
 	t.Parallel()
 	cfg := clockLab()
 	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"0"}, "PriorityUsageResetPeriod": {"NONE"}}
-	c, ctx := newLab(t, cfg)
+	c, ctx := newCompactLab(t, cfg)
 	for _, hours := range []string{"1", "2", "3", "4"} {
 		submit(t, ctx, c, "lab-sleep 1d", "--time="+hours+":00:00")
 	}
@@ -151,7 +151,7 @@ func TestClockSurvivesRestartsUntilReset(t *testing.T) {
 
 func TestClockNeedsItsKey(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, smallestLab)
+	c, ctx := readOnlyLab(t)
 	assert.Contains(t, slurmlabFails(t, ctx, "clock", "advance", "--name", c.Name(), "1h"), `"clock: true"`)
 	assert.WithinDuration(t, time.Now(), labTime(t, ctx, c), time.Minute)
 	_, err := c.Apply(ctx, edited(c, func(cfg *lab.Config) { cfg.Clock = true }))

@@ -98,7 +98,7 @@ func usableCPUs(t *testing.T, ctx context.Context, c *lab.Cluster, cpus int) int
 
 func TestAffinityBindsAnotherUsersTask(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"TaskPlugin": {"task/cgroup,task/affinity"}}}})
+	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: smallestLab.Nodes, Conf: lab.Conf{Slurm: lab.Settings{"TaskPlugin": {"task/cgroup,task/affinity"}}}})
 	out, err := c.Srun(ctx, "--cpu-bind=threads", "nproc")
 	require.NoError(t, err)
 	assert.Equal(t, "1", out)
@@ -110,7 +110,7 @@ func TestCoresAreConstrainedOnlyOnRequest(t *testing.T) {
 	for name, settings := range map[string]lab.Settings{"default": nil, "constrained": {"ConstrainCores": {"yes"}}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 2, CPUs: declared}}, Conf: lab.Conf{Cgroup: settings}})
+			c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1, CPUs: declared}}, Conf: lab.Conf{Cgroup: settings}})
 			host, err := strconv.Atoi(run(t, ctx, c.Container("node1"), "nproc"))
 			require.NoError(t, err)
 			require.Less(t, host, declared)

@@ -101,7 +101,7 @@ func TestPoolWithNoCapacityBacksOff(t *testing.T) {
 
 func TestJobMovesToThePoolThatHasCapacity(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{
+	c, ctx := newCompactLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{
 		{Name: "cheap", Max: 1, Idle: time.Second},
 		{Name: "dear", Max: 1, Idle: time.Hour, Conf: lab.Settings{"Weight": {"9"}}},
 	}})

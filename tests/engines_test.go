@@ -62,7 +62,7 @@ func TestEnginesDifferencesDoNotShow(t *testing.T) {
 	})
 
 	t.Run("a node stays isolated while it is down, and has its name after", func(t *testing.T) {
-		if layout != "" {
+		if sharesContainers() {
 			t.Skip("needs a node with a network of its own")
 		}
 		require.NoError(t, node.Isolate(ctx))

@@ -51,7 +51,7 @@ func TestBundleHasTheEndOfHugeLogsAndNoCore(t *testing.T) {
 
 func TestBundleHasABacktraceWhenGdbIsThere(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}, Packages: []string{"gdb-minimal"}})
+	c, ctx := newCompactLab(t, withSSHAndGdb(smallestLab))
 	// gdb writes the core, because the host's kernel may send one elsewhere.
 	run(t, ctx, c.As("root").Controller(), "gdb", "--batch", "-ex", "catch syscall clock_nanosleep", "-ex", "run",
 		"-ex", "generate-core-file /var/log/slurm/core", "--args", "/usr/bin/sleep", "1")

@@ -79,7 +79,7 @@ func TestEvidenceHoldsNoSecret(t *testing.T) {
 		siteKey          = "\x00\x01made-up site key, not text\xff"
 		barePassword     = "correct-horse-battery"
 	)
-	c, ctx := newLab(t, lab.Config{
+	c, ctx := newCompactLab(t, lab.Config{
 		Conf: lab.Conf{
 			Slurmdbd: lab.Settings{"StoragePass": {databasePassword}},
 			Slurm:    lab.Settings{"AuthAltTypes": {"auth/jwt"}, "AuthAltParameters": {"jwt_key=/var/lib/slurmlab/data/keys/jwt.key"}},

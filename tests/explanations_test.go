@@ -49,7 +49,7 @@ func TestAWaitThatFailsExplainsItself(t *testing.T) {
 		t.Fatal(c.WaitNode(ctx, "node2", lab.NodeIdle))
 	}
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true})
+	c, ctx := newCompactLab(t, lab.Config{NoAccounting: true})
 	failed := submit(t, ctx, c, "echo no input file; exit 3", "--nodelist=node1")
 	run(t, ctx, c.Login(), "sudo", "scontrol", "update", "NodeName=node2", "State=DRAIN", "Reason=bad fan")
 	stuck := submit(t, ctx, c, "true", "--nodelist=node2")
@@ -91,7 +91,7 @@ var evidencePath = regexp.MustCompile(`report.html are in (.+)`)
 
 func TestADaemonsDeathFailsTheTest(t *testing.T) {
 	if childPart() != "" {
-		c, ctx := labtest.New(t, smallestLab), labtest.Context(t)
+		c, ctx := labtest.New(t, compact(smallestLab)), labtest.Context(t)
 		run(t, ctx, c.As("root").Container("node1"), "bash", "-c", `kill -SEGV "$(</run/slurmd.pid)"`)
 		// The test itself never fails.
 		t.Log(c.Wait(ctx, "a miracle", func(context.Context) error { return errors.New("none") }))
@@ -128,7 +128,7 @@ func TestADaemonsDeathFailsTheTest(t *testing.T) {
 
 func TestAFailedTestLeavesItsEvidenceAndNoLab(t *testing.T) {
 	if childPart() != "" {
-		t.Fatal("failing in", labtest.New(t, smallestLab).Name())
+		t.Fatal("failing in", labtest.New(t, compact(smallestLab)).Name())
 	}
 	t.Parallel()
 	child := finish(t, childTest(t, afterImage(t), "fail"))

@@ -58,7 +58,7 @@ func TestSlurmNoticesSilentNodesAndTheirReturn(t *testing.T) {
 
 func TestSubmissionThatTimesOutExistsAllTheSame(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"MessageTimeout": {"2"}}}})
+	c, ctx := newLab(t, lab.Config{Nodes: smallestLab.Nodes, Conf: lab.Conf{Slurm: lab.Settings{"MessageTimeout": {"2"}}}})
 	type pausable interface {
 		Pause(context.Context) error
 		Resume(context.Context) error
@@ -83,7 +83,7 @@ func TestSubmissionThatTimesOutExistsAllTheSame(t *testing.T) {
 
 func TestRecordArrivesAfterAccountingOutage(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newCompactLab(t, lab.Config{})
 	job, _ := beginGatedJob(t, ctx, c)
 	slurmdbd := c.Accounting().Daemon(lab.Slurmdbd)
 
@@ -125,7 +125,7 @@ func TestBackupControllerTakesOverAndGivesBack(t *testing.T) {
 
 func TestStockTimersAreSlurmsOwn(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{StockTimers: true})
+	c, ctx := readOnlyLab(t)
 	config := run(t, ctx, c.Login(), "scontrol", "show", "config")
 	for key, value := range map[string]string{"SlurmdTimeout": "300 sec", "SlurmctldTimeout": "120 sec", "KillWait": "30 sec"} {
 		assert.Equal(t, key+" = "+value, regexp.MustCompile(` +`).ReplaceAllString(regexp.MustCompile(`(?m)^`+key+` .*`).FindString(config), " "))

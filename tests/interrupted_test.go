@@ -143,7 +143,7 @@ func TestAnInterruptedCommandIsFlaggedAndSettled(t *testing.T) {
 
 func TestAHandleFollowsItsOwnLabAndNoOther(t *testing.T) {
 	t.Parallel()
-	const yaml = "accounting: false\nnodes: [{count: 1}]"
+	yaml := compactYAML(smallestLabYAML)
 	first, ctx := upLab(t, yaml)
 	second, idle := attach(t, ctx, first.Name()), attach(t, ctx, first.Name())
 	apply(t, ctx, first, edited(first, func(cfg *lab.Config) { cfg.Users = append(cfg.Users, "carol") }))

@@ -13,7 +13,7 @@ import (
 
 func TestJobsOfSeveralParts(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newCompactLab(t, lab.Config{})
 	recorded := func(t *testing.T, ids ...string) (found []string) {
 		t.Helper()
 		records, err := c.Records(ctx, ids...)

@@ -32,7 +32,7 @@ func TestFirstJob(t *testing.T) {
 
 func TestJobs(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newCompactLab(t, lab.Config{})
 
 	t.Run("an array runs each task", func(t *testing.T) {
 		array := submit(t, ctx, c, `echo "task $SLURM_ARRAY_TASK_ID"`, "--array=1-3")
@@ -112,7 +112,7 @@ func TestJobs(t *testing.T) {
 
 func TestJobsThatTheControllerForgot(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"MinJobAge": {"2"}}}})
+	c, ctx := newCompactLab(t, lab.Config{Conf: lab.Conf{Slurm: lab.Settings{"MinJobAge": {"2"}}}})
 	array := submit(t, ctx, c, `((SLURM_ARRAY_TASK_ID == 2)) && sleep 600`, "--array=1-2")
 	job := array.Task(1)
 	require.NoError(t, c.Wait(ctx, "the controller to forget the first task", func(ctx context.Context) error {

@@ -29,7 +29,7 @@ const labIsReady = "the lab is ready"
 // Before go test starts its clock, so that the timeout can be short on a machine of any speed.
 func init() {
 	if childPart() == "time out" {
-		if _, err := lab.Start(context.Background(), smallestLab); err != nil {
+		if _, err := lab.Start(context.Background(), compact(smallestLab)); err != nil {
 			panic(err)
 		}
 	}
@@ -48,14 +48,16 @@ func playOwner(t *testing.T, cfg lab.Config) {
 }
 
 func TestALabEndsWithItsProcess(t *testing.T) {
-	if childPart() != "" {
+	if childPart() == "wait" {
 		playOwner(t, smallestLab)
+	} else if childPart() != "" {
+		playOwner(t, compact(smallestLab))
 	}
 	t.Parallel()
-	live, ctx := newLab(t, smallestLab)
+	live, ctx := newCompactLab(t, smallestLab)
 	// The first owner shares its cache with `up`, and with a process that lives on.
 	shared, named := newCache(t), labName(t)
-	up := slurmlabCommand(t, ctx, "up", "--name", named, "-f", labYAML(t, smallestLabYAML))
+	up := slurmlabCommand(t, ctx, "up", "--name", named, "-f", labYAML(t, compactYAML(smallestLabYAML)))
 	up.Env = append(up.Environ(), "SLURMLAB_CACHE="+shared)
 	succeed(t, up)
 	bystanders := makeBystanders(t, ctx, named)
@@ -68,7 +70,7 @@ func TestALabEndsWithItsProcess(t *testing.T) {
 			o.awaitOutput(t, ctx, labIsReady)
 			require.NoError(t, o.Process.Kill())
 		}},
-		{"Ctrl-C", "wait", "10m", newCache(t), func(t *testing.T, ctx context.Context, o *owner) {
+		{"Ctrl-C", "wait in a compact lab", "10m", newCache(t), func(t *testing.T, ctx context.Context, o *owner) {
 			o.awaitOutput(t, ctx, labIsReady)
 			o.signalGroup(t, syscall.SIGINT)
 		}},
@@ -146,7 +148,7 @@ func killWithJanitor(t *testing.T, o *owner) {
 
 func TestTheNextProcessMakesUpForAKilledJanitor(t *testing.T) {
 	if childPart() != "" {
-		playOwner(t, smallestLab)
+		playOwner(t, compact(smallestLab))
 	}
 	t.Parallel()
 	ctx, cache := afterImage(t), newCache(t)

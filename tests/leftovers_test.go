@@ -13,9 +13,10 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 )
 
-// Not parallel, so that no other test takes the idle lab in between.
 func TestNoFileReachesTheNextTest(t *testing.T) {
-	// No other test shares this folder, so no other lab fits.
+	if ranAlone(t) { // so that no other test takes the idle lab in between
+		return
+	}
 	cfg := lab.Config{Shared: []string{"/leftovers"}, NoAccounting: true, Nodes: []lab.NodeGroup{{}}}
 	cfg.Conf.Slurm = lab.Settings{"JobCompType": {"jobcomp/filetxt"}, "JobCompLoc": {"/var/lib/slurm/slurmctld/jobs"}}
 	use := func(user string, argv ...string) (name string) {

@@ -26,7 +26,7 @@ func warningsOf(t *testing.T, ctx context.Context, c *lab.Cluster) string {
 
 func TestLimitFromTheLibraryHolds(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1, CPUs: 8}}})
+	c, ctx := newCompactLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1, CPUs: 8}}})
 	require.NoError(t, c.AddAccount(ctx, "shares", "Fairshare=5", "MaxJobs=-1"))
 	require.Error(t, c.AddAccount(ctx, "bad", "MaxJobs=many"))
 	earlier := submit(t, ctx, c, gatedScript, "--account=anything")
@@ -57,7 +57,7 @@ func TestLimitFromTheLibraryHolds(t *testing.T) {
 func TestLimitsThatNothingEnforcesAreNamed(t *testing.T) {
 	t.Parallel()
 	slurmlabBinary(t)
-	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": nil}}})
+	c, ctx := newCompactLab(t, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}, Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": nil}}})
 	assert.NotContains(t, slurmlab(t, ctx, "status", "--name", c.Name()), "Warning")
 
 	require.NoError(t, c.AddAccount(ctx, "physics", "MaxJobs=2"))
@@ -77,7 +77,7 @@ func TestLimitsThatNothingEnforcesAreNamed(t *testing.T) {
 
 func TestALimitOnAnUntrackedResourceIsNamed(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{
+	c, ctx := newCompactLab(t, lab.Config{
 		Nodes: []lab.NodeGroup{{Count: 1}}, Accounts: "QOS - normal:Flags=DenyOnLimit:MaxTRESPerJob=cpu=2,license/seat=1\nAccount - lab\nParent - lab\nUser - alice\n",
 		Conf: lab.Conf{Slurm: lab.Settings{"AccountingStorageEnforce": {"limits,qos"}, "Licenses": {"seat:5"}, "AccountingStorageTRES": nil}},
 	})
@@ -90,7 +90,7 @@ func TestALimitOnAnUntrackedResourceIsNamed(t *testing.T) {
 
 func TestGPUsAreTrackedByType(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Nodes: []lab.NodeGroup{{Name: "gpu", Count: 1, GPUs: lab.GPUs{"A100": 2}}}})
+	c, ctx := newCompactLab(t, lab.Config{Nodes: []lab.NodeGroup{{Name: "gpu", Count: 1, GPUs: lab.GPUs{"A100": 2}}}})
 	assertTracked := func(kind string) {
 		t.Helper()
 		record, err := submit(t, ctx, c, "true", "--gres=gpu:"+kind+":1").WaitRecord(ctx)
@@ -113,7 +113,7 @@ func TestDumpIsLoadedWholeOrRefused(t *testing.T) {
 	t.Parallel()
 	dump, err := os.ReadFile("../lab/internal/model/accounts/testdata/every-field.dump")
 	require.NoError(t, err)
-	cfg := lab.Config{Users: []string{"ann"}, Accounts: string(dump), Nodes: []lab.NodeGroup{{Count: 1}}}
+	cfg := compact(lab.Config{Users: []string{"ann"}, Accounts: string(dump), Nodes: []lab.NodeGroup{{Count: 1}}})
 	c, ctx := startOwnLab(t, cfg)
 	show := func(words ...string) string {
 		return run(t, ctx, c.Login(), "sacctmgr", append([]string{"-nP", "show"}, words...)...)
@@ -134,7 +134,7 @@ func TestManyUsersAreEnrolled(t *testing.T) {
 	for i := range users {
 		users[i] = fmt.Sprintf("user%d", i)
 	}
-	c, ctx := newLab(t, lab.Config{Users: users[:510], Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, ctx := newCompactLab(t, lab.Config{Users: users[:510], Nodes: []lab.NodeGroup{{Count: 1}}})
 	apply(t, ctx, c, edited(c, func(cfg *lab.Config) { cfg.Users = users }))
 	assert.ElementsMatch(t, users, strings.Fields(run(t, ctx, c.Login(), "sacctmgr", "-nP", "show", "assoc", "account=lab", "format=user")))
 }

@@ -4,9 +4,11 @@ package tests
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"runtime"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,7 +23,14 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU()+1)); err != nil {
 		panic(err)
 	}
-	os.Exit(labtest.Main(m))
+	code := labtest.Main(m)
+	if shared.lab != nil {
+		if err := shared.lab.Close(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
 }
 
 // newLab gives a test its cluster, and a context that keeps one stuck wait from using up the whole run's time.
@@ -29,6 +38,32 @@ func newLab(t *testing.T, cfg lab.Config, requirements ...labtest.Requirement) (
 	t.Helper()
 	c := labtest.New(t, laidOut(cfg), requirements...)
 	return c, limited(t)
+}
+
+// newCompactLab is newLab for a test whose subject is not the layout.
+func newCompactLab(t *testing.T, cfg lab.Config, requirements ...labtest.Requirement) (*lab.Cluster, context.Context) {
+	t.Helper()
+	return newLab(t, compact(cfg), requirements...)
+}
+
+var shared struct {
+	sync.Mutex
+	lab *lab.Cluster
+}
+
+// readOnlyLab is one lab, with Slurm's own timers, for all the tests that change nothing in it.
+func readOnlyLab(t *testing.T) (*lab.Cluster, context.Context) {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.lab == nil {
+		c, err := lab.Start(labtest.Context(t), compact(lab.Config{StockTimers: true, Nodes: smallestLab.Nodes}))
+		require.NoError(t, err)
+		shared.lab = c
+	}
+	c, ctx := shared.lab, limited(t)
+	t.Cleanup(func() { require.NoError(t, c.Health(ctx)) })
+	return c, ctx
 }
 
 // limited is the test's context, for at most 5 minutes from now.

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
 // A test that needs a go test process to watch runs itself again, with this variable set to the part that the copy plays.
@@ -34,6 +36,19 @@ func childTest(t *testing.T, ctx context.Context, part string, flags ...string) 
 	cmd := exec.CommandContext(ctx, program, append([]string{"-test.run=^" + top + "$"}, flags...)...)
 	cmd.Env = append(os.Environ(), partVariable+"="+part, "SLURMLAB_KEEP=", "SLURMLAB_EVIDENCE=", "TMPDIR="+t.TempDir())
 	return cmd
+}
+
+// ranAlone runs the test in a process of its own, beside the other tests. In that process it is false.
+func ranAlone(t *testing.T) bool {
+	t.Helper()
+	if childPart() != "" {
+		return false
+	}
+	t.Parallel()
+	cmd := childTest(t, labtest.Context(t), "alone", "-test.v", "-layout="+layout)
+	cmd.Env = append(cmd.Env, "SLURMLAB_EVIDENCE="+cmp.Or(os.Getenv("SLURMLAB_EVIDENCE"), os.TempDir()))
+	require.Contains(t, succeed(t, cmd), "--- PASS: "+t.Name()+" ")
+	return true
 }
 
 // smallestLab starts fastest.

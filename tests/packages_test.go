@@ -16,7 +16,7 @@ import (
 
 func TestOwnPackages(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{}}})
+	c, ctx := newCompactLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{}}})
 	// Debian's own packages, under an earlier version and with a file added, stand in for a patched Slurm.
 	names := run(t, ctx, c.As("root").Login(), "bash", "-ec", `
 		mkdir /debs; cd /debs; apt-get update -qq >&2
@@ -34,7 +34,7 @@ func TestOwnPackages(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
 
-	own, ctx := newLab(t, lab.Config{Debs: folder, Packages: []string{"libslurm-dev"}})
+	own, ctx := newCompactLab(t, lab.Config{Debs: folder, Packages: []string{"libslurm-dev"}})
 	assert.Equal(t, "patched\npatched\n", outputOf(t, ctx, submit(t, ctx, own, "cat /usr/share/{slurm-client,libslurm-dev}-mark")))
 
 	// sackd needs the plugins of exactly Debian's version.

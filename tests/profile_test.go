@@ -159,7 +159,7 @@ func TestC5TrackedGPUColumnsAreZeroWithoutAGPU(t *testing.T) {
 
 func TestProfileErrorsNameTheirCause(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := readOnlyLab(t)
 
 	_, err := profile.WaitNodeFiles(ctx, c, "1", 1)
 	assert.ErrorContains(t, err, "set AcctGatherProfileType")

@@ -118,10 +118,11 @@ func TestResetToAnotherConfig(t *testing.T) {
 	assert.Equal(t, fresh, visibleState(t, ctx, c))
 }
 
-// Not parallel, so that no other test takes the idle lab in between.
 func TestLabsAreReusedUnlessRootMayHaveChangedThem(t *testing.T) {
-	// No other test shares this folder, so no other lab fits.
-	cfg := lab.Config{Shared: []string{"/reuse"}, NoAccounting: true, Nodes: []lab.NodeGroup{{}}}
+	if ranAlone(t) { // so that no other test takes the idle lab in between
+		return
+	}
+	cfg := compact(lab.Config{Shared: []string{"/reuse"}, NoAccounting: true, Nodes: []lab.NodeGroup{{}}})
 	use := func(command string, then ...lab.Config) (name string) {
 		t.Run("use", func(t *testing.T) {
 			c, ctx := newLab(t, cfg)

@@ -115,7 +115,7 @@ func TestRESTServesUsersWithTokens(t *testing.T) {
 
 func TestRESTOutlivesResetButItsTokensDoNot(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{REST: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, ctx := newCompactLab(t, lab.Config{REST: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
 	before := newRESTClient(t, ctx, c, "alice")
 	require.NoError(t, c.Reset(ctx, c.Config()))
 

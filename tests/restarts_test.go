@@ -34,7 +34,7 @@ func TestQuickNodeRestartEndsItsYoungJobs(t *testing.T) {
 
 func TestNodesStartedInTheOtherOrderKeepTheirJobs(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newLab(t, lab.Config{NoAccounting: true})
 	addressOf := func(name string) string { return run(t, ctx, c.Container(name), "hostname", "--all-ip-addresses") }
 	addresses := map[string]string{"node1": addressOf("node1"), "node2": addressOf("node2")}
 

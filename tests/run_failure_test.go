@@ -36,7 +36,7 @@ func TestRunExplainsFailures(t *testing.T) {
 		return found
 	}
 
-	failed := slurmlabRun("-f", labYAML(t, oneNodeYAML()), tool, outside)
+	failed := slurmlabRun("-f", labYAML(t, compactYAML(smallestLabYAML)), tool, outside)
 	name, tmp, _ := strings.Cut(strings.TrimSpace(failed.stdout), " ")
 	require.NotEmpty(t, name, failed.stderr)
 	t.Cleanup(func() { assert.NoError(t, lab.Down(context.Background(), name)) })

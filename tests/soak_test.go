@@ -10,12 +10,15 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/labtest"
@@ -101,4 +104,63 @@ func TestSoakKills(t *testing.T) {
 	}
 	fmt.Printf("soak: %d kills at random moments of a %.1f s life (-seed %d): %d left something; the slowest lab was gone after %.1f s\n",
 		*soakKills, life.Seconds(), seed, failures, slowest.Seconds())
+}
+
+// loadCPUs keeps that many processors busy until the test ends.
+func loadCPUs(t *testing.T, count int) {
+	var done atomic.Bool
+	var all sync.WaitGroup
+	for range count {
+		all.Go(func() {
+			for !done.Load() { //nolint:revive // Spinning is the purpose.
+			}
+		})
+	}
+	t.Cleanup(func() {
+		done.Store(true)
+		all.Wait()
+	})
+}
+
+// coldStarts starts new labs, four at a time, and uses each at once. It returns the labs' names, and an error for each failure.
+func coldStarts(ctx context.Context, count int, cfg lab.Config, use func(context.Context, *lab.Cluster) error) (names []string, failures []error) {
+	var mu sync.Mutex
+	var all errgroup.Group
+	all.SetLimit(4)
+	for i := range count {
+		all.Go(func() error {
+			c, err := lab.Start(ctx, cfg)
+			if err == nil {
+				err = errors.Join(use(ctx, c), c.Health(ctx), c.Close())
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if c != nil {
+				names = append(names, c.Name())
+			}
+			if err != nil {
+				failures = append(failures, fmt.Errorf("start %d: %w", i+1, err))
+			}
+			return nil
+		})
+	}
+	_ = all.Wait()
+	return names, failures
+}
+
+func TestSoakColdStarts(t *testing.T) {
+	ctx := labtest.Context(t)
+	_, err := lab.BuildImage(ctx, lab.Config{})
+	require.NoError(t, err)
+	loadCPUs(t, max(1, runtime.NumCPU()/2))
+	names, failures := coldStarts(ctx, 20, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}}, func(ctx context.Context, c *lab.Cluster) error {
+		// Anything on standard error would be a retry that a client had to make.
+		out, err := c.Login().Run(ctx, "bash", "-c", "exec 2>&1; sbatch --wrap=true && sacct >/dev/null")
+		if err == nil && out != "Submitted batch job 1" {
+			err = errors.New(out)
+		}
+		return err
+	})
+	require.NoError(t, errors.Join(failures...))
+	assert.Len(t, names, 20)
 }

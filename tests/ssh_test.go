@@ -64,7 +64,7 @@ const whoAndWhere = "echo $(whoami)@$(hostname)"
 
 func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{SSH: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1, Max: 2}}})
+	c, ctx := newLab(t, withSSHAndGdb(lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1, Max: 2}}}))
 	client := newSSHClient(t, ctx, c)
 	access, err := c.SSH(ctx)
 	require.NoError(t, err)
@@ -100,7 +100,7 @@ func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 		assert.Equal(t, "root@login", run(t, ctx, c.As("root").Container("extra"), "ssh", "login", whoAndWhere))
 		job := submit(t, ctx, c, "ssh node2 hostname; ssh localhost hostname; ssh $(hostname -i) hostname 2>&1 || true", "--nodelist=node1,node2", "--nodes=2")
 		byAddress := "node1"
-		if layout != "" {
+		if sharesContainers() {
 			byAddress = ".*port 22: Connection refused\r?" // The address is its neighbours' too.
 		}
 		assert.Regexp(t, "^node2\nnode1\n"+byAddress+"\n$", outputOf(t, ctx, job))
@@ -153,7 +153,7 @@ func TestSSHServesClientsOutsideAndInside(t *testing.T) {
 
 func TestAnIsolatedLabServesRESTAndSSH(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{Isolated: true, REST: true, SSH: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, ctx := newLab(t, withSSHAndGdb(lab.Config{Isolated: true, REST: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}}))
 	status, answer := newRESTClient(t, ctx, c, "bob").call("/slurm/%s/nodes", "")
 	assert.Equal(t, http.StatusOK, status)
 	assert.Contains(t, answer, "node1")
@@ -179,4 +179,10 @@ func TestAnIsolatedLabServesRESTAndSSH(t *testing.T) {
 	require.FileExists(t, keyFile)
 	require.NoError(t, c.Close())
 	assert.NoFileExists(t, keyFile)
+}
+
+// withSSHAndGdb gives tests one image layer to share, since each takes half a minute to build.
+func withSSHAndGdb(cfg lab.Config) lab.Config {
+	cfg.SSH, cfg.Packages = true, []string{"gdb-minimal"}
+	return cfg
 }

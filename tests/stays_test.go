@@ -175,7 +175,7 @@ func TestALabThatStays(t *testing.T) {
 
 func TestCodeUnderTestGetsSlurmsCommands(t *testing.T) {
 	t.Parallel()
-	c, _ := newLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, _ := newCompactLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
 	for _, user := range []string{"alice", "bob"} {
 		t.Run(user, func(t *testing.T) {
 			t.Parallel()

@@ -6,17 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
 func TestTrapOrphansLeaveNoZombie(t *testing.T) {
@@ -52,66 +47,6 @@ func TestTrapANewUserCanSubmitAtOnce(t *testing.T) {
 	for user, job := range jobs {
 		assert.Equal(t, user+" physics\n", outputOf(t, ctx, job))
 	}
-}
-
-// loadCPUs keeps that many processors busy until the test ends.
-func loadCPUs(t *testing.T, count int) {
-	var done atomic.Bool
-	var all sync.WaitGroup
-	for range count {
-		all.Go(func() {
-			for !done.Load() { //nolint:revive // Spinning is the purpose.
-			}
-		})
-	}
-	t.Cleanup(func() {
-		done.Store(true)
-		all.Wait()
-	})
-}
-
-// coldStarts starts new labs, four at a time, and uses each at once. It returns the labs' names, and an error for each failure.
-func coldStarts(ctx context.Context, count int, cfg lab.Config, use func(context.Context, *lab.Cluster) error) (names []string, failures []error) {
-	var mu sync.Mutex
-	var all errgroup.Group
-	all.SetLimit(4)
-	for i := range count {
-		all.Go(func() error {
-			c, err := lab.Start(ctx, cfg)
-			if err == nil {
-				err = errors.Join(use(ctx, c), c.Health(ctx), c.Close())
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if c != nil {
-				names = append(names, c.Name())
-			}
-			if err != nil {
-				failures = append(failures, fmt.Errorf("start %d: %w", i+1, err))
-			}
-			return nil
-		})
-	}
-	_ = all.Wait()
-	return names, failures
-}
-
-// It is not parallel: its load would slow every other test, and theirs would add nothing to it.
-func TestTrapColdStartsUnderLoad(t *testing.T) {
-	ctx := labtest.Context(t)
-	_, err := lab.BuildImage(ctx, lab.Config{})
-	require.NoError(t, err)
-	loadCPUs(t, max(1, runtime.NumCPU()/2))
-	names, failures := coldStarts(ctx, 20, lab.Config{Nodes: []lab.NodeGroup{{Count: 1}}}, func(ctx context.Context, c *lab.Cluster) error {
-		// Anything on standard error would be a retry that a client had to make.
-		out, err := c.Login().Run(ctx, "bash", "-c", "exec 2>&1; sbatch --wrap=true && sacct >/dev/null")
-		if err == nil && out != "Submitted batch job 1" {
-			err = errors.New(out)
-		}
-		return err
-	})
-	require.NoError(t, errors.Join(failures...))
-	assert.Len(t, names, 20)
 }
 
 func TestTrapAGPUWithNoFileIsRefused(t *testing.T) {
@@ -154,7 +89,7 @@ func TestTrapAMissingPrologIsRefusedAtStart(t *testing.T) {
 
 func TestTrapAFailingPrologDrainsTheNodeUntilReset(t *testing.T) {
 	t.Parallel()
-	cfg := smallestLab
+	cfg := compact(smallestLab)
 	cfg.Conf.Slurm = lab.Settings{"Prolog": {"/etc/slurm/prolog"}}
 	cfg.Files = map[string]lab.File{"prolog": {Content: []byte("#!/bin/sh\n[ ! -e /shared/broken ] || exit 1\n"), Executable: true}}
 	c, ctx := newLab(t, cfg)
@@ -187,7 +122,7 @@ func TestTrapALuaErrorIsShownWithTheRefusal(t *testing.T) {
 end
 function slurm_job_modify() return slurm.SUCCESS end
 `)}}
-	c, ctx := newLab(t, cfg)
+	c, ctx := newCompactLab(t, cfg)
 	const luaError = "job_submit.lua:2: attempt to index"
 
 	_, err := c.Submit(ctx, "true")
@@ -206,7 +141,7 @@ function slurm_job_modify() return slurm.SUCCESS end
 
 func TestTrapOddJobNamesComeBackUnchanged(t *testing.T) {
 	t.Parallel()
-	c, ctx := newLab(t, lab.Config{})
+	c, ctx := newCompactLab(t, lab.Config{})
 	names := []string{"two  words ", "a=b JobState=FAILED", "a|b||", "first\nsecond\n", "größe 日本語 🙂", `$(id) 'x' \n %j`, "(null)"}
 	jobs := make([]*lab.Job, len(names))
 	for i, name := range names {

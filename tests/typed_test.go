@@ -19,7 +19,7 @@ func TestSlurmGetsWhatWasTyped(t *testing.T) {
 	ctx := labtest.Context(t)
 	var progress strings.Builder
 	cfg := lab.Config{
-		NoAccounting: true, Progress: &progress,
+		Compact: true, NoAccounting: true, Progress: &progress,
 		Nodes:      []lab.NodeGroup{{GPUs: lab.GPUs{"gpu": 2}}},
 		Partitions: []lab.PartitionConfig{{Name: "main", Conf: lab.Settings{"AllowGroups": {"u0", "u1"}}}},
 		Conf:       lab.Conf{Slurm: lab.Settings{"PrivateData": {"jobs", "usage"}, "KilWait": nil}},

@@ -14,7 +14,7 @@ import (
 // The scripts share one lab, which the command line would not let them do.
 func TestEveryCheckCanFail(t *testing.T) {
 	ctx := labtest.Context(t)
-	c, err := lab.Start(ctx, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
+	c, err := lab.Start(ctx, lab.Config{Compact: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	run := func(text string, timeout time.Duration) Result {
