@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups Slurm2411SurvivesReset)
-# SHORT=1 keeps .ci/run within its hour.
+# SHORT=1 is for .ci/run.
 [[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit CompactSlurm2411SurvivesReset)
 packed='^TestD[1-3]'
 
@@ -50,5 +50,8 @@ if grep -e '--- SKIP' "$work/log" >&2; then
 fi
 for name in "${tests[@]}"; do
 	grep -q "^--- PASS: $name " "$work/log" || fail "$name did not run"
+done
+for name in "${tests[@]}"; do
+	[[ ! $name =~ $packed ]] || (($(grep -c "^--- PASS: $name " "$work/log") == 2)) || fail "$name did not run with packed nodes"
 done
 echo "All $(grep -c '^--- PASS' "$work/log") tests passed on cgroup v2, in $SECONDS s."

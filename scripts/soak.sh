@@ -4,7 +4,11 @@
 set -u
 cd "$(dirname "$0")/.." || exit
 
-soak_test() { go test -tags full,soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}"; }
+# go test passes when no test has the name.
+soak_test() {
+	go test -tags full,soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}" |
+		awk -v passed="--- PASS: $1 " '{ print; fflush() } index($0, passed) == 1 { seen = 1 } END { exit !seen }'
+}
 
 suite() {
 	local round rounds=${ROUNDS:-3} passed=0
@@ -23,7 +27,7 @@ failed=0
 set -o pipefail
 for part; do
 	case $part in
-	starts) soak_test TestSoakStarts -starts="${STARTS:-100}" ;;
+	starts) soak_test TestSoakColdStarts && soak_test TestSoakStarts -starts="${STARTS:-100}" ;;
 	kills) soak_test TestSoakKills -kills="${KILLS:-20}" -seed="${SEED:-0}" ;;
 	faults) soak_test TestFaultWalk -walks="${WALKS:-10}" -walk-steps="${STEPS:-100}" -walk-seed="${SEED:-0}" ;;
 	interrupts) soak_test TestSoakInterrupts -moments="${MOMENTS:-20}" -seed="${SEED:-0}" ;;

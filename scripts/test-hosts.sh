@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 hosts=(rootless-podman podman docker)
 tests=(FirstJob EnginesDifferencesDoNotShow ResetLeavesNoTrace D2JobThatOutgrowsItsMemoryIsKilled D3JobsAreDeniedEachOthersGPU
 	RunMakesThisMachineALoginNode ALabEndsWithItsProcess/kill_-9)
-# SHORT=1 keeps .ci/run within its hour.
+# SHORT=1 is for .ci/run.
 [[ -z ${SHORT-} ]] || hosts=(rootless-podman) tests=(EnginesDifferencesDoNotShow)
 (($# == 0)) || hosts=("$@")
 

@@ -28,4 +28,4 @@ END
 (cd "$work" && apt-get -qq -c apt.conf update && apt-get -qq -c apt.conf source --tar-only --download-only slurm-wlm)
 tar -xf "$work"/slurm-wlm_24.11*.orig.tar.* -C "$work/source" --strip-components=1 --wildcards '*/testsuite/python'
 
-scripts/test.sh ./tests -tags suite -run '^TestSuite' "$@" -args -slurm-source "$work/source"
+scripts/test.sh --pick Suite ./tests -tags suite "$@" -args -slurm-source "$work/source"

@@ -5,10 +5,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 (($# > 0)) || set -- 22.05 24.11
 
-tests='^Test(FirstJob|Jobs$|UsersAndAccounts|ConfigReachesSlurm|ResetLeavesNoTrace|REST|ImportedSite|CompareFindsNothing|SlurmNoticesSilent|KilledLabStartsAgain|RestartedNodeIsTheBoot|Clock(Ends|Stops)|A1|B[1-3]|C1|D[2-5]|E1E2|E3E4)'
-# SHORT=1 keeps .ci/run within its hour.
-[[ -z ${SHORT-} ]] || tests='^Test(FirstJob|UsersAndAccounts|ConfigReachesSlurm|RESTServes|KilledLabStartsAgain|ClockEnds|A1|B1|D[2-4]|E1E2)'
+tests='FirstJob UsersAndAccounts ConfigReachesSlurm RESTServes KilledLabStartsAgain ClockEnds A1 B1 D2 D3 D4 E1E2'
+# SHORT=1 is for .ci/run.
+[[ -n ${SHORT-} ]] || tests+=' Jobs$ ResetLeavesNoTrace RESTOutlives ImportedSite CompareFindsNothing SlurmNoticesSilent RestartedNodeIsTheBoot ClockStops B3 C1 D5 E3E4'
 for version; do
 	echo "Slurm $version"
-	SLURMLAB_SLURM=$version scripts/test.sh ./tests -run "$tests"
+	SLURMLAB_SLURM=$version scripts/test.sh --pick "$tests" ./tests
 done

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,4 +70,17 @@ func TestOneBadScriptStopsTheRunBeforeAnyLab(t *testing.T) {
 	assert.Equal(t, 1, result.code)
 	assert.Contains(t, result.stderr, bad+`:2: unknown command "sbach"`)
 	assert.Empty(t, result.stdout)
+}
+
+func TestAnEmptyShardSaysSoAndReplacesAnOldReport(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	script, junit := filepath.Join(folder, "a.txtar"), filepath.Join(folder, "junit.xml")
+	require.NoError(t, os.WriteFile(script, []byte("sinfo\n-- lab.yaml --\n"+compactYAML(smallestLabYAML)), 0o600))
+	for i, want := range []string{"(?s)^shard 1/2 has 1 of the 1 runs\n.*1 passed", "^shard 2/2 has 0 of the 1 runs\n0 passed"} {
+		assert.Regexp(t, want, slurmlab(t, limited(t), "test", "--shard", []string{"1/2", "2/2"}[i], "--junit", junit, script))
+		report, err := os.ReadFile(junit)
+		require.NoError(t, err)
+		assert.Equal(t, i == 0, regexp.MustCompile("<testcase ").Match(report), "%s", report)
+	}
 }

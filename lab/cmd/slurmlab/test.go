@@ -28,6 +28,7 @@ type testRun struct {
 	versions  []string
 	junit     string
 	parallel  int
+	shard     shard
 	onlyCheck bool
 }
 
@@ -64,6 +65,7 @@ End:     skip, stop`,
 	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
 	flags.IntVar(&run.parallel, "parallel", min(4, max(1, runtime.NumCPU()/2)), "how many labs run at once")
+	flags.Var(&run.shard, "shard", "run only the Ith of N parts of the scripts and versions")
 	flags.DurationVar(&run.Timeout, "timeout", 2*time.Minute, "how long each script may run, once its lab is up")
 	flags.BoolVarP(&run.Verbose, "verbose", "v", false, "print every command and its output")
 	flags.BoolVar(&run.onlyCheck, "check", false, "only read the scripts, which needs no Docker")
@@ -83,6 +85,11 @@ func (r *testRun) all(ctx context.Context, paths []string) error {
 	}
 	defer r.closeScripts()
 	trials, err := r.plan(paths)
+	if err == nil && r.shard.count > 0 {
+		total := len(trials)
+		trials, err = r.shard.take(trials)
+		fmt.Printf("shard %s has %d of the %d runs\n", &r.shard, len(trials), total)
+	}
 	if err != nil || r.onlyCheck {
 		return err
 	}
