@@ -13,7 +13,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
-// BenchmarkNodeFaults gives the times in docs/reference/faults.md: from each fault until Slurm has the node DOWN,
+// BenchmarkNodeFaults gives the times in docs/contributing/slurm.md: from each fault until Slurm has the node DOWN,
 // and from its undoing until the node is IDLE. Each fault has its own lab, since a paused node slows the pings of all.
 func BenchmarkNodeFaults(b *testing.B) {
 	type action = func(*lab.Container, context.Context) error
