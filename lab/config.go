@@ -126,7 +126,7 @@ type NodeGroup struct {
 	Data map[string]string `json:"data,omitempty"`
 	// Scratch is the size of a volume at /scratch that each node has to itself.
 	Scratch Size `json:"scratch,omitempty"`
-	// ReadOnly are the folders at or under /export that the nodes may read. The login container has all of /export.
+	// ReadOnly are the folders at or under /export that the nodes may read. The login host has all of /export.
 	ReadOnly []string `json:"read_only,omitempty"`
 	// ReadWrite are the folders at or under /export that the nodes may read and write.
 	ReadWrite []string `json:"read_write,omitempty"`

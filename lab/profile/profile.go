@@ -4,7 +4,7 @@
 //	series, err := profile.Tasks(ctx, c, job.ID, merged)
 //
 // Each call acts as the cluster's user, who must be the job's owner. ProfileHDF5Dir must be
-// a shared folder, such as /shared/profiles, because the files are read from the login container.
+// a shared folder, such as /shared/profiles, because the files are read from the login host.
 package profile
 
 import (

@@ -33,7 +33,7 @@ slurmd and munged need --node.`,
 		}
 		// Unlike other flags, it may be empty, for the daemon's usual host. Users' copies of the example's conftest.py pass that.
 		var node string
-		each.Flags().Func("node", "the `NAME` of the daemon's container", func(name string) error { node = name; return nil })
+		each.Flags().Func("node", "the `NAME` of the daemon's host", func(name string) error { node = name; return nil })
 		_ = each.RegisterFlagCompletionFunc("node", completeContainers)
 		cmd.AddCommand(onLab(each, func(ctx context.Context, c *lab.Cluster, args []string) error {
 			daemon, err := verbs.FindDaemon(c, args[0], node)

@@ -14,11 +14,11 @@ import (
 func nodeCommand() *cobra.Command {
 	cmd := group(&cobra.Command{
 		Use:   "node",
-		Short: "Add, remove, stop, start or break a node or another container",
-		Long: `Add, remove, stop, start or break a node or another container.
+		Short: "Add, remove, stop, start or break a node or another host",
+		Long: `Add, remove, stop, start or break a node or another host.
 
 NAME is a node, or controller, backup, accounting or login.
-Each command returns when the container is really down, or really serves again.`,
+Each command returns when the host is really down, or really serves again.`,
 		Example: `  slurmlab node add gpu1 --cpus 8 --gpus a100:4
   slurmlab node kill node1
   slurmlab node start node1

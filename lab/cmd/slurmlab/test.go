@@ -47,7 +47,7 @@ func testCommand() *cobra.Command {
 Run:     Slurm's commands, exec PROGRAM, stdin FILE; ! before one that must fail
 Check:   stdout, stderr, grep, exists, cmp, cmpenv, compare OLD.yaml NEW.yaml [REQUESTS]
 Wait:    wait-job STATE, wait-node NODE STATE, wait-for PATTERN PROGRAM
-Move:    user NAME, on CONTAINER, cd FOLDER, env NAME=VALUE
+Move:    user NAME, on HOST, cd FOLDER, env NAME=VALUE
 Change:  cp, mv, rm, mkdir, chmod, node VERB NAME, daemon VERB DAEMON, clock advance DURATION, upgrade
 End:     skip, stop`,
 		Example: `  slurmlab test examples/*.txtar

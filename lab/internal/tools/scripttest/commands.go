@@ -58,7 +58,7 @@ var commands = withPrograms(map[string]command{
 
 	"exec": {"PROGRAM [ARGUMENT...]", 1, many, true, func(c call) error { return c.exec(c.args...) }},
 	"user": {"NAME", 1, 1, false, call.user},
-	"on":   {"CONTAINER", 1, 1, false, call.on},
+	"on":   {"HOST", 1, 1, false, call.on},
 	"cd":   {"FOLDER", 1, 1, false, call.cd},
 	"env":  {"NAME=VALUE...", 1, many, false, call.env},
 
