@@ -17,6 +17,13 @@ type entry struct {
 	values []string
 }
 
+// ConfOf is an empty Conf with settings laid over it.
+func ConfOf(settings map[string][]string) *Conf {
+	conf := new(Conf)
+	conf.Overlay(settings)
+	return conf
+}
+
 // Set gives a key its values, a line for each. With none, it removes the key.
 func (c *Conf) Set(key string, values ...string) {
 	folded := strings.ToLower(key)
@@ -93,6 +100,11 @@ func (c *Conf) Overlay(settings map[string][]string) {
 			c.Extend(name, settings[key]...)
 		}
 	}
+}
+
+// IsYes reports whether Slurm reads a setting's value as true.
+func IsYes(value string) bool {
+	return slices.Contains([]string{"yes", "true", "up", "1"}, strings.ToLower(value))
 }
 
 // StartsLine reports whether a key's value goes on with further keys, as in "NodeName=a CPUs=2".

@@ -12,7 +12,6 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/buildfiles"
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
@@ -59,17 +58,15 @@ func (d *configDecoder) readBuildFile(c *Config, name string) error {
 	if _, has := c.BuildFiles[name]; has {
 		return nil
 	}
-	content, executable, err := textfile.ReadRegular(filepath.Join(filepath.Dir(d.path), name), maxFilesMiB)
-	switch d.fileBytes += len(content); {
+	file, err := d.readCounted(filepath.Join(filepath.Dir(d.path), name))
+	switch {
 	case err != nil:
 		return err
-	case d.fileBytes > maxFilesMiB<<20:
-		return fmt.Errorf("the files are larger than %d MiB together", maxFilesMiB)
 	case len(c.BuildFiles) == maxBuildFiles:
 		return fmt.Errorf("a build takes at most %d files", maxBuildFiles)
 	case c.BuildFiles == nil:
 		c.BuildFiles = map[string]File{}
 	}
-	c.BuildFiles[name] = File{Content: content, Executable: executable}
+	c.BuildFiles[name] = file
 	return nil
 }

@@ -106,7 +106,6 @@ func (g GPUs) check() error {
 	if g = g.withPlainTypes(); len(g) < given {
 		return errors.New("a GPU type is given twice, with and without \"gpu\"")
 	}
-	total := 0
 	for _, gpuType := range slices.Sorted(maps.Keys(g)) {
 		if gpuType == "" && len(g) > 1 {
 			return errors.New("a node cannot have both typed and untyped GPUs")
@@ -117,9 +116,8 @@ func (g GPUs) check() error {
 		if count := g[gpuType]; count < 1 || count > maxGPUs {
 			return fmt.Errorf("a GPU count is from 1 to %d, not %d", maxGPUs, count)
 		}
-		total += g[gpuType]
 	}
-	if total > maxGPUs {
+	if total := g.Total(); total > maxGPUs {
 		return fmt.Errorf("%d GPUs are more than the %d that a node can have", total, maxGPUs)
 	}
 	return nil

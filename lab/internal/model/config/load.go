@@ -341,6 +341,11 @@ func (d *configDecoder) readFile(name string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	return d.readCounted(path)
+}
+
+// readCounted reads a file, within the bound on all of them together.
+func (d *configDecoder) readCounted(path string) (File, error) {
 	content, executable, err := textfile.ReadRegular(path, maxFilesMiB)
 	if d.fileBytes += len(content); d.fileBytes > maxFilesMiB<<20 {
 		return File{}, fmt.Errorf("the files are larger than %d MiB together", maxFilesMiB)

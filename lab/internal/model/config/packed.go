@@ -48,11 +48,10 @@ func (c Config) checkPacked() error {
 	if c.Compact && c.BackupController {
 		return fieldErrorf("BackupController", "a backup controller needs an address of its own, and a compact lab has only one")
 	}
-	var users slurm.Conf
-	users.Overlay(c.Conf.Slurm)
+	users := slurm.ConfOf(c.Conf.Slurm)
 	for _, key := range []string{"SlurmdSpoolDir", "SlurmdPidFile", "SlurmdLogFile"} {
 		place := users.Get(key)
-		isOwn := slices.ContainsFunc([]string{"/run", "/var/run", "/var/log/slurm"}, func(folder string) bool { return filetree.Within(place, folder) })
+		isOwn := filetree.Within(place, "/run", "/var/run", "/var/log/slurm")
 		if place != "" && !isOwn && !strings.Contains(place, "%n") && !strings.Contains(place, "%h") {
 			return fieldErrorf("Conf.Slurm"+keyField(key), "the nodes of one container would all use %s: put %%n in it", place)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 const (
@@ -122,7 +123,7 @@ func (c Config) checkLabWide() error {
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),
 		inField("Files", checkFiles(c.Files, c.Shared)),
-		inField("HostFolders", checkDistinct(c.HostFolders, c.checkHostFolder)),
+		inField("HostFolders", checkDistinct(c.HostFolders, c.CheckHostPath)),
 		inField("HostMounts", checkEach(c.HostMounts, c.checkHostMount)),
 		c.checkBuild(),
 		c.checkPairs(),
@@ -194,7 +195,7 @@ func checkPartitions(partitions []PartitionConfig, groups []NodeGroup) error {
 func (p PartitionConfig) saysDefault() (isDefault, said bool) {
 	for key, values := range p.Conf {
 		if strings.EqualFold(key, "Default") && len(values) > 0 {
-			return slices.Contains([]string{"yes", "true", "up", "1"}, strings.ToLower(values[len(values)-1])), true
+			return slurm.IsYes(values[len(values)-1]), true
 		}
 	}
 	return false, false

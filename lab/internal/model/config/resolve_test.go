@@ -169,3 +169,14 @@ func TestResolveIsIdempotent(t *testing.T) {
 		}
 	})
 }
+
+func TestPackedNodesShareNoSpoolFolder(t *testing.T) {
+	resolve := func(folder string) error {
+		_, err := Config{Compact: true, Conf: Conf{Slurm: Settings{"slurmdspooldir": {folder}}}}.Resolve()
+		return err
+	}
+	for _, folder := range []string{"/run/d", "/var/run/d", "/var/log/slurm/d", "/spool/%n"} {
+		assert.NoError(t, resolve(folder), folder)
+	}
+	assert.ErrorContains(t, resolve("/running"), "would all use /running")
+}

@@ -57,8 +57,7 @@ func (g NodeGroup) checkShards() error {
 
 // CheckResources refuses a resolved group whose GPUs or shards do not go with the user's settings of slurm.conf.
 func (g NodeGroup) CheckResources(settings Settings) error {
-	var users slurm.Conf
-	users.Overlay(settings)
+	users := slurm.ConfOf(settings)
 	for name := range strings.SplitSeq(users.Get("GresTypes"), ",") {
 		if name != "" && g.GPUs[name] > 0 {
 			return inField("GPUs", notAGPU(name))

@@ -113,9 +113,7 @@ func (p *Lab) UntrackedGPUs() []string {
 func (p *Lab) AccountRules() []string {
 	var rules []string
 	for _, partition := range p.Config.Partitions {
-		var conf slurm.Conf
-		conf.Overlay(partition.Conf)
-		rules = append(rules, p.RulesOfPartition(partition.Name, conf.Values)...)
+		rules = append(rules, p.RulesOfPartition(partition.Name, slurm.ConfOf(partition.Conf).Values)...)
 	}
 	return rules
 }

@@ -82,9 +82,7 @@ func (p *Lab) keepPowerSaving(conf *slurm.Conf) {
 
 // usersPrologs are the user's PrologSlurmctld programs, which the lab's runs first.
 func (p *Lab) usersPrologs() []string {
-	var users slurm.Conf
-	users.Overlay(p.Config.Conf.Slurm)
-	return users.Values("PrologSlurmctld")
+	return slurm.ConfOf(p.Config.Conf.Slurm).Values("PrologSlurmctld")
 }
 
 // commonIdle is the SuspendTime of the whole cluster: the shortest of any pool.

@@ -80,8 +80,7 @@ func (p *Lab) hostAt(name string) string {
 
 // yieldToUser drops the defaults that Slurm refuses beside one of the user's settings.
 func (p *Lab) yieldToUser(conf *slurm.Conf) {
-	var users slurm.Conf
-	users.Overlay(p.Config.Conf.Slurm)
+	users := slurm.ConfOf(p.Config.Conf.Slurm)
 	drop := func(key string) {
 		if users.Get(key) == "" {
 			conf.Set(key)
@@ -138,9 +137,7 @@ func (p *Lab) cgroupConf() string {
 }
 
 func (p *Lab) acctGatherConf() string {
-	var conf slurm.Conf
-	conf.Overlay(p.Config.Conf.AcctGather)
-	return conf.Lines()
+	return slurm.ConfOf(p.Config.Conf.AcctGather).Lines()
 }
 
 // SlurmdbdSettings are the keys of slurmdbd.conf.
@@ -163,8 +160,7 @@ func (p *Lab) SlurmdbdSettings() *slurm.Conf {
 
 // gresConf is one node's gres.conf, or for the zero group the part that every container has.
 func (p *Lab) gresConf(group config.NodeGroup) string {
-	var conf slurm.Conf
-	conf.Overlay(p.Config.Conf.Gres)
+	conf := slurm.ConfOf(p.Config.Conf.Gres)
 	lines := slices.Clone(group.Gres)
 	if lines == nil {
 		first := 0

@@ -43,9 +43,7 @@ func (u *Update) decideAccounts(found Found) []string {
 	if reasons == nil {
 		var partitionQOS []string
 		for _, partition := range next.Partitions {
-			var conf slurm.Conf
-			conf.Overlay(partition.Conf)
-			partitionQOS = append(partitionQOS, conf.Values("QOS")...)
+			partitionQOS = append(partitionQOS, slurm.ConfOf(partition.Conf).Values("QOS")...)
 		}
 		u.Accounts, reasons = accounts.PlanChange(*found.Accounts, wantedAccounts(old), wantedAccounts(next), partitionQOS)
 	}
