@@ -23,7 +23,7 @@ func PlanChange(db Database, old, next State, partitionQOS []string) (*Change, [
 		for name := range r.Values {
 			delete(c.After[id].Values, name)
 		}
-		if _, stays := next[id]; !stays {
+		if !next.has(id) {
 			delete(c.After, id)
 		}
 	}
@@ -51,11 +51,6 @@ func PlanChange(db Database, old, next State, partitionQOS []string) (*Change, [
 	return c, reasons
 }
 
-func (s State) has(id identity) bool {
-	_, has := s[id]
-	return has
-}
-
 // keepUsers leaves a default account to each user who goes from the dump, but has an association from elsewhere.
 func (c *Change) keepUsers() {
 	for _, id := range c.After.inOrder() {
@@ -74,11 +69,7 @@ func (c *Change) against(id identity, release slurm.Version) (reasons []string) 
 		refuse(" has a comma, a bracket or a quote in a name")
 	}
 	if lineage := c.After.lineage(id); id.account != "" && id != rootAccount {
-		above := identity{account: id.account}
-		if id.isAccount() {
-			above.account = after.Parent
-		}
-		switch {
+		switch above := c.After.above(id); {
 		case !c.After.has(above) && after.Line == 0:
 			reasons = append(reasons, fmt.Sprintf("%s would go, but holds %s, which is not from the dump: remove that first", above, id))
 		case !c.After.has(above):

@@ -112,3 +112,15 @@ func TestAJobRestsOnTheAssociationOfItsPartition(t *testing.T) {
 	assert.False(t, change.Serves(change.Gone()[0], "ann", "lab", "normal", []string{"gpu"}))
 	assert.False(t, change.Serves(change.Gone()[0], "bob", "lab", "normal", []string{"main"}))
 }
+
+func TestAUsersNewKeyComesBeforeItsDefaultAndTheOldOneGoesAfter(t *testing.T) {
+	const old = "Account - x\nParent - x\nUser - ann:DefaultWCKey=a:Coordinator=x\n"
+	const next = "Account - x\nParent - x\nUser - ann:DefaultWCKey=b:Coordinator=lab\n"
+	change, reasons := PlanChange(holding(old), wanted(old), wanted(next), nil)
+	require.Empty(t, reasons)
+	assert.Equal(t, `add user name=ann cluster=c wckeys=b
+add coordinator name=ann account=lab
+modify user name=ann set DefaultWCKey=b
+delete user name=ann cluster=c wckeys=a
+delete coordinator name=ann account=x`, linesOf(change.Forward("c")))
+}

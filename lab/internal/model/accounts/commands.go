@@ -64,6 +64,8 @@ func (s *script) set(line int, id identity, options ...string) {
 func settings(now, wanted State, cluster string) []Command {
 	s := script{cluster: cluster}
 	order := wanted.inOrder()
+	users := slices.DeleteFunc(slices.Clone(order), func(id identity) bool { return !id.isUser() })
+	others := slices.DeleteFunc(slices.Clone(order), identity.isUser)
 	tree := now
 	stage := func(ids []identity, step func(id identity, from, to record)) {
 		depth := 0
@@ -94,9 +96,8 @@ func settings(now, wanted State, cluster string) []Command {
 		}
 	})
 	tree = wanted
-	stage(order, func(id identity, from, to record) {
+	stage(others, func(id identity, from, to record) {
 		switch {
-		case id.isUser():
 		case !now.has(id) && id.isAccount():
 			s.on(to.Line, "add", id, "parent="+to.Parent)
 		case !now.has(id):
@@ -111,26 +112,11 @@ func settings(now, wanted State, cluster string) []Command {
 			s.set(to.Line, id, "QOS=")
 		}
 	})
-	stage(order, func(id identity, from, to record) {
-		if !id.isUser() {
-			s.set(to.Line, id, options(id, from, to)...)
-		}
-	})
-	stage(order, func(id identity, from, to record) {
-		if id.isUser() {
-			s.addLists(id, from, to)
-		}
-	})
-	stage(order, func(id identity, from, to record) {
-		if id.isUser() {
-			s.set(to.Line, id, options(id, from, to)...)
-		}
-	})
-	stage(order, func(id identity, from, to record) {
-		if id.isUser() {
-			s.deleteLists(id, from, to)
-		}
-	})
+	setValues := func(id identity, from, to record) { s.set(to.Line, id, options(id, from, to)...) }
+	stage(others, setValues)
+	stage(users, func(id identity, from, to record) { s.lists(to.Line, "add", id, to, from) })
+	stage(users, setValues)
+	stage(users, func(id identity, from, to record) { s.lists(to.Line, "delete", id, from, to) })
 	// From the bottom up, so that no association inherits a default for a moment.
 	slices.Reverse(order)
 	stage(order, func(id identity, _, to record) {
@@ -202,21 +188,13 @@ func onlyIn(one, other record, name string) string {
 	return strings.Join(slices.DeleteFunc(wordsOf(one.Values[name]), func(word string) bool { return slices.Contains(theirs, word) }), ",")
 }
 
-func (s *script) addLists(id identity, from, to record) {
-	if keys := onlyIn(to, from, "WCKeys"); keys != "" {
-		s.add(to.Line, "add", "user", id.user, "cluster="+s.cluster, "wckeys="+keys)
+// lists adds or deletes the WCKeys and coordinated accounts that one record of a user has and the other has not.
+func (s *script) lists(line int, verb string, id identity, one, other record) {
+	if keys := onlyIn(one, other, "WCKeys"); keys != "" {
+		s.add(line, verb, "user", id.user, "cluster="+s.cluster, "wckeys="+keys)
 	}
-	if accounts := onlyIn(to, from, "Coordinator"); accounts != "" {
-		s.add(to.Line, "add", "coordinator", id.user, "account="+accounts)
-	}
-}
-
-func (s *script) deleteLists(id identity, from, to record) {
-	if keys := onlyIn(from, to, "WCKeys"); keys != "" {
-		s.add(to.Line, "delete", "user", id.user, "cluster="+s.cluster, "wckeys="+keys)
-	}
-	if accounts := onlyIn(from, to, "Coordinator"); accounts != "" {
-		s.add(to.Line, "delete", "coordinator", id.user, "account="+accounts)
+	if accounts := onlyIn(one, other, "Coordinator"); accounts != "" {
+		s.add(line, verb, "coordinator", id.user, "account="+accounts)
 	}
 }
 

@@ -40,7 +40,7 @@ func Diff(old, next State) []Difference {
 		}
 	}
 	for id := range old {
-		if _, stays := next[id]; !stays && !id.isUser() {
+		if !next.has(id) && !id.isUser() {
 			all = append(all, Difference{id.key(), "exists", ""})
 		}
 	}

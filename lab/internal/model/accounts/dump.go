@@ -89,6 +89,16 @@ func parseDump(dump string) []entry {
 	return entries
 }
 
+// Users names the user of each line of a dump that has one.
+func Users(dump string) (names []string) {
+	for _, e := range parseDump(dump) {
+		if e.Kind == "user" {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
+
 // A Database is what accounting holds for the lab's cluster.
 type Database struct {
 	entries []entry

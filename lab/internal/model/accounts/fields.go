@@ -1,6 +1,9 @@
 package accounts
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A form is how the value of a field is written.
 type form int
@@ -49,7 +52,7 @@ func old(key string, shortest int, name, resource string) []spelling {
 
 // In each table the first spelling that fits a key is the one that counts.
 var (
-	commonKeys = [][]spelling{
+	commonKeys = slices.Concat(
 		old("GrpCPUMins", 7, "GrpTRESMins", "cpu"), old("GrpCPURunMins", 7, "GrpTRESRunMins", "cpu"), old("GrpCPUs", 7, "GrpTRES", "cpu"),
 		old("GrpMemory", 4, "GrpTRES", "mem"), old("GrpNodes", 4, "GrpTRES", "node"), old("MaxCPUMinsPerJob", 7, "MaxTRESMinsPerJob", "cpu"),
 		old("MaxCPUsPerJob", 7, "MaxTRESPerJob", "cpu"), old("MaxNodesPerJob", 4, "MaxTRESPerJob", "node"),
@@ -58,15 +61,15 @@ var (
 		own("MaxTRESPerJob", 7, resources, "MaxTRESPJ"), own("MaxTRESPerNode", 9, resources, "MaxTRESPN"),
 		own("MaxTRESMinsPerJob", 8, resources, "MaxTRESMinsPJ"), own("MaxWallDurationPerJob", 4, minutes),
 		own("MinPrioThresh", 4, number), own("Priority", 2, number),
-	}
-	associationKeys = [][]spelling{
+	)
+	associationKeys = slices.Concat(
 		own("AdminLevel", 2, keyword), own("Coordinator", 2, names), own("Classification", 2, keyword), own("Comment", 2, text),
 		own("DefaultAccount", 8, text), own("DefaultWCKey", 8, text), own("DefaultQOS", 8, text), own("Description", 3, text),
 		own("Organization", 1, text), own("Partition", 1, text), own("WCKeys", 2, names), own("Fairshare", 1, number, "Shares"),
 		own("MaxJobs", 4, number), own("MaxJobsAccrue", 8, number), own("MaxSubmitJobs", 4, number), own("MaxTRESRunMins", 8, resources),
 		old("MaxCPURunMins", 7, "MaxTRESRunMins", "cpu"), own("QOS", 1, names, "QosLevel"),
-	}
-	qosKeys = [][]spelling{
+	)
+	qosKeys = slices.Concat(
 		own("Description", 1, text), own("Flags", 2, keyword), own("GraceTime", 3, seconds), own("LimitFactor", 6, number),
 		own("MaxJobsPU", 4, number, "MaxJobsPerUser"), own("MaxJobsPA", 9, number, "MaxJobsPerAccount"),
 		own("MaxJobsAccruePU", 15, number, "MaxJobsAccruePerUser"), own("MaxJobsAccruePA", 15, number, "MaxJobsAccruePerAccount"),
@@ -79,7 +82,7 @@ var (
 		old("MinCPUsPerJob", 7, "MinTRESPerJob", "cpu"),
 		own("Preempt", 7, names), own("PreemptMode", 8, keyword), own("PreemptExemptTime", 8, seconds),
 		own("UsageFactor", 6, number), own("UsageThreshold", 6, number),
-	}
+	)
 )
 
 // fieldOf finds the field that a key stands for in a line of that kind.
@@ -88,12 +91,10 @@ func fieldOf(kind, key string) (field, bool) {
 	if kind == "qos" {
 		particular = qosKeys
 	}
-	for _, table := range [][][]spelling{commonKeys, particular} {
-		for _, spellings := range table {
-			for _, s := range spellings {
-				if len(key) >= s.shortest && len(key) <= len(s.key) && strings.EqualFold(key, s.key[:len(key)]) {
-					return s.field, true
-				}
+	for _, table := range [][]spelling{commonKeys, particular} {
+		for _, s := range table {
+			if len(key) >= s.shortest && len(key) <= len(s.key) && strings.EqualFold(key, s.key[:len(key)]) {
+				return s.field, true
 			}
 		}
 	}

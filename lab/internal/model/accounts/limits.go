@@ -17,7 +17,7 @@ type Enforcement struct {
 
 // ParseEnforcement reads a value of AccountingStorageEnforce.
 func ParseEnforcement(value string) Enforcement {
-	words := setting{value: strings.Trim(value, `"`)}.words()
+	words := wordsOf(strings.Trim(value, `"`))
 	has := func(wanted ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return word == "all" || slices.Contains(wanted, word) })
 	}
@@ -105,7 +105,7 @@ func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enfo
 
 // Untracked names the resources that have limits, and are not in that value of AccountingStorageTRES. Slurm passes such limits over.
 func (db Database) Untracked(tracked string) []string {
-	known := setting{value: tracked + ",cpu,mem,energy,node,billing,fs/disk,vmem,pages"}.words()
+	known := wordsOf(tracked + ",cpu,mem,energy,node,billing,fs/disk,vmem,pages")
 	var names []string
 	for _, each := range db.entries {
 		for _, s := range each.settings {

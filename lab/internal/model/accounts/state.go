@@ -65,7 +65,7 @@ func Wanted(dump, account string, users []string) State {
 	}
 	s := stateOf(parseDump(dump))
 	for id, r := range stateOf(parseDump("QOS - normal\nCluster - lab\nUser - root\nAccount - " + account)) {
-		if _, has := s[id]; !has {
+		if !s.has(id) {
 			r.Line = 0
 			s[id] = r
 		}
@@ -222,8 +222,6 @@ func spellQOS(id identity, all []setting) string {
 	return listOf(strings.Join(words, ","))
 }
 
-func wordsOf(list string) []string { return setting{value: list}.words() }
-
 // listOf sorts a list, and drops what it repeats.
 func listOf(list string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(wordsOf(list)))), ",")
@@ -246,15 +244,25 @@ func joinAmounts(amounts map[string]string) string {
 	return strings.Join(words, ",")
 }
 
+func (s State) has(id identity) bool {
+	_, has := s[id]
+	return has
+}
+
+// above is the account that holds an association.
+func (s State) above(id identity) identity {
+	if id.isAccount() {
+		return identity{account: s[id].Parent}
+	}
+	return identity{account: id.account}
+}
+
 // lineage is an association and the accounts above it, nearest first. It does not reach root in a broken tree.
 func (s State) lineage(id identity) []identity {
 	all := []identity{id}
 	for id != rootAccount && id.account != "" {
-		above := identity{account: id.account}
-		if id.isAccount() {
-			above.account = s[id].Parent
-		}
-		if _, has := s[above]; !has || slices.Contains(all, above) {
+		above := s.above(id)
+		if !s.has(above) || slices.Contains(all, above) {
 			break
 		}
 		id, all = above, append(all, above)

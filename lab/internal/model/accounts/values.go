@@ -42,8 +42,10 @@ func (s setting) setsNothing() bool {
 	}
 }
 
-func (s setting) words() []string {
-	return strings.FieldsFunc(strings.ToLower(s.value), func(r rune) bool { return r == ',' || r == ' ' })
+func (s setting) words() []string { return wordsOf(s.value) }
+
+func wordsOf(list string) []string {
+	return strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 // plainText is a text as sacctmgr stores it.
