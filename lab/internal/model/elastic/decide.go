@@ -105,8 +105,8 @@ type Decision struct {
 	Recheck time.Duration
 }
 
-// ReasonPrefix begins the reasons that the autoscaler gives Slurm.
-const ReasonPrefix = "slurmlab: "
+// reasonPrefix begins the reasons that the autoscaler gives Slurm.
+const reasonPrefix = "slurmlab: "
 
 // Decide returns what brings the world nearer to the configuration. It remembers nothing,
 // so any autoscaler can take over from another at any step.
@@ -129,7 +129,7 @@ func Decide(w World) Decision {
 	for i, pool := range w.Pools {
 		retry := nextTry(byPool[i])
 		for _, node := range pool.Nodes {
-			s := subject{Node: node, pool: pool, retry: retry, next: LaunchID(node.Name, len(byNode[node.Name])+1)}
+			s := subject{Node: node, pool: pool, retry: retry, next: launchID(node.Name, len(byNode[node.Name])+1)}
 			if own := byNode[node.Name]; len(own) > 0 {
 				s.launch = own[len(own)-1]
 			}
@@ -186,7 +186,7 @@ func (d *decider) steps(s *subject) []Step {
 		// Slurm powered it down and up again while no autoscaler looked.
 		return []Step{{Verb: Remove}}
 	case s.Container == Running:
-		if (s.Down || s.Drained && !s.Invalid) && strings.HasPrefix(s.Reason, ReasonPrefix) && s.AlwaysUp && !s.launch.Ready.IsZero() {
+		if (s.Down || s.Drained && !s.Invalid) && strings.HasPrefix(s.Reason, reasonPrefix) && s.AlwaysUp && !s.launch.Ready.IsZero() {
 			return []Step{{Verb: MarkUp}} // ReturnToService may be off, and ends no drain.
 		}
 		return nil
@@ -219,7 +219,7 @@ func (d *decider) whileOff(s *subject) []Step {
 
 // mayUndo tells a node that is down for want of a container from one that somebody took out of service.
 func mayUndo(reason string) bool {
-	return strings.HasPrefix(reason, ReasonPrefix) || reason == "Not responding" || reason == "ResumeTimeout reached"
+	return strings.HasPrefix(reason, reasonPrefix) || reason == "Not responding" || reason == "ResumeTimeout reached"
 }
 
 func (d *decider) request(s *subject) []Step {
@@ -301,7 +301,7 @@ func (s *subject) takeOut(reason string) []Step {
 	case bySomebody && s.Drained && s.AlwaysUp:
 		steps = append(steps, Step{MarkDown, s.Reason}) // So that the drain stays theirs.
 	default:
-		steps = append(steps, Step{MarkDown, ReasonPrefix + reason})
+		steps = append(steps, Step{MarkDown, reasonPrefix + reason})
 	}
 	if !s.AlwaysUp || s.Power == PoweringUp {
 		steps = append(steps, Step{Verb: PowerDown})

@@ -46,7 +46,7 @@ func TestDecide(t *testing.T) {
 	ready := append(joining[:3:3], "ready n n")
 	then := func(past []string, lines ...string) []string { return append(past[:len(past):len(past)], lines...) }
 	failed := then(requested, "launched n n", "launch-failed n n no licence")
-	const ours = ReasonPrefix + "why"
+	const ours = reasonPrefix + "why"
 
 	for name, each := range map[string]struct {
 		node Node
@@ -114,13 +114,13 @@ func TestBackoffDoublesByRoundUpToALimit(t *testing.T) {
 	var pauses []time.Duration
 	pause := func() time.Duration { return nextTry(Replay(entriesOf(lines...))).Sub(at(len(lines) - 1)) }
 	for n := 1; n <= 6; n++ {
-		a, b := "a "+LaunchID("a", n), "b "+LaunchID("b", n)
+		a, b := "a "+launchID("a", n), "b "+launchID("b", n)
 		lines = append(lines, "requested "+a, "requested "+b, "launch-failed "+a, "launch-failed "+b)
 		pauses = append(pauses, pause()/time.Second)
 	}
 	assert.Equal(t, []time.Duration{2, 4, 8, 16, 30, 30}, pauses)
 
-	pool := Pool{Nodes: []Node{{Name: "a", Power: Off, Down: true, Reason: ReasonPrefix}, {Name: "b"}, {Name: "c", Power: PoweringUp}}}
+	pool := Pool{Nodes: []Node{{Name: "a", Power: Off, Down: true, Reason: reasonPrefix}, {Name: "b"}, {Name: "c", Power: PoweringUp}}}
 	assert.Equal(t, Decision{Recheck: 29 * time.Second}, Decide(world(len(lines), pool, lines...)), "it holds for the whole group")
 
 	lines = append(lines, "requested c c", "ready c c", "requested a a.7", "launch-failed a a.7")
@@ -143,7 +143,7 @@ func TestCountAgreesWithAWalkThroughTheJournal(t *testing.T) {
 			up[node] = true
 			launches[node]++
 			peak = max(peak, len(up))
-			lines = append(lines, "launched "+node+" "+LaunchID(node, launches[node]))
+			lines = append(lines, "launched "+node+" "+launchID(node, launches[node]))
 		}
 		gotPeak, gotFinal := Count(Replay(entriesOf(lines...)))
 		require.Equal(t, []int{peak, len(up)}, []int{gotPeak, gotFinal})
@@ -159,7 +159,7 @@ func TestOnlyTheAutoscalersOwnDrainEndsWithAReplacement(t *testing.T) {
 		}
 		return all
 	}
-	assert.Equal(t, []Step{{Verb: MarkUp}}, steps(Node{Container: Running, Reason: ReasonPrefix + "its container was lost"}))
+	assert.Equal(t, []Step{{Verb: MarkUp}}, steps(Node{Container: Running, Reason: reasonPrefix + "its container was lost"}))
 	assert.Empty(t, steps(Node{Container: Running, Reason: "bad fan"}))
 	assert.Equal(t, Step{MarkDown, "bad fan"}, steps(Node{Reason: "bad fan"})[0])
 }

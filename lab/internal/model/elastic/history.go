@@ -91,8 +91,8 @@ func (l *Launch) take(entry journal.Entry) {
 	}
 }
 
-// LaunchID names a node's nth launch: node1, node1.2, node1.3. The image's launch.sh counts in the same way.
-func LaunchID(node string, n int) string {
+// launchID names a node's nth launch: node1, node1.2, node1.3. The image's launch.sh counts in the same way.
+func launchID(node string, n int) string {
 	if n == 1 {
 		return node
 	}
