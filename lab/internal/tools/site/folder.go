@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
+	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
 )
 
 const (
@@ -101,8 +102,9 @@ func (f *folder) head(name string) []byte {
 	return start
 }
 
-// read returns a file's bytes and run bit.
+// read returns a file's bytes and run bit, and counts it as used.
 func (f *folder) read(name string) ([]byte, bool, error) {
+	f.used[name] = true
 	target, err := f.follow(name)
 	if err != nil {
 		return nil, false, err
@@ -113,6 +115,18 @@ func (f *folder) read(name string) ([]byte, bool, error) {
 		return nil, false, fmt.Errorf("with their Includes the files come to more than %d MiB or %d files", maxReadMiB, maxReads)
 	}
 	return data, executable, err
+}
+
+func (f *folder) readYAML(name string) (yamlfile.Node, error) {
+	data, _, err := f.read(name)
+	if err != nil {
+		return yamlfile.Node{}, err
+	}
+	root, err := yamlfile.Parse(data)
+	if err != nil {
+		return yamlfile.Node{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return root, nil
 }
 
 // inside turns a path on the site's machines into a name in the folder.
@@ -170,7 +184,6 @@ func (im *importer) readConf(name string, within ...string) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	im.folder.used[name] = true
 	var lines []line
 	for _, s := range splitStatements(name, textfile.Decode(data)) {
 		if target, isInclude := s.include(); isInclude {

@@ -185,7 +185,7 @@ func (im *importer) readGresConf() error {
 func (im *importer) labNodesOf(l line) ([]*node, error) {
 	list, given := l.get("NodeName")
 	if !given {
-		return im.labNodes(), nil
+		return inLab(im.nodes), nil
 	}
 	names, err := im.expand(list)
 	var nodes []*node

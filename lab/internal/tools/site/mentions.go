@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
 )
 
@@ -95,18 +97,10 @@ func (im *importer) followMention(m mention.Mention, at Place, modulePaths []str
 	}
 }
 
-// labPath is where the lab has an entry of Config.Files.
-func labPath(key string) string {
-	if path.IsAbs(key) {
-		return key
-	}
-	return confFolder + key
-}
-
 // hasPath reports whether the lab gets a file at or under a path.
 func (im *importer) hasPath(sitePath string) bool {
 	for key := range im.Config.Files {
-		if strings.HasPrefix(labPath(key)+"/", sitePath+"/") {
+		if filetree.Within(config.FilePath(key), sitePath) {
 			return true
 		}
 	}
@@ -117,7 +111,7 @@ func (im *importer) hasPath(sitePath string) bool {
 func (im *importer) place(source string, file lab.File, sitePath string) bool {
 	key := strings.TrimPrefix(sitePath, confFolder)
 	for other := range im.Config.Files {
-		if strings.HasPrefix(sitePath, labPath(other)+"/") {
+		if strings.HasPrefix(sitePath, config.FilePath(other)+"/") {
 			return false
 		}
 	}

@@ -197,7 +197,7 @@ func parseNumber(s setting) (int, error) {
 func (im *importer) writeGroups() [][]string {
 	groupsOf := make([][]string, len(im.partitions))
 	taken := map[string]bool{}
-	for _, members := range classify(im.labNodes(), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
+	for _, members := range classify(inLab(im.nodes), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
 		group := members[0].shape.group
 		stem := cmp.Or(strings.TrimRight(members[0].labName, "0123456789-_"), "node")
 		if im.full {
@@ -231,6 +231,7 @@ func labNames(nodes []*node) []string {
 	return names
 }
 
-func (im *importer) labNodes() []*node {
-	return slices.DeleteFunc(slices.Clone(im.nodes), func(n *node) bool { return n.labName == "" })
+// inLab returns those of the nodes that the lab has.
+func inLab(nodes []*node) []*node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.labName == "" })
 }

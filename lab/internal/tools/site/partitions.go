@@ -117,14 +117,10 @@ func (im *importer) readPartitions(lines, setLines []line) error {
 	return im.standInForPartitions()
 }
 
-func isYes(value string) bool {
-	return slices.Contains([]string{"yes", "true", "up", "1"}, strings.ToLower(value))
-}
-
 func (im *importer) writePartitions(groupsOf [][]string) {
 	var theDefault *partition // as in Slurm, the last that says so
 	for _, p := range im.partitions {
-		if isYes(p.settings.value("Default")) {
+		if slurm.IsYes(p.settings.value("Default")) {
 			theDefault = p
 		}
 	}
@@ -132,7 +128,7 @@ func (im *importer) writePartitions(groupsOf [][]string) {
 		conf := lab.Settings{}
 		for _, s := range p.settings {
 			switch {
-			case s.is("Default") && isYes(s.value) && p != theDefault:
+			case s.is("Default") && slurm.IsYes(s.value) && p != theDefault:
 				im.remove(s, "a later partition is the default")
 			case s.is("Nodes"), s.is("Default"):
 			case im.admit(s, partitionOptions):
@@ -156,12 +152,7 @@ func (im *importer) partitionValue(p *partition, s setting) string {
 		im.rewrite(s, "login", "the lab submits jobs from its login container")
 		return "login"
 	case s.is("MinNodes"):
-		size := 0
-		for _, n := range p.nodes {
-			if n.labName != "" {
-				size++
-			}
-		}
+		size := len(inLab(p.nodes))
 		if least, err := strconv.Atoi(s.value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
 			im.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
 			return strconv.Itoa(size)

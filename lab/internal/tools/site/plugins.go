@@ -2,7 +2,6 @@ package site
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -139,7 +138,7 @@ func (im *importer) fitContainerLines(lines []line) ([]line, error) {
 		for _, s := range l {
 			switch {
 			case s.is("AutoBasePath"):
-				if !isYes(s.value) {
+				if !slurm.IsYes(s.value) {
 					im.rewrite(s, "true", "a lab node starts with no such folder")
 				}
 				continue
@@ -185,14 +184,9 @@ func (im *importer) readNamespaceYAML() ([]line, error) {
 	if !im.folder.has(file) {
 		return nil, nil
 	}
-	data, _, err := im.folder.read(file)
+	root, err := im.folder.readYAML(file)
 	if err != nil {
 		return nil, err
-	}
-	im.folder.used[file] = true
-	root, err := yamlfile.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	confKeys := map[string]string{
 		"auto_base_path": "AutoBasePath", "base_path": "BasePath", "dirs": "Dirs", "shared": "Shared", "init_script": "InitScript",

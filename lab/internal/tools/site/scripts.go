@@ -13,6 +13,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
+const whySecret = "it may hold a key or password"
+
 // scriptKeys name a program, or with a glob several.
 var scriptKeys = []string{
 	"Epilog", "EpilogSlurmctld", "HealthCheckProgram", "MailProg", "Prolog", "PrologSlurmctld", "ResvEpilog", "ResvProlog",
@@ -45,11 +47,11 @@ func (im *importer) importScript(s setting) string {
 		im.report(s.at, "removed "+s.shown(), "the program was not copied")
 		return ""
 	}
-	inLab := confFolder + ending
-	if inLab != s.value {
-		im.rewrite(s, inLab, "the lab has the folder's copy there")
+	labPath := confFolder + ending
+	if labPath != s.value {
+		im.rewrite(s, labPath, "the lab has the folder's copy there")
 	}
-	return inLab
+	return labPath
 }
 
 // copyScript adds a file of the folder to the lab, without its secrets, and reports whether it did.
@@ -72,7 +74,6 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 	case secret.HoldsPrivateKey(text) || path.Ext(name) == ".key":
 		refusal = whySecret
 	}
-	im.folder.used[name] = true
 	if refusal != "" {
 		im.report(at, "not copied", refusal)
 		return false
@@ -91,6 +92,22 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 	im.scripts[name] = true
 	im.Config.Files[name] = lab.File{Content: []byte(im.hideSecrets(name, text, isShell)), Executable: executable || mustRun || interpreter != ""}
 	return true
+}
+
+// hideSecrets returns a script as the lab gets it.
+func (im *importer) hideSecrets(name, text string, isShell bool) string {
+	if im.keepSecrets {
+		return text
+	}
+	text, findings := secret.Hide(text, isShell)
+	for _, found := range findings {
+		if at := (Place{name, found.Line}); found.DecidesBy != "" {
+			im.report(at, "kept the value of "+found.DecidesBy+", which may be a secret", "the script decides by it, so look before you share the file")
+		} else {
+			im.report(at, "replaced a value with "+secret.Removed, "it looks like a password or token (--keep-secrets keeps it)")
+		}
+	}
+	return text
 }
 
 // slurmsOwnFile reports whether Slurm would take a file of this name in /etc/slurm for its configuration.

@@ -34,9 +34,8 @@ var luaScripts = map[string]string{"BurstBufferType": "burst_buffer.lua", "CliFi
 func (im *importer) importSettings(global line) {
 	conf := im.Config.Conf.Slurm
 	mayRepeat := func(s setting) bool {
-		key := slurmOptions.spelling(s.key)
-		return slurmOptions[strings.ToLower(key)].removal != "" ||
-			im.release >= slurm.V2411 && slices.Contains([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, key)
+		return slurmOptions[strings.ToLower(s.key)].removal != "" ||
+			im.release >= slurm.V2411 && slices.ContainsFunc([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, s.is)
 	}
 	for _, s := range im.latest(global, mayRepeat) {
 		if slices.ContainsFunc(keysReadElsewhere, s.is) || !im.admit(s, slurmOptions) {
@@ -125,7 +124,7 @@ func (im *importer) importCgroupConf() error {
 	for _, s := range im.latest(slices.Concat(lines...), func(setting) bool { return false }) {
 		switch {
 		case !im.admit(s, cgroupOptions):
-		case !im.enforcesCgroups && isYes(s.value) && strings.HasPrefix(strings.ToLower(s.key), "constrain"):
+		case !im.enforcesCgroups && slurm.IsYes(s.value) && strings.HasPrefix(strings.ToLower(s.key), "constrain"):
 			im.remove(s, "it has no effect at the site, whose TaskPlugin lacks task/cgroup")
 		default:
 			im.Config.Conf.Cgroup[cgroupOptions.spelling(s.key)] = []string{s.value}

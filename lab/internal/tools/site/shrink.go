@@ -105,7 +105,7 @@ func (im *importer) shrink() error {
 	}
 	im.nameLabNodes(kept)
 	for _, kind := range kinds {
-		stay := slices.DeleteFunc(slices.Clone(kind), func(n *node) bool { return !kept[n] })
+		stay := inLab(kind)
 		if len(stay) < len(kind) {
 			im.report(kind[0].shape.at, fmt.Sprintf("kept %s of the %d nodes %s", listNodes(stay), len(kind), listNodes(kind)),
 				"a few nodes stand for each kind (--full keeps all)")

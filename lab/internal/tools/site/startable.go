@@ -18,8 +18,7 @@ var storableCluster = regexp.MustCompile(`^[\w.+-]{1,40}$`)
 // It mends those whose meaning is plain, and refuses the rest.
 func (im *importer) makeStartable(global line) error {
 	settings := im.Config.Conf.Slurm
-	var conf slurm.Conf
-	conf.Overlay(settings)
+	conf := slurm.ConfOf(settings)
 	has := func(key string, words ...string) bool {
 		return slices.ContainsFunc(splitList(strings.ToLower(conf.Get(key))), func(word string) bool { return slices.Contains(words, path.Base(word)) })
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/secret"
 )
 
 // A Place is a line of one of the site's files. Line 0 is the whole file.
@@ -32,6 +34,17 @@ type setting struct {
 }
 
 func (s setting) is(key string) bool { return strings.EqualFold(s.key, key) }
+
+var secretKeyPattern = regexp.MustCompile(`(?i)pass|secret|token|key\b|credential|auth(info|altparam)|(storage|tls|cert\w+)param|jobcompparam`)
+
+// shown words a setting for the report, without a value that may be secret.
+func (s setting) shown() string {
+	if secretKeyPattern.MatchString(s.key + "=" + s.value) {
+		return s.key
+	}
+	value, _ := secret.Hide(s.value, true)
+	return s.key + "=" + shorten(value)
+}
 
 // A line is the settings of one line of a file. It has at least one.
 type line []setting

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
@@ -99,16 +98,11 @@ func (im *importer) readTopologyMember(l line, leaf int) (member topologyMember,
 // readTopologyYAML returns the cluster's default topology as the lines of a topology.conf, which every Slurm reads.
 func (im *importer) readTopologyYAML() (plugin string, lines []line, err error) {
 	const file = "topology.yaml"
-	data, _, err := im.folder.read(file)
+	root, err := im.folder.readYAML(file)
 	if err != nil {
 		return "", nil, err
 	}
-	im.folder.used[file] = true
-	root, err := yamlfile.Parse(data)
-	if err != nil {
-		return "", nil, fmt.Errorf("%s: %w", file, err)
-	}
-	chosen := max(0, slices.IndexFunc(root.Items, func(t yamlfile.Node) bool { return isYes(t.Get("cluster_default").Text) }))
+	chosen := max(0, slices.IndexFunc(root.Items, func(t yamlfile.Node) bool { return slurm.IsYes(t.Get("cluster_default").Text) }))
 	confKeys := map[string]string{"switch": "SwitchName", "block": "BlockName", "nodes": "Nodes", "children": "Switches"}
 	for i, t := range root.Items {
 		if i != chosen {
@@ -155,12 +149,8 @@ func (im *importer) writeTopology() {
 	var reached []string
 	for _, member := range t.members {
 		name := member.name.value
-		for _, n := range member.nodes {
-			if n.labName != "" {
-				labNodes[name] = append(labNodes[name], n.labName)
-			}
-		}
-		if labNodes[name] != nil {
+		if names := labNames(inLab(member.nodes)); len(names) > 0 {
+			labNodes[name] = append(labNodes[name], names...)
 			reached = append(reached, name)
 		}
 		for _, child := range member.children {
@@ -177,25 +167,20 @@ func (im *importer) writeTopology() {
 		im.report(Place{File: t.file}, "removed the topology", "none of the lab's nodes is in it")
 		return
 	}
-	var text strings.Builder
+	var lines []line
 	for _, member := range t.members {
 		if name := member.name.value; inUse[name] {
 			key, list := "Nodes", labNodes[name]
 			if list == nil {
 				key, list = "Switches", slices.DeleteFunc(member.children, func(child string) bool { return !inUse[child] })
 			}
-			var conf slurm.Conf
-			conf.Set(member.name.key, name)
-			conf.Set(key, slurm.CompressHostList(list))
-			text.WriteString(conf.Line() + "\n")
+			lines = append(lines, line{member.name, {key: key, value: slurm.CompressHostList(list)}})
 		}
 	}
 	if t.blockSizes != "" {
-		var conf slurm.Conf
-		conf.Set("BlockSizes", t.blockSizes)
-		text.WriteString(conf.Line() + "\n")
+		lines = append(lines, line{{key: "BlockSizes", value: t.blockSizes}})
 	}
-	im.Config.Files["topology.conf"] = lab.File{Content: []byte(text.String())}
+	im.writeConf("topology.conf", lines)
 	im.Config.Conf.Slurm["TopologyPlugin"] = []string{"topology/" + t.plugin}
 	if im.full && len(inUse) == len(t.members) && t.file == "topology.conf" {
 		return

@@ -127,7 +127,6 @@ func (im *importer) readGetent(name, form string) (rows [][]string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	im.folder.used[name] = true
 	for i, text := range strings.Split(textfile.Decode(data), "\n") {
 		// A + or - line stands for NIS.
 		if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text[:1], "#+-") {
