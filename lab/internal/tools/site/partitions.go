@@ -149,7 +149,7 @@ func (im *importer) partitionValue(p *partition, s setting) string {
 	switch {
 	case strings.EqualFold(s.value, "ALL"):
 	case s.is("AllocNodes"):
-		im.rewrite(s, "login", "the lab submits jobs from its login container")
+		im.rewrite(s, "login", "the lab submits jobs from its login host")
 		return "login"
 	case s.is("MinNodes"):
 		size := len(inLab(p.nodes))
