@@ -72,3 +72,14 @@ func (t Tree) Tar() ([]byte, error) {
 func Within(name string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/") })
 }
+
+// Outermost returns, in order, the folders that lie in no other.
+func Outermost(folders []string) []string {
+	var kept []string
+	for _, folder := range slices.Sorted(slices.Values(folders)) {
+		if !Within(folder, kept...) {
+			kept = append(kept, folder)
+		}
+	}
+	return kept
+}

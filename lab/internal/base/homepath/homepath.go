@@ -21,3 +21,14 @@ func Expand(path string) (string, error) {
 	}
 	return home + path[1:], nil
 }
+
+// ExpandAll is Expand for each path.
+func ExpandAll(paths []string) (expanded []string, err error) {
+	for _, path := range paths {
+		if path, err = Expand(path); err != nil {
+			return nil, err
+		}
+		expanded = append(expanded, path)
+	}
+	return expanded, nil
+}

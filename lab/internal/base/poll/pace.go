@@ -2,6 +2,7 @@ package poll
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -66,5 +67,16 @@ func Pause(ctx context.Context, length time.Duration) {
 func Every(ctx context.Context, length time.Duration, do func()) {
 	for Pause(ctx, length); ctx.Err() == nil; Pause(ctx, length) {
 		do()
+	}
+}
+
+// Meanwhile is Every in the background. stop ends the context that do is given, and waits for do to return.
+func Meanwhile(ctx context.Context, length time.Duration, do func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var loop sync.WaitGroup
+	loop.Go(func() { Every(ctx, length, func() { do(ctx) }) })
+	return func() {
+		cancel()
+		loop.Wait()
 	}
 }
