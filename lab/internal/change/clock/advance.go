@@ -3,7 +3,6 @@ package clock
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -135,7 +134,7 @@ func (m *mover) readWarnings(ctx context.Context) {
 		return
 	}
 	state, _ := m.Run(ctx, "dd", "if="+m.rules.stateFolder+"/job_state", "bs=64K", "status=none")
-	for of := range maps.Keys(unknown) {
+	for of := range unknown {
 		if warnings, found := findWarnings(state, of); found {
 			m.warnings[of] = warnings
 		}

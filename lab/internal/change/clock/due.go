@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/duration"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 const (
@@ -19,7 +20,8 @@ const (
 
 // A job is one that has not ended. The tasks of an array that have yet to start are one.
 type job struct {
-	id, state, reason string
+	id, reason string
+	state      slurm.JobState
 	// host runs its batch script, if it has one.
 	host  string
 	nodes []string
@@ -31,11 +33,11 @@ type job struct {
 	tres   map[string]float64
 }
 
-func (j job) runs() bool  { return j.state == "RUNNING" }
-func (j job) waits() bool { return j.state == "PENDING" }
+func (j job) runs() bool  { return j.state == slurm.Running }
+func (j job) waits() bool { return j.state == slurm.Pending }
 
 // inTransit reports whether the job will go on to another state with no help from the clock.
-func (j job) inTransit() bool { return j.state == "COMPLETING" || j.state == "CONFIGURING" }
+func (j job) inTransit() bool { return j.state == slurm.Completing || j.state == slurm.Configuring }
 
 // mayStart reports whether a scheduler would consider the job.
 func (j job) mayStart() bool {

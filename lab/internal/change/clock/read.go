@@ -18,8 +18,8 @@ import (
 type record []slurm.Field
 
 func (r record) get(key string) string {
-	if i := slices.IndexFunc(r, func(f slurm.Field) bool { return f.Key == key }); i >= 0 && !slurm.IsUnset(r[i].Value) {
-		return r[i].Value
+	if value := slurm.Fields(r).Get(key); !slurm.IsUnset(value) {
+		return value
 	}
 	return ""
 }
@@ -108,7 +108,6 @@ var (
 		EligibleTime StartTime EndTime Deadline TimeLimit MinTime Dependency tres-alloc`)
 	stepColumns = []string{"StartTime", "TimeLimit"}
 
-	endedStates  = strings.Fields("COMPLETED CANCELLED FAILED TIMEOUT NODE_FAIL OUT_OF_MEMORY PREEMPTED BOOT_FAIL DEADLINE")
 	delayedAfter = regexp.MustCompile(`after:(\d+)[^+,?]*\+(\d+)`)
 )
 
@@ -119,7 +118,7 @@ func parseJobs(text, delimiter string) (jobs []job, starts map[string]time.Time,
 	for _, row := range rows {
 		r := record(row)
 		j := job{
-			id: r.get("JobID"), state: r.get("State"), reason: r.get("Reason"),
+			id: r.get("JobID"), state: slurm.JobState(r.get("State")), reason: r.get("Reason"),
 			eligible: r.time("EligibleTime"), start: r.time("StartTime"), end: r.time("EndTime"), deadline: r.time("Deadline"),
 			limit: r.duration("TimeLimit"), least: r.duration("MinTime"),
 			delays: map[string]time.Duration{}, tres: parseTRES(r.get("tres-alloc")),
@@ -127,7 +126,7 @@ func parseJobs(text, delimiter string) (jobs []job, starts map[string]time.Time,
 		if !j.waits() {
 			starts[j.id] = j.start
 		}
-		if slices.Contains(endedStates, j.state) {
+		if j.state.Final() {
 			continue
 		}
 		// Of a heterogeneous job only the first component runs the script.

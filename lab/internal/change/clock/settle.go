@@ -97,7 +97,7 @@ func (l look) underWay() (names []string) {
 	}
 	for _, j := range l.jobs {
 		if j.inTransit() {
-			names = append(names, j.id+" "+j.state)
+			names = append(names, j.id+" "+string(j.state))
 		}
 	}
 	for _, end := range l.sleepers {
