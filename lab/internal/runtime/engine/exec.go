@@ -7,6 +7,8 @@ import (
 
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 )
 
 // An ExecSpec is a command for root to run in a container.
@@ -61,17 +63,14 @@ func (p *Process) CopyOutput(stdout, stderr io.Writer) error {
 
 // ExitCode waits for the process to end. The engine has no call that blocks until then.
 func (p *Process) ExitCode(ctx context.Context) (int, error) {
-	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
 		state, err := p.engine.inspectExec(ctx, p.id)
 		if err != nil || !state.Running {
 			return state.ExitCode, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		}
+		poll.Pause(ctx, pause)
 	}
+	return 0, ctx.Err()
 }
 
 type execState struct {

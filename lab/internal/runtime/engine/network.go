@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/network"
@@ -137,4 +138,18 @@ func (e *Engine) Reconnect(ctx context.Context, networkName, container string, a
 		Container: container, EndpointConfig: fixedAddress(address),
 	})
 	return err
+}
+
+// FreeLoopbackPort chooses the port here, because one that the engine chose would change whenever the container starts.
+// It lies below the range that systems give to outgoing connections, so it stays free while the container is stopped.
+// With 0 it leaves the choice to the engine.
+func FreeLoopbackPort() int {
+	const lowest, firstEphemeral = 15000, 32768
+	for range 20 {
+		port := lowest + rand.IntN(firstEphemeral-lowest)
+		if listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port)); err == nil && listener.Close() == nil {
+			return port
+		}
+	}
+	return 0
 }
