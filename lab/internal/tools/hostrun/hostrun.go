@@ -68,18 +68,14 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 	if p.Folders, err = realFolders(append([]string{".", own}, cfg.HostFolders...)); err != nil {
 		return LabFailed, err
 	}
-	for i, given := range cfg.HostFolders {
-		if absolute, _ := filepath.Abs(given); absolute != p.Folders[2+i] {
-			_, _ = fmt.Fprintf(os.Stderr, "slurmlab: %s leads through a link, so jobs see it as %s\n", given, p.Folders[2+i])
-		}
-	}
+	warnOfLinks(os.Stderr, cfg.HostFolders, p.Folders[2:])
 
-	cfg.HostFolders = outermost(p.Folders)
+	cfg.HostFolders = filetree.Outermost(p.Folders)
 	cfg.Users, p.User = usersFor(cfg.Users, callerName(ctx, cfg))
 	venv.Mount(&cfg, envs)
 	c, err := lab.Start(ctx, cfg)
 	if err != nil {
-		return LabFailed, explainStart(err)
+		return LabFailed, explainStart(err, needsLocalEngine, "; work in another one")
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	p.Lab = c.Name()
@@ -115,17 +111,6 @@ func findCommand(name string) (code int, err error) {
 	}
 }
 
-func explainStart(err error) error {
-	switch text := err.Error(); {
-	case strings.Contains(text, "bind source path does not exist"):
-		return fmt.Errorf("%s: %w", needsLocalEngine, err)
-	case strings.HasPrefix(text, "HostFolders"):
-		_, cause, _ := strings.Cut(text, ": ")
-		return fmt.Errorf("cannot share a folder with the lab: %s; work in another one", cause)
-	}
-	return err
-}
-
 // realFolders are absolute and free of links, as a process sees its working folder.
 func realFolders(names []string) ([]string, error) {
 	var folders []string
@@ -153,16 +138,6 @@ func realPath(name string) (string, error) {
 		name = here + "/" + name
 	}
 	return filepath.EvalSymlinks(name)
-}
-
-func outermost(folders []string) []string {
-	var kept []string
-	for _, folder := range slices.Sorted(slices.Values(folders)) {
-		if !filetree.Within(folder, kept...) {
-			kept = append(kept, folder)
-		}
-	}
-	return kept
 }
 
 func callerName(ctx context.Context, cfg lab.Config) string {

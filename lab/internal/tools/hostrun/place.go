@@ -15,7 +15,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-// ShimCommand is the command of this program that calls [Prepare].
+// ShimCommand is the command of this program that calls [Shim].
 const ShimCommand = "run-shim"
 
 // labPath is the PATH of the lab's containers.

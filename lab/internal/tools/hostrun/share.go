@@ -21,22 +21,15 @@ func FoldersToShare(ctx context.Context, typed []string, warnings io.Writer) ([]
 	if len(typed) == 0 {
 		return nil, nil
 	}
-	names := make([]string, len(typed))
-	for i := range typed {
-		var err error
-		if names[i], err = homepath.Expand(typed[i]); err != nil {
-			return nil, err
-		}
+	names, err := homepath.ExpandAll(typed)
+	if err != nil {
+		return nil, err
 	}
 	folders, err := realFolders(names)
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range names {
-		if absolute, _ := filepath.Abs(name); absolute != folders[i] {
-			_, _ = fmt.Fprintf(warnings, "slurmlab: %s leads through a link, so jobs see it as %s\n", name, folders[i])
-		}
-	}
+	warnOfLinks(warnings, names, folders)
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -44,17 +37,28 @@ func FoldersToShare(ctx context.Context, typed []string, warnings io.Writer) ([]
 	if !strings.HasPrefix(e.Info.Host, "unix://") {
 		return nil, fmt.Errorf("%s, and %s is not a local socket; `slurmlab cp` works with any engine", sharesNeedLocalEngine, e.Info.Host)
 	}
-	return outermost(folders), nil
+	return filetree.Outermost(folders), nil
+}
+
+// warnOfLinks takes folders as they were given, and as realFolders has them.
+func warnOfLinks(warnings io.Writer, given, folders []string) {
+	for i, name := range given {
+		if absolute, _ := filepath.Abs(name); absolute != folders[i] {
+			_, _ = fmt.Fprintf(warnings, "slurmlab: %s leads through a link, so jobs see it as %s\n", name, folders[i])
+		}
+	}
 }
 
 // ExplainSharing puts an error of lab.Up in the words of --share, if that is its cause.
-func ExplainSharing(err error) error {
+func ExplainSharing(err error) error { return explainStart(err, sharesNeedLocalEngine, "") }
+
+func explainStart(err error, needsEngine, adviceOnFolder string) error {
 	switch text := err.Error(); {
 	case strings.Contains(text, "bind source path does not exist"):
-		return fmt.Errorf("%s: %w", sharesNeedLocalEngine, err)
+		return fmt.Errorf("%s: %w", needsEngine, err)
 	case strings.HasPrefix(text, "HostFolders"):
 		_, cause, _ := strings.Cut(text, ": ")
-		return fmt.Errorf("cannot share a folder with the lab: %s", cause)
+		return fmt.Errorf("cannot share a folder with the lab: %s%s", cause, adviceOnFolder)
 	}
 	return err
 }

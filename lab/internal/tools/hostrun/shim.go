@@ -23,100 +23,90 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/tools/passthrough"
 )
 
-// A Call is one use of a shim, as it is to run in the lab.
-type Call struct {
-	Login *lab.Container
-	Argv  []string
-	Dir   string
-	Env   []string
-	// ReadsInput is false for a command that would not read it. Input that is sent on is gone,
-	// so otherwise the first sbatch in a "while read" loop would take all its lines.
-	ReadsInput    bool
-	WantsTerminal bool
-
-	cluster *lab.Cluster
-	// copies is a folder on login.
-	copies string
-}
-
 // Shim does the work of one shim. Its command's nonzero exit is a [passthrough.ExitCode].
 func Shim(ctx context.Context, encodedPlace string, argv []string) error {
-	call, err := Prepare(ctx, encodedPlace, argv, os.Stderr)
-	if err != nil {
+	var p place
+	if err := json.Unmarshal([]byte(encodedPlace), &p); err != nil || len(p.Folders) < 2 {
+		return fmt.Errorf("%s is only for `slurmlab run` to call", ShimCommand)
+	}
+	// Before the engine's variables change.
+	environment := os.Environ()
+	if err := engine.Choose(p.Engine, p.TLS); err != nil {
 		return err
 	}
-	defer call.Close()
+	c, err := lab.Attach(ctx, p.Lab)
+	if err != nil {
+		return fmt.Errorf("%s: %w", argv[0], err)
+	}
+	defer func() { _ = c.Close() }()
+	if p.Stays {
+		p = p.asNow(ctx, c.Config())
+	}
+	return p.runInLab(ctx, c, argv, environment)
+}
+
+func (p place) runInLab(ctx context.Context, c *lab.Cluster, argv, environment []string) error {
+	login := c.As(p.User).Login()
+	var unseen []string
+	dir, err := realPath(".")
+	if err != nil || !filetree.Within(dir, p.shared()...) {
+		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
+			say("jobs cannot see %s (see %s), so %s runs in %s", dir, p.shareOption(), argv[0], p.work())
+			unseen = append(unseen, dir)
+		}
+		dir = p.work()
+	}
+
+	script := findBatchScript(argv)
+	if script != nil {
+		unseen = append(unseen, unshared.UsedByScript(*script, c.Config)...)
+	}
+	if script != nil && !p.labSees(*script, dir) {
+		const mostMiB = 512 // the most that Slurm can be set to take
+		text, err := textfile.Read(*script, mostMiB)
+		if err != nil {
+			return err
+		}
+		folder := "/tmp/slurmlab-script-" + rand.Text()
+		defer removeCopy(login, folder)
+		// The copy has the same base name, as the job will.
+		*script = filepath.Join(folder, filepath.Base(*script))
+		if err := login.WriteFile(ctx, *script, text, 0o600); err != nil {
+			return err
+		}
+	}
+
 	run := passthrough.Run
-	if call.WantsTerminal {
+	if wantsTerminal(argv) {
 		run = passthrough.Interactive
 	}
-	return run(ctx, call.Login, call.Argv, func(command *lab.Cmd) {
-		command.Dir, command.Env = call.Dir, append(call.Env, command.Env...)
-		if !call.ReadsInput {
+	return run(ctx, login, unshared.Noting(unseen, withOwnUmask(argv)), func(command *lab.Cmd) {
+		command.Dir, command.Env = dir, append(p.labEnvironment(environment), command.Env...)
+		// Input that is sent on is gone: the first sbatch in a "while read" loop would take all its lines.
+		if script != nil || !readsInput(argv) {
 			command.Stdin = nil
 		}
 	})
 }
 
-// Prepare turns the command line of a shim into a Call, which must be closed.
-func Prepare(ctx context.Context, encodedPlace string, argv []string, warnings io.Writer) (*Call, error) {
-	var p place
-	if err := json.Unmarshal([]byte(encodedPlace), &p); err != nil || len(p.Folders) < 2 {
-		return nil, fmt.Errorf("%s is only for `slurmlab run` to call", ShimCommand)
-	}
-	// Before the engine's variables change.
-	environment := os.Environ()
-	if err := engine.Choose(p.Engine, p.TLS); err != nil {
-		return nil, err
-	}
-	c, err := lab.Attach(ctx, p.Lab)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", argv[0], err)
-	}
-	if p.Stays {
-		p = p.asNow(ctx, c.Config())
-	}
-	call := &Call{Login: c.As(p.User).Login(), Argv: argv, Env: p.labEnvironment(environment), WantsTerminal: wantsTerminal(argv), cluster: c}
-	script := -1
-	if argv[0] == "sbatch" {
-		if script = slices.IndexFunc(argv[1:], isBatchScript); script >= 0 && hasOption(argv[:script+1], "--wrap") {
-			script = -1
-		}
-	}
-	call.ReadsInput = script < 0 && readsInput(argv)
-
-	var unseen []string
-	if call.Dir, err = realPath("."); err != nil || !filetree.Within(call.Dir, p.shared()...) {
-		if slices.Contains([]string{"sbatch", "srun", "salloc"}, argv[0]) {
-			_, _ = fmt.Fprintf(warnings, "slurmlab: jobs cannot see %s (see %s), so %s runs in %s\n", call.Dir, p.shareOption(), argv[0], p.work())
-			unseen = append(unseen, call.Dir)
-		}
-		call.Dir = p.work()
-	}
-
-	if script >= 0 {
-		unseen = append(unseen, unshared.UsedByScript(argv[script+1], c.Config)...)
-		if err := call.bringScript(ctx, p, &argv[script+1]); err != nil {
-			call.Close()
-			return nil, err
-		}
-	}
+func withOwnUmask(argv []string) []string {
 	const usual = 0o022
 	if mask := syscall.Umask(usual); mask != usual {
-		call.Argv = append([]string{"/bin/bash", "-pc", fmt.Sprintf(`umask %o; exec "$@"`, mask), "umask"}, argv...)
+		return append([]string{"/bin/bash", "-pc", fmt.Sprintf(`umask %o; exec "$@"`, mask), "umask"}, argv...)
 	}
-	call.Argv = unshared.Noting(unseen, call.Argv)
-	return call, nil
+	return argv
 }
 
-// Close lets go of the lab, and removes the copy of a batch script.
-func (c *Call) Close() {
-	if c.copies != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Second))
-		defer cancel()
-		_, _ = c.Login.Run(ctx, "rm", "-rf", c.copies) // A reset removes it too.
+// findBatchScript points to the argument that names sbatch's script, if there is one.
+func findBatchScript(argv []string) *string {
+	if argv[0] != "sbatch" {
+		return nil
 	}
-	_ = c.cluster.Close()
+	i := slices.IndexFunc(argv[1:], isBatchScript)
+	if i < 0 || hasOption(argv[:i+1], "--wrap") {
+		return nil
+	}
+	return &argv[i+1]
 }
 
 // A shell's <(...) gives such a name.
@@ -140,23 +130,19 @@ func isBatchScript(name string) bool {
 	return err == nil && string(start[:]) == "#!"
 }
 
-// bringScript points name to a copy, if the lab cannot see the script by it. The copy has the same base name, as the job will.
-func (c *Call) bringScript(ctx context.Context, p place, name *string) error {
-	asWritten := *name
-	if !filepath.IsAbs(asWritten) {
-		asWritten = filepath.Join(c.Dir, asWritten)
+// labSees reports whether a name leads to the same file for a command that runs in the lab's dir.
+func (p place) labSees(name, dir string) bool {
+	found, err := realPath(name)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
 	}
-	if found, err := realPath(*name); err == nil && found == asWritten && filetree.Within(found, p.shared()...) {
-		return nil
-	}
-	const mostMiB = 512 // the most that Slurm can be set to take
-	text, err := textfile.Read(*name, mostMiB)
-	if err != nil {
-		return err
-	}
-	c.copies = "/tmp/slurmlab-script-" + rand.Text()
-	*name = filepath.Join(c.copies, filepath.Base(*name))
-	return c.Login.WriteFile(ctx, *name, text, 0o600)
+	return err == nil && found == name && filetree.Within(found, p.shared()...)
+}
+
+func removeCopy(login *lab.Container, folder string) {
+	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(5*time.Second))
+	defer cancel()
+	_, _ = login.Run(ctx, "rm", "-rf", folder) // A reset removes it too.
 }
 
 func hasOption(argv []string, names ...string) bool {

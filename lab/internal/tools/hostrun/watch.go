@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -42,7 +41,9 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 			say("before this run, %v", err)
 		}
 	}
-	stop := follow(jobs, unshared.Interval(cfg))
+	stop := poll.Meanwhile(context.Background(), unshared.Interval(cfg), func(ctx context.Context) {
+		_ = briefly(ctx, jobs.Look) // The controller may be back for the next look.
+	})
 	code, err = p.runHostCommand(ctx, argv)
 	stop()
 	if supervisor.End(); err != nil {
@@ -81,18 +82,6 @@ func briefly(ctx context.Context, ask func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
 	defer cancel()
 	return ask(ctx)
-}
-
-// follow looks at the jobs until stop is called.
-func follow(jobs *unshared.Tracker, every time.Duration) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var looking sync.WaitGroup
-	// The controller may be back for the next look.
-	looking.Go(func() { poll.Every(ctx, every, func() { _ = briefly(ctx, jobs.Look) }) })
-	return func() {
-		cancel()
-		looking.Wait()
-	}
 }
 
 func (p place) reportUnshared(ctx context.Context, jobs *unshared.Tracker, cfg lab.Config) string {

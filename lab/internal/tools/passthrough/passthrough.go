@@ -21,13 +21,8 @@ type ExitCode int
 
 func (e ExitCode) Error() string { return "exit code " + strconv.Itoa(int(e)) }
 
-// Run runs a command with no terminal. A nonzero exit is an ExitCode.
+// Run runs a command, with no terminal unless an adjustment gives it one. A nonzero exit is an ExitCode.
 func Run(ctx context.Context, on *lab.Container, argv []string, adjustments ...func(*lab.Cmd)) error {
-	return run(ctx, on, argv, nil, adjustments...)
-}
-
-// run gives the command a terminal if size is not nil.
-func run(ctx context.Context, on *lab.Container, argv []string, size terminalSize, adjustments ...func(*lab.Cmd)) error {
 	signals := make(chan os.Signal, 8)
 	// With SIGPIPE caught, a closed output is a failed write, which ends the command instead of orphaning it.
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGWINCH, syscall.SIGPIPE, syscall.SIGUSR1, syscall.SIGUSR2)
@@ -45,16 +40,13 @@ func run(ctx context.Context, on *lab.Container, argv []string, size terminalSiz
 
 	command := on.Command(ctx, argv[0], argv[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, cancellableWriter{ctx, os.Stdout}, cancellableWriter{ctx, os.Stderr}
-	if size != nil {
-		command.Terminal, command.Env = true, []string{"TERM=" + terminalType()}
-	}
 	for _, adjust := range adjustments {
 		adjust(command)
 	}
 	if err := command.Start(); err != nil {
 		return err
 	}
-	size.copyTo(command)
+	fitTerminal(command)
 	finished := make(chan error, 1)
 	go func() { finished <- command.Wait() }()
 	for {
@@ -64,7 +56,7 @@ func run(ctx context.Context, on *lab.Container, argv []string, size terminalSiz
 		case caught := <-signals:
 			switch number := caught.(syscall.Signal); number {
 			case syscall.SIGWINCH:
-				size.copyTo(command)
+				fitTerminal(command)
 			case syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2:
 				// Aside, so that SIGTERM still gets through when the container hangs. The command may have just ended.
 				go func() { _ = command.Signal(cmp.Or(linuxNumbers[number], number)) }()

@@ -22,6 +22,7 @@ func Interactive(ctx context.Context, on *lab.Container, argv []string, adjustme
 
 // InTerminal is Run with a terminal, also if this process has none.
 func InTerminal(ctx context.Context, on *lab.Container, argv []string, adjustments ...func(*lab.Cmd)) error {
+	adjustments = append([]func(*lab.Cmd){giveTerminal}, adjustments...)
 	input := int(os.Stdin.Fd())
 	if !term.IsTerminal(input) {
 		// The engine drops a terminal's output once its input is closed. So the input ends as a user ends it:
@@ -31,18 +32,19 @@ func InTerminal(ctx context.Context, on *lab.Container, argv []string, adjustmen
 		typed := func(command *lab.Cmd) {
 			command.Stdin = io.MultiReader(os.Stdin, strings.NewReader("\x04\x04"), silence)
 		}
-		return run(ctx, on, argv, ownSize, append(slices.Clip(adjustments), typed)...)
+		return Run(ctx, on, argv, append(adjustments, typed)...)
 	}
 	before, err := term.MakeRaw(input)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = term.Restore(input, before) }()
-	return run(ctx, on, argv, ownSize, adjustments...)
+	return Run(ctx, on, argv, adjustments...)
 }
 
-// A terminalSize measures the terminal that a command is to have. It is nil for none.
-type terminalSize func() (columns, rows int)
+func giveTerminal(command *lab.Cmd) {
+	command.Terminal, command.Env = true, []string{"TERM=" + terminalType()}
+}
 
 func ownSize() (columns, rows int) {
 	for _, stream := range []*os.File{os.Stdout, os.Stdin} {
@@ -53,9 +55,9 @@ func ownSize() (columns, rows int) {
 	return 80, 24
 }
 
-func (size terminalSize) copyTo(command *lab.Cmd) {
-	if size != nil {
-		_ = command.Resize(size()) // It fails only for a command that has ended.
+func fitTerminal(command *lab.Cmd) {
+	if command.Terminal {
+		_ = command.Resize(ownSize()) // It fails only for a command that has ended.
 	}
 }
 

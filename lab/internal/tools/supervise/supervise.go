@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -26,13 +25,7 @@ type Supervisor struct {
 // Begin watches a lab until End, and tells of what must fail its user: a death at once, since the user may now wait for ever.
 func Begin(c *lab.Cluster, tell func(error)) *Supervisor {
 	s := &Supervisor{cluster: c, tell: tell}
-	watching, cancel := context.WithCancel(context.Background())
-	var watcher sync.WaitGroup
-	watcher.Go(func() { poll.Every(watching, local.Stretch(time.Second), func() { s.checkHealth(watching) }) })
-	s.stop = func() {
-		cancel()
-		watcher.Wait()
-	}
+	s.stop = poll.Meanwhile(context.Background(), local.Stretch(time.Second), s.checkHealth)
 	return s
 }
 

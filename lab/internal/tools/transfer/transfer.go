@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
@@ -113,7 +114,7 @@ func inLab(ctx context.Context, on *lab.Container, name string) (string, error) 
 	if name == "" {
 		return ".", nil
 	}
-	if name != "~" && !strings.HasPrefix(name, "~/") {
+	if !homepath.Is(name) {
 		return name, nil
 	}
 	home, err := on.Run(ctx, "printenv", "HOME")

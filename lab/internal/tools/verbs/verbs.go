@@ -2,6 +2,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -91,10 +92,7 @@ func FindDaemon(c *lab.Cluster, name, node string) (*lab.Daemon, error) {
 	if node == "" && home == "" {
 		return nil, fmt.Errorf("%s can run in many containers: say which with --node", name)
 	}
-	if node == "" {
-		node = home
-	}
-	return c.Container(node).Daemon(lab.DaemonName(name)), nil
+	return c.Container(cmp.Or(node, home)).Daemon(lab.DaemonName(name)), nil
 }
 
 // Roles reads a list such as "login,nodes".

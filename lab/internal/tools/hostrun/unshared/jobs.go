@@ -1,6 +1,7 @@
 package unshared
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -74,12 +75,7 @@ func (t *Tracker) Look(ctx context.Context) error {
 	return err
 }
 
-func wholeID(job lab.JobInfo) string {
-	if job.ArrayID != "" {
-		return job.ArrayID
-	}
-	return job.ID
-}
+func wholeID(job lab.JobInfo) string { return cmp.Or(job.ArrayID, job.ID) }
 
 // Report names the jobs whose folders a lab with that Config does not share, and says what to do. It is empty if there
 // are none. command is the one that takes --share.

@@ -52,16 +52,13 @@ func report(uses []use, cfg lab.Config, command string) string {
 		lines = append(lines[:mostFolders], fmt.Sprintf("    and %d more folders", len(lines)-mostFolders))
 	}
 	text := "these jobs used folders that were not shared, so any output there did not reach this machine:\n" + strings.Join(lines, "\n")
-	var kept []string
-	for _, folder := range slices.Sorted(slices.Values(joinInHome(shares))) {
-		if !filetree.Within(folder, kept...) {
-			kept, command = append(kept, folder), command+" --share "+shell.Join(folder)
-		}
+	if len(shares) == 0 {
+		return text
 	}
-	if len(kept) > 0 {
-		text += "\nTo mend it: " + command
+	for _, folder := range filetree.Outermost(joinInHome(shares)) {
+		command += " --share " + shell.Join(folder)
 	}
-	return text
+	return text + "\nTo mend it: " + command
 }
 
 // joinInHome gives, for several folders under one folder of the home, the deepest that holds them all.

@@ -32,7 +32,7 @@ func (m *mounts) put(source, target string) {
 
 // shows reports whether the lab has a path of this machine, at that same path.
 func (m *mounts) shows(name string) bool {
-	return slices.ContainsFunc(m.cfg.HostFolders, func(folder string) bool { return filetree.Within(name, folder) }) ||
+	return filetree.Within(name, m.cfg.HostFolders...) ||
 		slices.ContainsFunc(m.list, func(old lab.HostMount) bool { return old.Source == old.Target && filetree.Within(name, old.Target) })
 }
 

@@ -51,7 +51,7 @@ func probeHere(ctx context.Context, program string) (interpreter, error) {
 	command.Stderr, command.WaitDelay = &stderr, time.Second
 	out, err := command.Output()
 	if err != nil {
-		return interpreter{}, fmt.Errorf("%w%s", err, message.Indented(strings.TrimSpace(stderr.String())))
+		return interpreter{}, fmt.Errorf("%w%s", err, message.Indented(stderr.String()))
 	}
 	return readProbe(out)
 }
@@ -65,7 +65,7 @@ func probeIn(ctx context.Context, host *lab.Container, program string, environme
 	err := command.Run()
 	if exit, ok := errors.AsType[*lab.ExitError](err); ok {
 		// Its own text would hold all of probe.py.
-		err = fmt.Errorf("its python exited with code %d%s", exit.Code, message.Indented(strings.TrimSpace(exit.Stderr)))
+		err = fmt.Errorf("its python exited with code %d%s", exit.Code, message.Indented(exit.Stderr))
 	}
 	if err != nil {
 		return interpreter{}, err
