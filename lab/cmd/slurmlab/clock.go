@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,20 +64,11 @@ What falls due on the way happens in order and on time. In a job, lab-sleep slee
 
 // sayTimeNowAndThen tells a long advance from a hang.
 func sayTimeNowAndThen(ctx context.Context, c *lab.Cluster) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var speaker sync.WaitGroup
-	speaker.Go(func() {
-		for ctx.Err() == nil {
-			poll.Pause(ctx, 5*time.Second)
-			if now, err := c.Now(ctx); err == nil {
-				say("the lab has come to %s", now.Format(time.RFC3339))
-			}
+	return poll.Meanwhile(ctx, 5*time.Second, func(ctx context.Context) {
+		if now, err := c.Now(ctx); err == nil {
+			say("the lab has come to %s", now.Format(time.RFC3339))
 		}
 	})
-	return func() {
-		cancel()
-		speaker.Wait()
-	}
 }
 
 func printTime(ctx context.Context, c *lab.Cluster) error {

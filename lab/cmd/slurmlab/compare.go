@@ -59,9 +59,6 @@ func compareFiles(ctx context.Context, oldFile, newFile, requestsFile string) (c
 	var requests []compare.Request
 	var err error
 	for i, file := range []string{oldFile, newFile} {
-		if file == "" {
-			return compare.Report{}, errors.New("the name of a lab.yaml is empty")
-		}
 		if labs[i], err = (&configSource{file: file}).load(); err != nil {
 			return compare.Report{}, err
 		}

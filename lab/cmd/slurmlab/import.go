@@ -24,10 +24,8 @@ Every change is printed with its reason. Put a "sacctmgr dump" file in the folde
 and the output of "getent group" and "getent passwd", as the files group and passwd, to keep the members of Unix groups.`,
 		Example: `  slurmlab import /etc/slurm --out mysite
   slurmlab up -f mysite/lab.yaml`,
-		Args: cobra.ExactArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
 	var out string
 	var options site.Options
@@ -68,7 +66,7 @@ and the output of "getent group" and "getent passwd", as the files group and pas
 		}
 		say("The lab has %d of the site's %d nodes%s. The changes are also in %s. Next:\n  %s",
 			imported.LabNodes, imported.SiteNodes, onDemand, filepath.Join(out, site.ReportFile),
-			shell.Join([]string{"slurmlab", "up", "-f", filepath.Join(out, "lab.yaml")}...))
+			shell.Join("slurmlab", "up", "-f", filepath.Join(out, "lab.yaml")))
 		return nil
 	}
 	return cmd

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -39,26 +40,54 @@ dies unasked, run fails. At its end it names the jobs that used a folder which i
 	name := runNameFlag(cmd)
 	noVenvFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var code int
+		var err error
 		if cmd.Flags().Changed("name") {
-			return runInLab(cmd, *name, args)
+			code, err = attachAndRun(cmd, *name, args)
+		} else {
+			code, err = startAndRun(cmd, source, *shared, args)
 		}
-		cfg, err := source.load()
-		for i := 0; i < len(*shared) && err == nil; i++ {
-			(*shared)[i], err = homepath.Expand((*shared)[i])
-		}
-		if err != nil {
-			say("slurmlab: %v", err)
-			return exitCode(hostrun.LabFailed)
-		}
-		// Standard error is the command's.
-		cfg.Progress, cfg.HostFolders = nil, *shared
-		code, err := hostrun.Run(cmd.Context(), cfg, pythonEnvironments(cmd, args[0]), args)
 		if err != nil {
 			say("slurmlab: %v", err)
 		}
 		return exitCode(code)
 	}
 	return cmd
+}
+
+// runNameFlag is --name for run, where it has no default.
+func runNameFlag(cmd *cobra.Command) *string {
+	name := nameFlag(cmd)
+	flag := cmd.Flags().Lookup("name")
+	flag.DefValue, flag.Usage = "", "use this lab, which is up and stays, in place of a new one"
+	return name
+}
+
+func startAndRun(cmd *cobra.Command, source *configSource, shared, argv []string) (code int, err error) {
+	cfg, err := source.load()
+	if err != nil {
+		return hostrun.LabFailed, err
+	}
+	cfg.Progress = nil // Standard error is the command's.
+	if cfg.HostFolders, err = homepath.ExpandAll(shared); err != nil {
+		return hostrun.LabFailed, err
+	}
+	return hostrun.Run(cmd.Context(), cfg, pythonEnvironments(cmd, argv[0]), argv)
+}
+
+func attachAndRun(cmd *cobra.Command, name string, argv []string) (code int, err error) {
+	for _, flag := range []string{"file", "slurm", "share"} {
+		if cmd.Flags().Changed(flag) {
+			return hostrun.LabFailed, fmt.Errorf("--%s describes a new lab, and --name uses one that is up: give it to `slurmlab up%s`", flag, nameOption(name))
+		}
+	}
+	c, err := attach(cmd.Context(), name)
+	if err != nil {
+		return hostrun.LabFailed, err
+	}
+	defer func() { _ = c.Close() }()
+	settle(cmd.Context(), c)
+	return hostrun.RunIn(cmd.Context(), c, pythonEnvironments(cmd, argv[0]), argv)
 }
 
 func noVenvFlag(cmd *cobra.Command) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,23 +22,20 @@ func shellCommand() *cobra.Command {
 	}
 	place := placeFlags(cmd)
 	return onLab(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
-		open, closed := context.WithCancel(ctx)
-		var keeper sync.WaitGroup
-		defer keeper.Wait()
-		defer closed()
-		keeper.Go(func() { keepLimits(open, c) })
+		stop := keepLimits(ctx, c)
+		defer stop()
 		return passthrough.Interactive(ctx, place(c), []string{"bash", "--login"})
 	})
 }
 
 // keepLimits has the limits that are typed into a shell hold, since the lab sees none of its commands.
-func keepLimits(open context.Context, c *lab.Cluster) {
+func keepLimits(ctx context.Context, c *lab.Cluster) (stop func()) {
 	var told string
-	for poll.Pause(open, time.Second); open.Err() == nil; poll.Pause(open, time.Second) {
+	return poll.Meanwhile(ctx, time.Second, func(ctx context.Context) {
 		// Once begun, turning enforcement on is finished.
-		if err := c.EnforceLimits(context.WithoutCancel(open)); err != nil && err.Error() != told {
+		if err := c.EnforceLimits(context.WithoutCancel(ctx)); err != nil && err.Error() != told {
 			told = err.Error()
 			say("%s\r", told) // The terminal is raw.
 		}
-	}
+	})
 }
