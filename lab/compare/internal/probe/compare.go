@@ -89,7 +89,7 @@ func Compare(ctx context.Context, before, after lab.Config, given []requests.Req
 func unreadable(rows []Row) error {
 	var faults []error
 	for _, row := range rows {
-		if row.Outcomes[0].Unreadable() && row.Outcomes[1].Unreadable() {
+		if row.Outcomes[0].unreadable() && row.Outcomes[1].unreadable() {
 			faults = append(faults, row.Fault(fmt.Errorf("sbatch cannot read it in either lab:%s", message.Indented(row.Outcomes[1].Message))))
 		}
 	}
@@ -101,7 +101,7 @@ func check(given []requests.Request, plans [2]Plan) error {
 		return given[requests.Most].Fault(fmt.Errorf("a comparison takes at most %d requests", requests.Most))
 	}
 	isUser := func(name string) bool { return plans[0].HasUser(name) || plans[1].HasUser(name) }
-	furtherOptions := plans[0].MayAddOptions() || plans[1].MayAddOptions()
+	furtherOptions := plans[0].mayAddOptions() || plans[1].mayAddOptions()
 	var faults []error
 	for _, r := range given {
 		if err := r.Check(isUser, furtherOptions); err != nil {
@@ -145,7 +145,7 @@ func (p *pair) ask(ctx context.Context, all []requests.Request) ([]Row, error) {
 			if to := p[side].plan.cfg.Progress; to != nil && i%25 == 0 {
 				_, _ = fmt.Fprintf(to, "request %d of %d\n", i+1, len(all))
 			}
-			if rows[i].Outcomes[side], err = p[side].Ask(ctx, r); err != nil {
+			if rows[i].Outcomes[side], err = p[side].ask(ctx, r); err != nil {
 				return r.Fault(err)
 			}
 		}

@@ -67,8 +67,8 @@ func convert[To any](from any) (to To, err error) {
 // HasUser reports whether a request can be made as that user.
 func (p Plan) HasUser(name string) bool { return name == "root" || slices.Contains(p.cfg.Users, name) }
 
-// MayAddOptions reports whether sbatch may have options that Debian's lacks, from a SPANK plugin or another build.
-func (p Plan) MayAddOptions() bool {
+// mayAddOptions reports whether sbatch may have options that Debian's lacks, from a SPANK plugin or another build.
+func (p Plan) mayAddOptions() bool {
 	isPlugstack := func(name string) bool { return strings.Contains(strings.ToLower(name), "plugstack") }
 	return p.cfg.Image != "" || p.cfg.Debs != "" || len(p.cfg.Packages)+len(p.cfg.Build) > 0 ||
 		slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(p.cfg.Files)), slices.Collect(maps.Keys(p.cfg.Conf.Slurm))), isPlugstack)

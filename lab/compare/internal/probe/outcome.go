@@ -135,5 +135,5 @@ func plainMessage(said string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Unreadable reports whether sbatch refused the words of the request, and so never asked the controller.
-func (o Outcome) Unreadable() bool { return o.State == Refused && badOption.MatchString(o.Message) }
+// unreadable reports whether sbatch refused the words of the request, and so never asked the controller.
+func (o Outcome) unreadable() bool { return o.State == Refused && badOption.MatchString(o.Message) }

@@ -10,6 +10,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -84,10 +85,7 @@ func limitsOf(p lab.PartitionInfo, nodes []lab.NodeInfo) (limits []accounts.Limi
 	largest := map[string]int{}
 	for _, node := range nodes {
 		if slices.Contains(node.Partitions, p.Name) {
-			gpus := 0
-			for _, count := range node.GPUs {
-				gpus += count
-			}
+			gpus := config.GPUs(node.GPUs).Total()
 			for resource, size := range map[string]int{"cpu": node.CPUs, "mem": int(node.Memory / lab.MiB), "gres/gpu": gpus} {
 				largest[resource] = max(largest[resource], size)
 			}

@@ -113,8 +113,8 @@ func (l *Lab) addWakerAccount(ctx context.Context) error {
 	})
 }
 
-// Ask submits a request, sees what the scheduler makes of it, and leaves no trace of it.
-func (l *Lab) Ask(ctx context.Context, r requests.Request) (Outcome, error) {
+// ask submits a request, sees what the scheduler makes of it, and leaves no trace of it.
+func (l *Lab) ask(ctx context.Context, r requests.Request) (Outcome, error) {
 	if !l.plan.HasUser(r.User) {
 		return Outcome{State: Refused, Message: "the lab has no such user"}, nil
 	}

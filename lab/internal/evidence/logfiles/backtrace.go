@@ -7,8 +7,7 @@ import (
 	"slices"
 )
 
-// ErrNoDebugger means that the lab has no gdb.
-var ErrNoDebugger = errors.New("the lab has no gdb, which `packages: [gdb]` would add")
+var errNoDebugger = errors.New("the lab has no gdb, which `packages: [gdb]` would add")
 
 var program = regexp.MustCompile(`AT_EXECFN .*"(/[^"\n]+)"`)
 
@@ -18,7 +17,7 @@ func Backtrace(ctx context.Context, run Run, core string) ([]byte, error) {
 		if ctx.Err() != nil {
 			return nil, err
 		}
-		return nil, ErrNoDebugger
+		return nil, errNoDebugger
 	}
 	gdb := []string{"gdb", "--batch", "--nx", "-iex", "set print frame-arguments none", "--core", core}
 	// Before version 16, gdb does not find the program by itself.
