@@ -15,7 +15,7 @@ func shellCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shell",
 		Short: "Open a terminal in the lab",
-		Long:  "Open bash on the login container, in /shared, as the lab's first user. Every user may use sudo.",
+		Long:  "Open bash on the login host, in /shared, as the lab's first user. Every user may use sudo.",
 		Example: `  slurmlab shell
   slurmlab shell --node node1 --user root`,
 		Args: cobra.NoArgs,

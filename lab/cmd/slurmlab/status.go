@@ -43,7 +43,7 @@ type nodeStatus struct {
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show a lab's containers, its nodes and what has died",
+		Short: "Show a lab's hosts, its nodes and what has died",
 		Example: `  slurmlab status
   slurmlab status --json | jq -r '.nodes[].name'`,
 		Args: cobra.NoArgs,

@@ -37,14 +37,14 @@ func (t Table[Target]) Find(name string) (Verb[Target], error) {
 
 // Container has the verbs of "node VERB NAME", but for add and rm, which are the cluster's AddNode and RemoveNode.
 var Container = Table[*lab.Container]{
-	{"stop", "Shut a container down in good order", (*lab.Container).Stop},
-	{"start", "Start a container, and wait until its daemons serve", (*lab.Container).Start},
-	{"restart", "Stop a container, then start it", (*lab.Container).Restart},
-	{"kill", "End a container as a power cut would", (*lab.Container).Kill},
-	{"pause", "Freeze a container, like a machine that hangs", (*lab.Container).Pause},
-	{"resume", "Let a paused container go on", (*lab.Container).Resume},
-	{"isolate", "Cut a container off the network", (*lab.Container).Isolate},
-	{"rejoin", "Put a container back on the network, at its old address", (*lab.Container).Rejoin},
+	{"stop", "Shut a host down in good order", (*lab.Container).Stop},
+	{"start", "Start a host, and wait until its daemons serve", (*lab.Container).Start},
+	{"restart", "Stop a host, then start it", (*lab.Container).Restart},
+	{"kill", "End a host as a power cut would", (*lab.Container).Kill},
+	{"pause", "Freeze a host, like a machine that hangs", (*lab.Container).Pause},
+	{"resume", "Let a paused host go on", (*lab.Container).Resume},
+	{"isolate", "Cut a host off the network", (*lab.Container).Isolate},
+	{"rejoin", "Put a host back on the network, at its old address", (*lab.Container).Rejoin},
 }
 
 // Daemon has the verbs of "daemon VERB DAEMON".
@@ -90,7 +90,7 @@ func FindDaemon(c *lab.Cluster, name, node string) (*lab.Daemon, error) {
 		return nil, fmt.Errorf("no daemon is called %.40q: they are %s", name, strings.Join(DaemonNames(), ", "))
 	}
 	if node == "" && home == "" {
-		return nil, fmt.Errorf("%s can run in many containers: say which with --node", name)
+		return nil, fmt.Errorf("%s can run on many hosts: say which with --node", name)
 	}
 	return c.Container(cmp.Or(node, home)).Daemon(lab.DaemonName(name)), nil
 }
