@@ -97,7 +97,7 @@ func (f Folder) TakeListed(pattern string) error {
 func (f Folder) takeMention(m mention) error {
 	name, spelled := filepath.Join(f.path, m.path), filepath.Join(f.path, m.spelled)
 	info, err := os.Stat(name)
-	if err != nil {
+	if err != nil || m.verb && m.bare && info.IsDir() && name != f.path {
 		return nil // Most words are no files.
 	}
 	if m.bare && info.IsDir() && name != f.path {

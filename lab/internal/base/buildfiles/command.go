@@ -28,6 +28,8 @@ type mention struct {
 	spelled string
 	// bare is a word with no slash, which may as well be a verb or a package, as in "go build".
 	bare bool
+	// verb is a word in the place of a subcommand, as in "git config", and so means no folder if it is bare.
+	verb bool
 }
 
 // A shell follows a command's variables and working folder, and runs nothing.
@@ -178,7 +180,8 @@ var (
 )
 
 func (s *shell) call(args []field) {
-	if len(args) == 0 || slices.Contains(textual, path.Base(args[0].text)) {
+	deletes := func(arg field) bool { return arg.text == "-delete" || arg.text == "rm" }
+	if len(args) == 0 || slices.Contains(textual, path.Base(args[0].text)) || args[0].text == "find" && slices.ContainsFunc(args, deletes) {
 		return
 	}
 	var words []string
@@ -192,9 +195,10 @@ func (s *shell) call(args []field) {
 		default:
 			first, last := len(*s.found), i == len(args)-1
 			s.mention(arg, takesFolder(words[:i], arg.text, last))
-			if i > 0 && isUnread(words[:i], arg.text, last) {
-				for j := first; j < len(*s.found); j++ {
-					(*s.found)[j].spelled = "."
+			for j := first; i > 0 && j < len(*s.found); j++ {
+				found := &(*s.found)[j]
+				if found.verb = isVerb(words[:i], arg.text); isUnread(words[:i], arg.text, last) {
+					found.spelled = "."
 				}
 			}
 		}
@@ -202,7 +206,16 @@ func (s *shell) call(args []field) {
 	s.move(words)
 }
 
-var unreadOption = regexp.MustCompile(`^(-[oO]|-i?(name|path)|--(output|exclude|ignore)[\w-]*)(=|$)`)
+// folderFirst programs take a folder where most take a verb.
+var folderFirst = strings.Fields("cd pushd cp mv rsync find cmake")
+
+func isVerb(before []string, word string) bool {
+	last := len(before) - 1
+	isFirst := last == 0 || before[last-1] == "sudo" || before[last-1] == "-m"
+	return isFirst && !setting.MatchString(word) && !slices.Contains(folderFirst, path.Base(before[last]))
+}
+
+var unreadOption = regexp.MustCompile(`^(-[oO]|-(key)?out|of|-i?(name|path)|--(output|exclude|ignore)[\w-]*)(=|$)`)
 
 // isUnread is for a word that seems to name a file to write or to skip, as in "cp .env.example .env". That is no reason to copy an ignored one.
 func isUnread(before []string, word string, last bool) bool {

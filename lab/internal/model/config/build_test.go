@@ -49,6 +49,20 @@ func TestBuildTakesTheFilesThatItNames(t *testing.T) {
 	}
 }
 
+func TestBuildTakesNoFolderForAVerbNorAKeyThatItMakes(t *testing.T) {
+	folder := project(t, map[string]string{".gitignore": "*.key", "a.key": "", "config/password": "", "install/x": ""})
+	for command, want := range map[string]string{
+		"git config --global a b": "", "sudo apt-get install jq": "", "python3 -m pip config set a b": "", "make install": "",
+		"find . -name '*.pyc' -delete": "", "dd if=/dev/urandom of=a.key": "", "openssl genrsa -out a.key": "",
+		"cd config": "config/password", "cp config /x -r": "config/password", "cmake config": "config/password", "doxygen config/": "config/password",
+		"find config -type f": "config/password", "find . -exec cp {} /x +": ".gitignore config/password install/x",
+	} {
+		got, err := copied(t, folder, command)
+		require.NoError(t, err, command)
+		assert.Equal(t, want, got, command)
+	}
+}
+
 func TestBadBuildIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"build: make\nbuild_files: [Makefile]": `lab.yaml:2: build_files\[0\]: .*Makefile does not exist`,
