@@ -148,7 +148,25 @@ func (c call) show(result *outcome) {
 var (
 	submitted = regexp.MustCompile(`(?m)^Submitted batch job (\d+)`)
 	parsable  = regexp.MustCompile(`^(\d+)(;.*)?\n$`)
+	// callsSbatch matches a shell's text, or a path.
+	callsSbatch = regexp.MustCompile(`\bsbatch\s|/sbatch$`)
 )
+
+// job is the value of $JOB after a program has run.
+func (o *outcome) job(argv []string, earlier string) string {
+	if id := submitted.FindAllStringSubmatch(o.stdout.String(), -1); id != nil {
+		return id[len(id)-1][1]
+	}
+	ranSbatch := argv[0] == "sbatch" || slices.ContainsFunc(argv, callsSbatch.MatchString) ||
+		slices.Contains(argv, "sbatch") && slices.Contains(argv, "--parsable")
+	if id := parsable.FindStringSubmatch(o.stdout.String()); ranSbatch && id != nil {
+		return id[1]
+	}
+	if ranSbatch && o.code == 0 {
+		return "" // or wait-job would take an earlier job for this one
+	}
+	return earlier
+}
 
 // The exit codes that shells, and the lab, give for a program that never ran.
 const cannotRun, notFound = 126, 127
@@ -161,13 +179,7 @@ func (c call) exec(argv ...string) error {
 	if err != nil {
 		return err
 	}
-	if id := submitted.FindAllStringSubmatch(result.stdout.String(), -1); id != nil {
-		c.ts.Setenv("JOB", id[len(id)-1][1])
-	} else if id := parsable.FindStringSubmatch(result.stdout.String()); id != nil && argv[0] == "sbatch" {
-		c.ts.Setenv("JOB", id[1])
-	} else if argv[0] == "sbatch" && result.code == 0 {
-		c.ts.Setenv("JOB", "") // or wait-job would take an earlier job for this one
-	}
+	c.ts.Setenv("JOB", result.job(argv, c.ts.Getenv("JOB")))
 	// Any program may have set a limit, which the next line must meet.
 	if !slices.Contains(slurm.Clients(), argv[0]) && !plainPrograms[argv[0]] {
 		if err := c.cluster.EnforceLimits(c.ctx); err != nil {

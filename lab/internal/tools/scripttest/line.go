@@ -1,8 +1,10 @@
 package scripttest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,7 +25,7 @@ var (
 )
 
 // prepareLine checks a line of a script, and returns it as testscript is to read it.
-func prepareLine(line string) (prepared string, isCommand bool, err error) {
+func prepareLine(line string, set variables) (prepared string, isCommand bool, err error) {
 	var words []string
 	var starts []int
 	for _, at := range wordPattern.FindAllStringIndex(line, -1) {
@@ -31,7 +33,7 @@ func prepareLine(line string) (prepared string, isCommand bool, err error) {
 		if word[0] == '#' {
 			break
 		}
-		if err := checkWord(word); err != nil {
+		if err := cmp.Or(checkWord(word), set.check(word)); err != nil {
 			return "", false, err
 		}
 		words, starts = append(words, word), append(starts, at[0])
@@ -54,6 +56,9 @@ func prepareLine(line string) (prepared string, isCommand bool, err error) {
 	if first == len(words) {
 		return "", false, errors.New("a command must follow")
 	}
+	if words[first] == "env" {
+		set.add(words[first+1:])
+	}
 	found, err := findCommand(words[first], negated, words[first+1:])
 	if err != nil || found.run == nil {
 		return line, true, err
@@ -75,6 +80,27 @@ func checkWord(word string) error {
 		return fmt.Errorf("no shell reads the line, so %.40s means nothing: quote it, or use exec sh -c '...'", word)
 	}
 	return nil
+}
+
+// variables are those that a script has set so far.
+type variables map[string]bool
+
+func (set variables) add(entries []string) {
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(strings.ReplaceAll(entry, "'", ""), "=")
+		set[name] = true
+	}
+}
+
+// check refuses any other, which would be empty: `stdout $JOBID` could never fail.
+func (set variables) check(word string) (err error) {
+	os.Expand(quoted.ReplaceAllString(word, " "), func(name string) string {
+		if name = strings.TrimSuffix(name, "@R"); !set[name] {
+			err = fmt.Errorf("no env line before this one sets $%.40s: the last job is $JOB, and the lab's own variables need exec sh -c '...'", name)
+		}
+		return ""
+	})
+	return err
 }
 
 func findCommand(name string, negated bool, args []string) (command, error) {

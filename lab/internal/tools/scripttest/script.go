@@ -102,8 +102,9 @@ func Load(name string) (*Script, error) {
 
 func (s *Script) readCommands(text string) error {
 	var renamed strings.Builder
+	set := variables{"JOB": true, "WORK": true, "$": true}
 	for i, line := range strings.Split(text, "\n") {
-		line, isCommand, err := prepareLine(strings.TrimSpace(line))
+		line, isCommand, err := prepareLine(strings.TrimSpace(line), set)
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", s.Path, i+1, err)
 		}

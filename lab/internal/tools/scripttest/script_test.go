@@ -25,7 +25,7 @@ func TestLoadNamesTheFaultAndItsLine(t *testing.T) {
 		"# nothing\n":                             "a.txtar has no commands",
 		"sinfo\nsbach job.sh":                     `a.txtar:2: unknown command "sbach"`,
 		"'exec' true":                             "unknown command",
-		"$PROGRAM true":                           "unknown command",
+		"env A=exec\n$A true":                     "unknown command",
 		"ttyin /etc/passwd":                       "unknown command",
 		"!sbatch":                                 `"! sbatch"`,
 		"! wait-job FAILED":                       "! cannot go before wait-job",
@@ -77,4 +77,30 @@ func TestLoadReadsLabYAMLAsTyped(t *testing.T) {
 	script, err := load(t, "exec true\n-- lab.yaml --\ndebs: ~/\n")
 	require.NoError(t, err)
 	require.Equal(t, home, script.Config.Debs)
+}
+
+func TestLoadRefusesAVariableThatNothingSets(t *testing.T) {
+	for _, text := range []string{"stdout $JOBID", "! exists $HOME/out", "stdout ${A@R}\nenv A=1", "env A=$A", "exec env A=1\nstdout 'a'$A"} {
+		_, err := load(t, text)
+		assert.ErrorContains(t, err, "no env line before this one sets $", text)
+	}
+	_, err := load(t, "[slurm>=24.11] env A=1 'B=a b'\nexec echo $A ${B@R} $JOB $WORK $$ '$C' ^a$|^b$ # $D")
+	assert.NoError(t, err)
+}
+
+func TestJobIsNeverAnEarlierOne(t *testing.T) {
+	for _, each := range []struct{ argv, printed, want string }{
+		{"sh,-c,sbatch --parsable a.sh", "2\n", "2"},
+		{"sudo,/usr/bin/sbatch,--parsable,a.sh", "2;lab\n", "2"},
+		{"./submit.sh", "Submitted batch job 2\n", "2"},
+		{"sbatch,a.sh", "2\n", "2"},
+		{"sbatch,--quiet,a.sh", "", ""},
+		{"sh,-c,sbatch a.sh >id", "", ""},
+		{"sh,-c,squeue | wc -l", "2\n", "1"},
+		{"grep,-c,sbatch,log", "2\n", "1"},
+	} {
+		result := new(outcome)
+		result.stdout.text.WriteString(each.printed)
+		assert.Equal(t, each.want, result.job(strings.Split(each.argv, ","), "1"), each.argv)
+	}
 }
