@@ -104,6 +104,8 @@ type Database struct {
 	entries []entry
 	index   map[identity]entry
 	release slurm.Version
+	// chosen is set if the user wrote each setting, and none is merely Slurm's default.
+	chosen bool
 }
 
 // QOSColumns are those to ask "sacctmgr show qos" for, since only Slurm 25.05 and later dump a QOS.

@@ -64,6 +64,7 @@ func NeededFor(options []string) Enforcement {
 // OfDump is the database that a dump makes.
 func OfDump(dump string) Database {
 	db := newDatabase(parseDump(dump), 0)
+	db.chosen = true
 	if _, has := db.index[identity{qos: "normal"}]; !has {
 		db.entries = append(db.entries, parseDump("QOS - normal")...)
 	}
@@ -87,7 +88,7 @@ func (db Database) Unenforced(e Enforcement) (restrictions []string, needed Enfo
 			case s.isLimit() && !e.Limits:
 				idle, needed.Limits = append(idle, s.String()), true
 			// Every cluster begins with QOS=normal, which nobody chose.
-			case s.name == "QOS" && !e.QOS && (each.Kind != "cluster" || s.value != "normal"):
+			case s.name == "QOS" && !e.QOS && (db.chosen || each.Kind != "cluster" || s.value != "normal"):
 				if s.value[0] == '+' || !slices.Equal(db.usableQOS(each), everyQOS) {
 					idle, needed.QOS = append(idle, s.String()), true
 				}

@@ -67,12 +67,13 @@ func TestALabsOwnLimitsHoldFromItsStart(t *testing.T) {
 		cfg  config.Config
 		want string
 	}{
-		"no limit":    {config.Config{Accounts: "Cluster - lab:QOS=normal\nAccount - geo:Fairshare=3:QOS=normal:MaxJobs=-1"}, gpus},
-		"a limit":     {config.Config{Accounts: limited}, "associations,limits" + gpus},
-		"a QOS list":  {config.Config{Accounts: "QOS - high\nAccount - geo:QOS=high"}, "associations,qos" + gpus},
-		"a partition": {config.Config{Partitions: []config.PartitionConfig{{Name: "main", Conf: config.Settings{"DenyAccounts": {"a"}}}}}, "associations" + gpus},
-		"a licence":   {config.Config{Accounts: "Account - geo:GrpTRES=license/x=1", Conf: with(config.Settings{"AccountingStorageTRES": nil})}, "associations,limits|license/x"},
-		"removed":     {config.Config{Accounts: limited, Conf: with(config.Settings{"AccountingStorageEnforce": nil})}, gpus},
+		"no limit":              {config.Config{Accounts: "Cluster - lab:QOS=normal\nAccount - geo:Fairshare=3:QOS=normal:MaxJobs=-1"}, gpus},
+		"a limit":               {config.Config{Accounts: limited}, "associations,limits" + gpus},
+		"a QOS list":            {config.Config{Accounts: "QOS - high\nAccount - geo:QOS=high"}, "associations,qos" + gpus},
+		"a QOS that nobody has": {config.Config{Accounts: "QOS - high\nCluster - lab:QOS=normal"}, "associations,qos" + gpus},
+		"a partition":           {config.Config{Partitions: []config.PartitionConfig{{Name: "main", Conf: config.Settings{"DenyAccounts": {"a"}}}}}, "associations" + gpus},
+		"a licence":             {config.Config{Accounts: "Account - geo:GrpTRES=license/x=1", Conf: with(config.Settings{"AccountingStorageTRES": nil})}, "associations,limits|license/x"},
+		"removed":               {config.Config{Accounts: limited, Conf: with(config.Settings{"AccountingStorageEnforce": nil})}, gpus},
 		"included": {config.Config{
 			Accounts: limited, Conf: with(config.Settings{"Include": {"more.conf"}}), Files: map[string]config.File{"more.conf": {Content: []byte("AccountingStorageEnforce=safe\n")}},
 		}, gpus},
