@@ -15,8 +15,8 @@ RUN /usr/lib/slurmlab-build/system.sh
 COPY debs/ /var/cache/slurmlab-debs/
 RUN /usr/lib/slurmlab-build/slurm.sh
 
-# The layout of the scripts: raise it, and image.Layout, when the library must tell them from those of the last release.
-LABEL slurmlab.image=2
+# The layout of the scripts: raise it, and image.Layout, when they differ from those of the last release. An earlier one is migrated.
+LABEL slurmlab.image=3
 COPY rootfs/ /
 RUN /usr/lib/slurmlab/prepare
 HEALTHCHECK --interval=1s --timeout=20s --start-period=2m CMD ["/usr/lib/slurmlab/healthy"]

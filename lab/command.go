@@ -83,6 +83,9 @@ func (c *Cmd) Start() error {
 		}
 	}
 	cluster := c.container.cluster
+	if err := cluster.CheckCurrent(); err != nil {
+		return err
+	}
 	command := &volume.Command{
 		Host: c.container.name, User: cluster.userName(), Dir: cmp.Or(c.Dir, config.SharedFolder), Env: c.Env, Argv: c.argv,
 		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Terminal: c.Terminal,

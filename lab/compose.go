@@ -44,11 +44,15 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	if err != nil {
 		return err
 	}
-	asStarted := change.NewPlan("compose", "compose", resolved, img, platform.Engine{})
-	if err := asStarted.CheckGroups(); err != nil {
-		return err
+	report.Warn(change.NewPlan("compose", "compose", resolved, img, platform.Engine{}).SettingWarnings()...)
+	if img.Former != "" {
+		migrated, err := image.Migrate(ctx, e, img.Former)
+		if err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(report.Loud(), "slurmlab: warning: %s is from an earlier slurmlab, so the project runs %s, which only this engine has\n", resolved.Image, migrated.Ref)
+		resolved.Image = migrated.Ref
 	}
-	report.Warn(asStarted.SettingWarnings()...)
 	project, err := composeProject(resolved, img.SlurmVersion, dir)
 	if err != nil {
 		return err
@@ -85,7 +89,7 @@ func checkComposable(c config.Config) error {
 
 // composeProject plans the lab as Start does, less all that differs from one run or machine to the next.
 func composeProject(cfg config.Config, slurmVersion, dir string) (compose.Project, error) {
-	p := plan.New(cfg, plan.Choices{Name: "compose", ID: "compose", Image: plan.Image{SlurmVersion: slurmVersion, Layout: image.Layout}, TimeScale: 1})
+	p := plan.New(cfg, plan.Choices{Name: "compose", ID: "compose", Image: plan.Image{SlurmVersion: slurmVersion}, TimeScale: 1})
 	subnets, err := engine.SubnetRange(composeSubnets, p.SubnetBits())
 	if err != nil {
 		return compose.Project{}, err

@@ -6,14 +6,17 @@ import (
 	"io/fs"
 
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // ReadFile reads a file. A relative path starts at /shared.
 // The error matches [fs.ErrNotExist] or [fs.ErrPermission] where that is the cause.
 func (c *Container) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	data, err := c.run(ctx, nil, session.ReadCommand(path)...)
+	name := path
+	if name == "-" {
+		name = "./-" // cat would read its input.
+	}
+	data, err := c.run(ctx, nil, "cat", "--", name)
 	if err != nil {
 		return nil, c.cluster.public(hosts.FileError("read", c.name, path, err))
 	}

@@ -2,8 +2,11 @@ package lab
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/slurmlab/slurmlab/lab/internal/change"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
@@ -43,7 +46,16 @@ func (c *Cluster) Recover(ctx context.Context) error {
 // and replaces a dead autoscaler. Files, the queue and the history are kept, and jobs that went down with a node
 // are requeued or end. It leaves alone what is paused or isolated, a daemon that is down in a running container,
 // and the nodes of elastic groups. It fails if a running container has a host folder that was since replaced.
+//
+// It first migrates a lab of an earlier release: that gets today's scripts, and keeps its Slurm, its containers and its running jobs.
 func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
+	if c.CheckCurrent() != nil && janitor.Claimed(c.hosts.Connection(), plan.Selector(c.plan().ID)) {
+		return nil, fmt.Errorf("%w, and the program that started it still uses it", ErrOutdated)
+	}
 	started, err = change.Repair(ctx, c.lab)
 	return started, c.public(err)
 }
+
+// CheckCurrent returns [ErrOutdated] for a lab that an earlier release made, until [Cluster.Repair] has migrated it.
+// Until then it runs no command and takes no change, but its evidence can be saved.
+func (c *Cluster) CheckCurrent() error { return c.plan().CheckCurrent() }

@@ -51,11 +51,5 @@ func ensureImage(ctx context.Context, e *engine.Engine, cfg config.Config, repor
 	if _, err := slurm.ParseVersion(img.SlurmVersion); err != nil {
 		return plan.Image{}, fmt.Errorf("the image %s: %w", img.Ref, err)
 	}
-	if cfg.SSH && img.Layout < 2 {
-		return plan.Image{}, fmt.Errorf("the image %s is from an earlier slurmlab, and cannot run sshd: build it again, with ssh: true", img.Ref)
-	}
-	if cfg.Clock && img.Layout < 2 {
-		return plan.Image{}, fmt.Errorf("the image %s is from an earlier slurmlab, and cannot move its clock: build it again, with clock: true", img.Ref)
-	}
-	return plan.Image{ImageID: img.ID, SlurmVersion: img.SlurmVersion, Layout: img.Layout}, nil
+	return plan.Image{ImageID: img.ID, SlurmVersion: img.SlurmVersion, Former: img.Former}, nil
 }

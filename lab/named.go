@@ -25,6 +25,8 @@ var (
 	ErrNoLab = hosts.ErrNoLab
 	// ErrExists is wrapped by the error of [Up] when a lab has the name already.
 	ErrExists = change.ErrExists
+	// ErrOutdated is wrapped by the error of a call that needs [Cluster.Repair] to migrate the lab first.
+	ErrOutdated = plan.ErrOutdated
 )
 
 var labNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
@@ -37,6 +39,7 @@ func connectFor(ctx context.Context, name string) (*engine.Engine, error) {
 }
 
 // Attach finds a lab by its name. Any number of processes may attach to one lab.
+// One that an earlier release made needs [Cluster.Repair] first: see [Cluster.CheckCurrent].
 func Attach(ctx context.Context, name string) (*Cluster, error) {
 	e, err := connectFor(ctx, name)
 	if err != nil {

@@ -84,7 +84,7 @@ func eventually(t *testing.T, what string, condition func() bool) {
 	limit := time.After(stretched(commandLimit))
 	for !condition() {
 		select {
-		case <-time.After(250 * time.Millisecond):
+		case <-time.After(50 * time.Millisecond):
 		case <-limit:
 			require.FailNow(t, "gave up waiting for "+what)
 		}

@@ -52,6 +52,49 @@ func startOldLab(t *testing.T, files map[string]string) *oldLab {
 	return l
 }
 
+// old runs one of the release's commands on the lab.
+func (l *oldLab) old(command string, args ...string) string {
+	l.t.Helper()
+	return l.released.run(l.t, commandLimit, append([]string{command, "--name", l.name}, args...)...)
+}
+
+// oldStatus is the release's own answer, which it cannot give once the lab has been migrated.
+func (l *oldLab) oldStatus() (s status, text []byte) {
+	l.t.Helper()
+	text = []byte(l.old("status", "--json"))
+	require.NoError(l.t, json.Unmarshal(text, &s))
+	return s, text
+}
+
+// migrate checks what today's program does before `up`, and then runs that.
+func (l *oldLab) migrate() {
+	l.t.Helper()
+	for _, command := range []string{"status", "reset"} {
+		assert.Contains(l.t, l.refusal(command), "run `slurmlab up --name "+l.name+"`")
+	}
+	assert.Contains(l.t, l.current.run(l.t, commandLimit, "list"), l.name)
+	evidence := l.t.TempDir()
+	assert.FileExists(l.t, l.do("logs", "--out", evidence))
+	assert.FileExists(l.t, filepath.Join(evidence, "logs/controller/slurmctld.log"))
+	l.do("up")
+}
+
+// killMigration kills an `up` once the first container has been sent today's scripts.
+func (l *oldLab) killMigration() {
+	l.t.Helper()
+	containers, err := l.engine.ContainerList(l.t.Context(), client.ContainerListOptions{Filters: l.labelled().Add("label", "slurmlab.host=controller")})
+	require.NoError(l.t, err)
+	require.Len(l.t, containers.Items, 1)
+	up := exec.CommandContext(l.t.Context(), string(l.current), "up", "--name", l.name)
+	require.NoError(l.t, up.Start())
+	eventually(l.t, "the scripts to arrive", func() bool {
+		_, err := l.engine.ContainerStatPath(l.t.Context(), containers.Items[0].ID, client.ContainerStatPathOptions{Path: "/usr/lib/slurmlab-new"})
+		return err == nil
+	})
+	require.NoError(l.t, up.Process.Kill())
+	require.Error(l.t, up.Wait())
+}
+
 // write returns the file's path.
 func (l *oldLab) write(name, text string) string {
 	l.t.Helper()
@@ -109,11 +152,21 @@ func (l *oldLab) has(name string) bool {
 	return slices.ContainsFunc(l.status().Containers, func(each container) bool { return each.Name == name })
 }
 
-// assertWhole checks that nothing has died, and that no container has another image than the release's.
+// assertWhole checks that nothing has died, and that each container has the release's image or one that is built on it.
 func (l *oldLab) assertWhole() {
 	l.t.Helper()
 	assert.Empty(l.t, l.status().Problems)
-	assert.Equal(l.t, []string{l.image}, l.images())
+	released := l.layers(l.image)
+	for _, image := range l.images() {
+		assert.Subset(l.t, l.layers(image), released)
+	}
+}
+
+func (l *oldLab) layers(image string) []string {
+	l.t.Helper()
+	found, err := l.engine.ImageInspect(l.t.Context(), image)
+	require.NoError(l.t, err)
+	return found.RootFS.Layers
 }
 
 // assertKeepsJSON checks that today's answer has every key of the release's, with the same type.

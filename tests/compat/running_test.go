@@ -24,22 +24,33 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	t.Parallel()
 	const first = withGreeting + "nodes: [{count: 1, gpus: {a100: 2}}]\n"
 	l := startOldLab(t, map[string]string{"lab.yaml": first, "greet": greeting("hello")})
+	const more = "nodes: [{count: 2, gpus: {a100: 2}}]\nusers: [alice, bob, zoe]\nconf: {slurm: {KillWait: 17}}\n"
+	second := l.write("second.yaml", withGreeting+more)
+	promisedChanges := l.old("apply", "--dry-run", "--json", "-f", second)
 
-	// Use.
-	l.assertWhole()
-	l.assertKeepsJSON("status", "--json", "--name", l.name)
+	// What the user has.
+	job := l.old("exec", "--", "sbatch", "--parsable", "--wait", "--gpus=a100:1", "--output=kept", "--wrap=greet")
+	running := l.old("exec", "--", "sbatch", "--parsable", "--no-requeue", "--wrap=touch began; until [ -e go ]; do sleep 0.1; done")
+	waiting := l.old("exec", "--", "sbatch", "--parsable", "--dependency=afterok:"+running, "--wrap=true")
+	l.old("exec", "--user", "root", "--", "sh", "-ec",
+		"sacctmgr -i add account mine; echo mine >/opt/mine; echo '# mine' >>/etc/slurm/slurm.conf; until [ -e began ]; do sleep 0.1; done")
+	_, promised := l.oldStatus()
 	l.assertKeepsJSON("list", "--json")
+	l.released.run(t, commandLimit, "node", "stop", "login", "--name", l.name)
+
+	l.killMigration()
+	l.migrate()
+	l.assertWhole()
+	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
+	assert.Equal(t, "RUNNING\nPENDING", l.exec("squeue", "-ho%T", "--sort=i"))
+	assert.Equal(t, "mine\n# mine\nmine", l.exec("sh", "-c", "cat /opt/mine; tail -n 1 /etc/slurm/slurm.conf; sacctmgr -nP show account mine format=account; touch go"))
+	assert.Equal(t, "hello from node1", l.exec("cat", "kept"))
+	accounted := func() bool {
+		return l.exec("sacct", "-nXP", "-o", "state", "-j", job+","+running+","+waiting) == "COMPLETED\nCOMPLETED\nCOMPLETED"
+	}
+	eventually(t, "the jobs' records", accounted)
 	l.do("up", "-f", filepath.Join(l.folder, "lab.yaml"))
 	assert.Equal(t, "no changes", l.do("apply", "-f", filepath.Join(l.folder, "lab.yaml")))
-	job := l.exec("sbatch", "--parsable", "--wait", "--gpus=a100:1", "--output=kept", "--wrap=greet")
-	assert.Equal(t, "hello from node1", l.exec("cat", "kept"))
-	accounted := func() bool { return l.exec("sacct", "-nXP", "-o", "state", "-j", job) == "COMPLETED" }
-	eventually(t, "the job's record", accounted)
-	page := l.do("logs", "--out", filepath.Join(l.folder, "evidence"))
-	assert.FileExists(t, page)
-	logs, err := filepath.Glob(filepath.Join(l.folder, "evidence/logs/*/slurmctld.log"))
-	require.NoError(t, err)
-	assert.NotEmpty(t, logs)
 
 	l.do("node", "add", "extra")
 	assert.Equal(t, "hello from extra", l.exec("srun", "--nodelist=extra", "greet"))
@@ -60,9 +71,11 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 
 	// Apply.
 	l.write("greet", greeting("welcome"))
-	second := l.write("second.yaml", withGreeting+"nodes: [{count: 2, gpus: {a100: 2}}]\nusers: [alice, bob, zoe]\nconf: {slurm: {KillWait: 17}}\n")
-	l.assertKeepsJSON("apply", "--dry-run", "--json", "-f", second, "--name", l.name)
-	l.do("apply", "-f", second)
+	assertKeepsKeys(t, "apply", []byte(promisedChanges), []byte(l.do("apply", "--dry-run", "--json", "-f", second)))
+	l.write("dump", "QOS - short:MaxWall=10\nCluster - lab\nParent - lab\nUser - alice\nUser - bob\nUser - zoe\n")
+	l.do("apply", "-f", l.write("all.yaml", withGreeting+more+"accounts: dump\nunix_groups: {club: [zoe]}\n"))
+	assert.Equal(t, "00:10:00", l.exec("sacctmgr", "-nP", "show", "qos", "short", "format=maxwall"))
+	assert.Contains(t, l.execAs("zoe", "srun", "id", "-Gn"), "club")
 	assertApplied := func() {
 		t.Helper()
 		assert.Regexp(t, `KillWait += 17 sec`, l.exec("scontrol", "show", "config"))
@@ -70,22 +83,6 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 		l.assertWhole()
 	}
 	assertApplied()
-
-	// Accounts need nothing of the image's scripts. Unix groups do.
-	secondText, err := os.ReadFile(second)
-	require.NoError(t, err)
-	l.write("dump", "QOS - short:MaxWall=10\nCluster - lab\nParent - lab\nUser - alice\nUser - bob\nUser - zoe\n")
-	assert.Contains(t, l.do("apply", "-f", l.write("dump.yaml", string(secondText)+"accounts: dump\n")), "accounts.qos.short.MaxWallDurationPerJob: (not set) -> 10")
-	assert.Equal(t, "00:10:00", l.exec("sacctmgr", "-nP", "show", "qos", "short", "format=maxwall"))
-	groups := l.write("groups.yaml", string(secondText)+"unix_groups: {club: [zoe]}\n")
-	if releaseHas("images/rootfs/usr/lib/slurmlab/install-groups") {
-		l.do("apply", "-f", groups)
-		assert.Contains(t, l.execAs("zoe", "srun", "id", "-Gn"), "club")
-	} else {
-		for _, command := range []string{"apply", "reset"} {
-			assert.Contains(t, l.refusal(command, "-f", groups), "unix_groups needs an image that this slurmlab has built")
-		}
-	}
 
 	// Restart.
 	for _, name := range []string{"node1", "node2", "login", "controller", "accounting"} {
@@ -120,9 +117,12 @@ func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
 	const file = "compact: true\nclock: true\nunix_groups: {club: [bob]}\nnodes: [{count: 1}]\n"
 	l := startOldLab(t, map[string]string{"lab.yaml": file})
 	job := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 6h")
-	eventually(t, "the job to start", func() bool { return l.exec("squeue", "-ho%T", "-j", job) == "RUNNING" })
+	eventually(t, "the job to start", func() bool { return l.old("exec", "--", "squeue", "-ho%T", "-j", job) == "RUNNING" })
+	_, promised := l.oldStatus()
 
-	l.assertKeepsJSON("status", "--json", "--name", l.name)
+	l.migrate()
+	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
+	l.exec("srun", "sh", "-c", "cmp /run/slurmlab/services/slurmd/run /usr/lib/slurmlab/services/slurmd/run")
 	assert.Equal(t, "no changes", l.do("apply", "-f", filepath.Join(l.folder, "lab.yaml")))
 	l.do("clock", "advance", "2h")
 	eventually(t, "the job's time limit", func() bool { return l.exec("sacct", "-nXP", "-o", "state", "-j", job) == "TIMEOUT" })
@@ -136,12 +136,19 @@ func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
 	l.remove()
 }
 
-func TestAReleasedAutoscalerGoesOn(t *testing.T) {
+func TestAReleasedAutoscalerIsReplaced(t *testing.T) {
 	t.Parallel()
 	const common = withGreeting + "accounting: false\n"
 	l := startOldLab(t, map[string]string{"lab.yaml": common + "nodes: [{count: 1, max: 2, idle: 1s}]\n", "greet": greeting("hello")})
-	old := l.status().Autoscaler
-	require.True(t, old.Running)
+	before, _ := l.oldStatus()
+	require.True(t, before.Autoscaler.Running)
+	l.released.run(t, commandLimit, "node", "pause", "login", "--name", l.name)
+	l.do("up")
+	assert.True(t, ended(before.Autoscaler.PID))
+	after := l.status()
+	assert.True(t, after.Autoscaler.Running)
+	assert.Contains(t, after.Containers, container{"login", "login", "paused"})
+	l.do("node", "resume", "login")
 	scalesUp := func(node, word string) {
 		t.Helper()
 		assert.Equal(t, word+" from "+node, l.exec("srun", "--nodelist="+node, "greet"))
@@ -150,7 +157,6 @@ func TestAReleasedAutoscalerGoesOn(t *testing.T) {
 
 	scalesUp("node2", "hello")
 	eventually(t, "node2 to go", func() bool { return !l.has("node2") })
-	assert.Equal(t, old, l.status().Autoscaler, "using the lab leaves its autoscaler alone")
 
 	l.do("node", "add", "extra")
 	assert.Equal(t, "hello from extra", l.exec("srun", "--nodelist=extra", "greet"))
@@ -168,7 +174,33 @@ func TestAReleasedAutoscalerGoesOn(t *testing.T) {
 
 	last := l.status().Autoscaler
 	l.remove()
-	eventually(t, "the autoscalers to end", func() bool { return ended(old.PID) && ended(last.PID) })
+	eventually(t, "the autoscaler to end", func() bool { return ended(last.PID) })
+}
+
+// The controller of dbc85cd has not yet saved all its files when it is killed.
+func TestAStoppedLabAndItsImageAreMigrated(t *testing.T) {
+	t.Parallel()
+	const small = "accounting: false\nnodes: [{count: 1}]\n"
+	l := startOldLab(t, map[string]string{"lab.yaml": small + "files: {/usr/local/bin/nvidia-smi: greet}\n", "greet": greeting("hello")})
+	for _, name := range []string{"node1", "login", "controller"} {
+		l.released.run(t, commandLimit, "node", "kill", name, "--name", l.name)
+	}
+	l.migrate()
+	assert.Equal(t, "hello from node1", l.exec("srun", "nvidia-smi"))
+	l.assertWhole()
+	l.remove()
+
+	prebuilt := small + "image: " + l.image + "\n"
+	project := l.t.TempDir()
+	l.current.run(t, commandLimit, "compose", "-f", l.write("compose-lab.yaml", prebuilt), "--out", project)
+	text, err := os.ReadFile(filepath.Join(project, "compose.yaml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "slurmlab:migrated-")
+
+	l.do("up", "-f", l.write("prebuilt.yaml", prebuilt+"compact: true\n"))
+	l.do("reset")
+	assert.Equal(t, "node1", l.exec("srun", "hostname"))
+	l.assertWhole()
 }
 
 // ended also holds for a zombie, which stays where PID 1 does not reap, as in some containers.

@@ -58,6 +58,17 @@ func onLabAsItIs(cmd *cobra.Command, act func(ctx context.Context, c *lab.Cluste
 }
 
 func attach(ctx context.Context, name string) (*lab.Cluster, error) {
+	c, err := attachAnyRelease(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.CheckCurrent(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func attachAnyRelease(ctx context.Context, name string) (*lab.Cluster, error) {
 	c, err := lab.Attach(ctx, name)
 	if errors.Is(err, lab.ErrNoLab) {
 		return nil, fmt.Errorf("%w; start it with `slurmlab up%s`, or see `slurmlab list`", err, nameOption(name))

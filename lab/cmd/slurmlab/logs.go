@@ -55,16 +55,27 @@ It also works on a lab that is dead, paused or stopped.`,
 		choice.Daemon = args[0]
 		return nil
 	}
-	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
+	name := nameFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		c, err := attachAnyRelease(ctx, *name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = c.Close() }()
 		if out == "" {
+			if err := c.CheckCurrent(); err != nil {
+				return err
+			}
 			return printLogs(ctx, c, choice, *following)
 		}
 		if err := c.SaveEvidence(ctx, out); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), filepath.Join(out, "report.html"))
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), filepath.Join(out, "report.html"))
 		return err
-	})
+	}
+	return cmd
 }
 
 func printLogs(ctx context.Context, c *lab.Cluster, choice follow.Choice, following bool) error {

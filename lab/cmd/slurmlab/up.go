@@ -91,12 +91,18 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 		return err
 	}
 	defer func() { _ = c.Close() }()
+	outdated := c.CheckCurrent() != nil
+	if outdated {
+		say("The lab %s is from an earlier slurmlab, and gets today's scripts.", name)
+	}
 	started, err := c.Repair(ctx)
 	if err != nil {
 		return err
 	}
 	if len(started) > 0 {
 		say("The lab %s is up again, with its jobs and files: started %s.", name, slurm.CompressHostList(started))
+	} else if outdated {
+		say("The lab %s is up to date, with its jobs and files.", name)
 	} else {
 		say("The lab %s is up already, and was left as it is.", name)
 	}

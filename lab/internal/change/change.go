@@ -49,6 +49,8 @@ type Hosts interface {
 	Remove(ctx context.Context, names ...string) error
 	RemoveContainers(ctx context.Context, unwanted func(name string) bool) error
 	RemoveAll(context.Context) error
+	MigrateImage(context.Context, plan.Image) (_ plan.Image, scripts []byte, err error)
+	MigrateContainer(ctx context.Context, h observed.Host, scripts []byte) error
 
 	Start(context.Context, observed.Host) error
 	Stop(context.Context, observed.Host) error
@@ -74,6 +76,7 @@ type Volume interface {
 	LatestSpecs(context.Context, []elastic.Launch) (map[string]config.NodeGroup, error)
 
 	Write(context.Context, *plan.Lab, ...plan.Host) error
+	WriteMigrated(context.Context, *plan.Lab) error
 	WriteHosts(context.Context, *plan.Lab, ...plan.Host) error
 	Forget(ctx context.Context, hosts ...string) error
 	Sync(context.Context, volume.Extent) error
@@ -92,7 +95,6 @@ type Volume interface {
 	DoWithoutController(ctx context.Context, node string) error
 	KeepPartitions(context.Context) error
 	MendState(ctx context.Context, host string)
-	ForgetFirstStart(context.Context, volume.Death) bool
 	PlaceGPUs(ctx context.Context, node string) error
 	LostJobs(ctx context.Context, node string, since map[string]time.Time) ([]string, error)
 	JudgeProgram(ctx context.Context, path string, replaced bool) (string, error)

@@ -15,13 +15,13 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/progress"
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
+	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/image"
 )
 
 var (
-	oldImage = plan.Image{ImageID: "old", SlurmVersion: "24.11.5", Layout: image.Layout}
-	newImage = plan.Image{ImageID: "new", SlurmVersion: "26.05.5", Layout: image.Layout}
+	oldImage = plan.Image{ImageID: "old", SlurmVersion: "24.11.5"}
+	newImage = plan.Image{ImageID: "new", SlurmVersion: "26.05.5"}
 )
 
 func configOf(nodes int, killWait string) config.Config {
@@ -63,13 +63,29 @@ func resetting(cfg config.Config) func(context.Context, Lab) error {
 	}
 }
 
-var upgrading = Upgrade{
+var upgrading = partOrWhole.On
+
+var partOrWhole = Upgrade{
 	To:    plan.Source{Slurm: "26.05"},
 	Image: func(context.Context, config.Config) (plan.Image, error) { return newImage, nil },
 	OpenTrial: func(*plan.Lab) (Lab, func() error, error) {
 		return emptyWorld().lab(), func() error { return nil }, nil
 	},
-}.On
+}
+
+// asReleased makes it a lab of an earlier release, with all but login upgraded.
+func asReleased(ctx context.Context, l Lab) error {
+	part := partOrWhole
+	part.Only = []plan.Role{plan.RoleAccounting, plan.RoleController, plan.RoleNode}
+	err := part.On(ctx, l)
+	l.Hosts.(fakeHosts).w.plan.Format = 2
+	return err
+}
+
+func repairing(ctx context.Context, l Lab) error {
+	_, err := Repair(ctx, l)
+	return err
+}
 
 // A procedure is one that can be cut short.
 type procedure struct {
@@ -90,6 +106,7 @@ var procedures = map[string]procedure{
 	"take a GPU":            {run: func(ctx context.Context, l Lab) error { return SetGPUTaken(ctx, l, "n1", 0, true) }},
 	"reset":                 {prepare: addExtra, run: resetting(configOf(3, "2"))},
 	"upgrade":               {run: upgrading, partWay: true},
+	"migrate":               {prepare: asReleased, run: repairing},
 	"refused upgrade":       {run: upgrading, refuses: newImage.ImageID, undoes: true},
 	"enforce limits": {undoes: true, run: func(ctx context.Context, l Lab) error {
 		return enforce(ctx, l, accounts.Enforcement{Associations: true}, accounts.Database{})
@@ -123,8 +140,12 @@ func (w *world) state(t *testing.T, when string) string {
 			}
 		}
 		images += " " + h.Name + ":" + h.ImageID
+		if w.plan.Former != "" {
+			require.True(t, w.hosts[h.Name].migrated, "%s: %s", when, h.Name)
+			require.True(t, w.plan.ImageOf(h.Role).Is(h.ImageID), "%s: %s", when, h.Name)
+		}
 	}
-	return fmt.Sprintln(settings, images, w.plan.TakenGPUs, w.data)
+	return fmt.Sprintln(w.plan.Format, settings, images, w.plan.TakenGPUs, w.data)
 }
 
 // cut runs work with one call failing, or with the process killed at that call.
@@ -158,7 +179,7 @@ func TestEveryProcedureSurvivesACutAtEveryStep(t *testing.T) {
 					}
 
 					// The repair is itself killed, at a step that moves on with each turn.
-					repair := func() error { _, err := Repair(ctx, w.lab()); return err }
+					repair := func() error { return repairing(ctx, w.lab()) }
 					_ = w.cut(1+at*7%23, true, repair)
 					require.NoError(t, repair(), when)
 					if now := w.state(t, when); now != after {
@@ -190,4 +211,22 @@ func TestResetFollowsAnotherProcesssUpgrade(t *testing.T) {
 	require.NoError(t, upgrading(t.Context(), w.lab()))
 	require.NoError(t, resetting(w.plan.Config)(t.Context(), early))
 	assert.Equal(t, newImage, w.plan.Image)
+}
+
+func TestOnlyRepairChangesAReleasedLab(t *testing.T) {
+	t.Setenv("SLURMLAB_CACHE", t.TempDir())
+	ctx, w := t.Context(), procedure{prepare: asReleased}.world(t)
+	require.ErrorIs(t, addExtra(ctx, w.lab()), plan.ErrOutdated)
+	require.ErrorIs(t, resetting(w.plan.Config)(ctx, w.lab()), plan.ErrOutdated)
+
+	w.note = observed.Change{Kind: observed.Apply}
+	require.ErrorContains(t, repairing(ctx, w.lab()), "with `up` of that release")
+	assert.False(t, w.hosts[plan.Login].migrated)
+
+	w.note = observed.Change{}
+	require.NoError(t, repairing(ctx, w.lab()))
+	node := w.hosts["n1"]
+	require.NoError(t, upgrading(ctx, w.lab()))
+	assert.Nil(t, w.plan.Upgrade)
+	assert.Same(t, node, w.hosts["n1"], "a node that had been upgraded was replaced again")
 }

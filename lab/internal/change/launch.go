@@ -111,11 +111,7 @@ func awaitStarted(ctx context.Context, l Lab, p *plan.Lab, host string, daemons 
 				return err
 			}
 		}
-		err := l.Watch.AwaitServing(ctx, p, host, daemon)
-		if death, died := errors.AsType[volume.Death](err); died && l.Volume.ForgetFirstStart(ctx, death) {
-			return startDaemons(ctx, l, p, host, daemons...)
-		}
-		if err != nil {
+		if err := l.Watch.AwaitServing(ctx, p, host, daemon); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,16 @@ import (
 
 // Locked runs work on what the lab has stored, while no other process of this user can change the lab.
 func Locked(ctx context.Context, l Lab, work func(observed.Stored) error) error {
+	return lockedAsItIs(ctx, l, func(stored observed.Stored) error {
+		if err := stored.Plan.CheckCurrent(); err != nil {
+			return err
+		}
+		return work(stored)
+	})
+}
+
+// lockedAsItIs is Locked for a lab that may yet have to be migrated.
+func lockedAsItIs(ctx context.Context, l Lab, work func(observed.Stored) error) error {
 	unlock, err := l.Volume.Lock(ctx)
 	if err != nil {
 		return err

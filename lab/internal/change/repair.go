@@ -24,7 +24,10 @@ func Repair(ctx context.Context, l Lab) (started []string, err error) {
 	if unlock(); err != nil {
 		return nil, err
 	}
-	err = Locked(ctx, l, func(stored observed.Stored) error {
+	err = lockedAsItIs(ctx, l, func(stored observed.Stored) (err error) {
+		if stored.Plan, err = migrate(ctx, l, stored); err != nil {
+			return err
+		}
 		ctx, cancel := context.WithTimeout(ctx, labLimit(stored.Plan))
 		defer cancel()
 		if kind := stored.Unfinished.Kind; kind != "" && kind != observed.Reset {

@@ -127,9 +127,6 @@ func (u *upgrader) checkTarget(p *plan.Lab) error {
 	if p.Upgrade != nil && p.Upgrade.Image.ImageID != to.ImageID {
 		return update.Refuse("another upgrade has begun: " + upgrade.Describe(p))
 	}
-	if to.Layout < p.Layout {
-		return update.Refuse("the new image is from an earlier slurmlab than the lab's: build it again")
-	}
 	if err := upgrade.CheckJump(p.SlurmVersion, to.SlurmVersion); err != nil {
 		return update.Refuse(err.Error())
 	}

@@ -48,6 +48,8 @@ type world struct {
 type host struct {
 	observed.Host
 	version string
+	// migrated is set once it has been given today's scripts.
+	migrated bool
 	// files is the plan that it last took, and started the one with which each running daemon began.
 	files   *plan.Lab
 	started map[string]*plan.Lab
@@ -174,6 +176,14 @@ func (f fakeHosts) Stop(_ context.Context, h observed.Host) error {
 	return f.w.do(func() { f.w.hosts[h.Name].State = observed.Stopped })
 }
 
+func (f fakeHosts) MigrateImage(_ context.Context, old plan.Image) (plan.Image, []byte, error) {
+	return plan.Image{ImageID: old.ImageID + "+", SlurmVersion: old.SlurmVersion, Former: old.ImageID}, []byte(old.SlurmVersion), f.w.do(func() {})
+}
+
+func (f fakeHosts) MigrateContainer(_ context.Context, h observed.Host, scripts []byte) error {
+	return f.w.do(func() { f.w.hosts[h.Name].migrated = f.w.hosts[h.Name].version == string(scripts) })
+}
+
 type fakeVolume struct {
 	Volume
 	w *world
@@ -182,7 +192,6 @@ type fakeVolume struct {
 func (fakeVolume) Lock(context.Context) (func(), error)                   { return func() {}, nil }
 func (fakeVolume) Busy() local.Lease                                      { return "busy" }
 func (fakeVolume) Autoscaler() local.Lease                                { return "autoscaler" }
-func (fakeVolume) ForgetFirstStart(context.Context, volume.Death) bool    { return false }
 func (fakeVolume) LoadDatabase(context.Context, *plan.Lab) error          { return nil }
 func (fakeVolume) DoWithoutController(context.Context, string) error      { return nil }
 func (fakeVolume) AddEvent(context.Context, string, string, string) error { return nil }
@@ -235,6 +244,8 @@ func (f fakeVolume) Write(ctx context.Context, p *plan.Lab, hosts ...plan.Host) 
 	}
 	return f.w.do(func() { f.w.plan = p.Clone() })
 }
+
+func (f fakeVolume) WriteMigrated(ctx context.Context, p *plan.Lab) error { return f.Write(ctx, p) }
 
 func (f fakeVolume) WriteHosts(_ context.Context, _ *plan.Lab, hosts ...plan.Host) error {
 	return f.w.do(func() {

@@ -11,7 +11,6 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -88,10 +87,10 @@ func (j Job) Output(ctx context.Context) (string, error) {
 	if info.Stdout == "" {
 		return "", fmt.Errorf("job %s is not a batch job, and has no output file", j.id)
 	}
-	data, err := j.lab.Hosts.RootOn(ctx, plan.Login, session.ReadCommand(info.Stdout)...)
+	data, err := j.lab.Hosts.RootOn(ctx, plan.Login, "cat", "--", info.Stdout)
 	if err != nil && len(info.Nodes) > 0 {
 		// The file may lie outside the shared folders.
-		if own, err := j.lab.Hosts.RootOn(ctx, info.Fields.Get("BatchHost"), session.ReadCommand(info.Stdout)...); err == nil {
+		if own, err := j.lab.Hosts.RootOn(ctx, info.Fields.Get("BatchHost"), "cat", "--", info.Stdout); err == nil {
 			return string(own), nil
 		}
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -20,9 +19,6 @@ type Database struct {
 
 // StartFrom has a new lab take the place of the dump's cluster.
 func (p *Lab) StartFrom(path string, contents sqldump.Contents) error {
-	if p.Layout < 2 {
-		return errors.New("that needs an image that this slurmlab has built, and the lab's is older")
-	}
 	var users slurm.Conf
 	users.Overlay(p.Config.Conf.Slurm)
 	cluster, err := contents.Cluster(users.Get("ClusterName"))

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,12 +47,4 @@ func (p *Lab) groupsFile() string {
 		fmt.Fprintf(&text, "%s:%d:%s\n", name, id, strings.Join(slices.Sorted(slices.Values(p.Config.UnixGroups[name])), ","))
 	}
 	return text.String()
-}
-
-// CheckGroups refuses Unix groups where the image's scripts would pass them over.
-func (p *Lab) CheckGroups() error {
-	if len(p.Config.UnixGroups) > 0 && p.Layout < 2 {
-		return errors.New("unix_groups needs an image that this slurmlab has built, and the lab's is older: start a new lab, with no older image")
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -14,9 +15,11 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-// newestFormat numbers the form of lab.json. A lab keeps the format that it began with,
-// because an autoscaler of that release may still be reading it.
-const newestFormat = 2
+// newestFormat numbers the form of lab.json, and with it the scripts in the lab's containers. A lab of an earlier one is migrated.
+const newestFormat = 3
+
+// ErrOutdated is lab.ErrOutdated.
+var ErrOutdated = errors.New("the lab is from an earlier slurmlab")
 
 // A Lab is the plan of one lab: a resolved Config with the choices made for it. It is stored in the lab
 // as lab.json, so that any process can attach. Treat a shared one as read-only, and change a Clone.
@@ -60,8 +63,8 @@ type Lab struct {
 type Image struct {
 	ImageID      string `json:"image"`
 	SlurmVersion string `json:"slurm_version"`
-	// Layout says which scripts the image has, and so what the lab can do. Format 1 leaves it out, and means 1.
-	Layout int `json:"layout,omitempty"`
+	// Former is the ID of the image that it was migrated from. For the engine, containers made before that still have it.
+	Former string `json:"former,omitempty"`
 }
 
 // KeptHardware is that of a node that was in use when Apply changed its group's. slurm.conf goes on describing the node
@@ -117,6 +120,21 @@ func Parse(data []byte) (*Lab, error) {
 	return p, nil
 }
 
+// CheckCurrent fails for a lab that is yet to be migrated. A plan that has not been read has no format.
+func (p *Lab) CheckCurrent() error {
+	if p.Format == 0 || p.Format == newestFormat {
+		return nil
+	}
+	return fmt.Errorf("%w: run `slurmlab up --name %s`, which brings it up to date with its jobs and files", ErrOutdated, p.Name)
+}
+
+// Migrated returns a copy in today's format.
+func (p *Lab) Migrated() *Lab {
+	next := p.Clone()
+	next.Format = newestFormat
+	return next
+}
+
 // Clone returns a copy that may be changed.
 func (p *Lab) Clone() *Lab {
 	clone, _ := config.Clone(p) // It has only plain data.
@@ -130,8 +148,6 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "it is part-way through an upgrade"
 	case !slices.Equal(p.Config.HostMounts, old.Config.HostMounts):
 		return "the read-only mounts of the host differ"
-	case len(old.Config.HostFolders) > 0 && old.Layout < 2:
-		return "a folder of the host is shared, and the scripts of the lab's image, from an earlier slurmlab, would empty it"
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
 	case !reflect.DeepEqual(p.Rootless, old.Rootless):
@@ -158,7 +174,7 @@ func (p *Lab) Unlike(old *Lab) string {
 
 // Follow makes p the plan that a Reset of old leads to, with the old addresses for the nodes that both have.
 func (p *Lab) Follow(old *Lab) error {
-	p.Format, p.Generation, p.Published = old.Format, old.Generation+1, old.Published
+	p.Generation, p.Published = old.Generation+1, old.Published
 	p.NamesGateway = old.NamesGateway
 	for _, name := range append(p.DeclaredNodes(), p.packNames()...) {
 		if address := old.Addresses[name]; address.IsValid() {
@@ -170,3 +186,6 @@ func (p *Lab) Follow(old *Lab) error {
 
 // Version is that of the image's Slurm.
 func (i Image) Version() slurm.Version { return slurm.VersionOf(i.SlurmVersion) }
+
+// Is reports whether a container with that image ID runs this image.
+func (i Image) Is(id string) bool { return id == i.ImageID || id != "" && id == i.Former }

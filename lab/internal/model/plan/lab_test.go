@@ -35,7 +35,7 @@ func planOf(t *testing.T, cfg config.Config) *Lab {
 	t.Helper()
 	resolved, err := cfg.Resolve()
 	require.NoError(t, err)
-	p := New(resolved, Choices{Name: "lab", ID: "id", Image: Image{ImageID: "image", SlurmVersion: "26.05.5", Layout: 2}, TimeScale: 1})
+	p := New(resolved, Choices{Name: "lab", ID: "id", Image: Image{ImageID: "image", SlurmVersion: "26.05.5"}, TimeScale: 1})
 	require.NoError(t, p.Place(netip.PrefixFrom(netip.MustParseAddr("10.208.0.0"), p.SubnetBits())))
 	return p
 }
@@ -89,25 +89,18 @@ func TestUsersKeepTheirIDs(t *testing.T) {
 
 func TestFollow(t *testing.T) {
 	old := planOf(t, config.Config{Nodes: []config.NodeGroup{{Name: "a"}, {Name: "b"}}})
-	old.Format = 1
 	next := planOf(t, config.Config{Nodes: []config.NodeGroup{{Name: "b"}}})
 	clear(next.Addresses)
 	require.NoError(t, next.Follow(old))
 	assert.Equal(t, old.Addresses["b1"], next.Addresses["b1"])
-	assert.Equal(t, []int{1, 1}, []int{next.Generation, next.Format})
+	assert.Equal(t, 1, next.Generation)
 	assert.Empty(t, next.Unlike(old))
 	assert.Equal(t, "rest differs", planOf(t, config.Config{REST: true}).Unlike(old))
 }
 
-func TestOnlyScriptsThatSpareHostFoldersMayReset(t *testing.T) {
+func TestResetKeepsTheHostFolders(t *testing.T) {
 	sharing := func(folders ...string) *Lab { return planOf(t, config.Config{HostFolders: folders}) }
 	assert.Empty(t, sharing("/a", "/b").Unlike(sharing("/b", "/a")))
 	assert.Contains(t, sharing().Unlike(sharing("/a")), "folders of the host differ")
 	assert.Contains(t, sharing("/a").Unlike(sharing()), "folders of the host differ")
-
-	for _, layout := range []int{0, 1} {
-		released := sharing("/a")
-		released.Layout = layout
-		assert.Contains(t, sharing("/a").Unlike(released), "would empty it")
-	}
 }

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -118,14 +116,11 @@ const (
 	mostNodesOnFUSE = 300
 )
 
-// Fits refuses a lab that its image could not make, or whose packed nodes the engine could not hold.
+// Fits refuses a lab that a rootless engine could not make, or whose packed nodes the engine could not hold.
 // It counts the nodes that are always up.
 func (p *Lab) Fits(info platform.Engine) error {
-	if err := cmp.Or(p.CheckGroups(), p.fitsRootless(info)); err != nil || p.packedNodes() == 0 {
+	if err := p.fitsRootless(info); err != nil || p.packedNodes() == 0 {
 		return err
-	}
-	if p.Layout < 2 {
-		return errors.New("per_container and compact need an image that this slurmlab has built, and the lab's is older")
 	}
 	nodes, packed := 0, 0
 	needed := servicesMiB

@@ -65,9 +65,6 @@ func TestFits(t *testing.T) {
 	assert.ErrorContains(t, large(1000).Fits(roomy), "would hold 1000 nodes")
 	assert.Regexp(t, `1000 nodes need about 9\d\d\d MiB.* has 2048 MiB`, large(250).Fits(platform.Engine{Memory: 2 << 30}))
 	assert.Regexp(t, `need about 22000 threads.* is 20000`, large(250).Fits(platform.Engine{Memory: 16 << 30, MaxThreads: 20000}))
-	old := large(250)
-	old.Layout = 0
-	assert.ErrorContains(t, old.Fits(roomy), "is older")
 }
 
 var write = flag.Bool("write", false, "write the image's default plan again")

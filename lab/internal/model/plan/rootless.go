@@ -72,9 +72,6 @@ func (p *Lab) fitsRootless(info platform.Engine) error {
 	if !info.Rootless {
 		return nil
 	}
-	if p.Layout < 2 {
-		return errors.New("a rootless engine needs an image that this slurmlab has built, and the lab's is older")
-	}
 	if strings.Contains(strings.ToLower(p.SlurmSettings().Get("SwitchType")), "nvidia_imex") {
 		return errors.New("switch/nvidia_imex makes a device for each job, which no rootless engine allows: use an engine that runs as root")
 	}

@@ -17,7 +17,7 @@ func planOn(t *testing.T, on platform.Engine, given config.Config) *Lab {
 	t.Helper()
 	cfg, err := given.Resolve()
 	require.NoError(t, err)
-	p := New(cfg, Choices{Image: Image{SlurmVersion: "26.05.5", Layout: 2}, TimeScale: 1, Engine: on, UID: 1234, GID: 56})
+	p := New(cfg, Choices{Image: Image{SlurmVersion: "26.05.5"}, TimeScale: 1, Engine: on, UID: 1234, GID: 56})
 	require.NoError(t, p.Place(netip.MustParsePrefix("10.208.0.0/22")))
 	return p
 }

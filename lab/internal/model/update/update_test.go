@@ -25,7 +25,7 @@ func healthy(t *testing.T) Found { return healthyLab(t, baseConfig()) }
 func healthyLab(t *testing.T, cfg config.Config) Found {
 	cfg, err := cfg.Resolve()
 	require.NoError(t, err)
-	p := plan.New(cfg, plan.Choices{Image: plan.Image{SlurmVersion: "26.05.5", Layout: 2}, TimeScale: 1})
+	p := plan.New(cfg, plan.Choices{Image: plan.Image{SlurmVersion: "26.05.5"}, TimeScale: 1})
 	require.NoError(t, p.Place(netip.MustParsePrefix("10.208.0.0/22")))
 	found := Found{
 		Lab:   observed.Lab{Stored: observed.Stored{Plan: p}, Hosts: map[string]observed.Host{}, Nodes: map[string]slurm.Node{}},

@@ -26,10 +26,10 @@ type Round struct {
 // NextRound remembers nothing, so any process can go on from any point. jobs must have been read after found:
 // a job may start up to the moment of the drain.
 func NextRound(found observed.Lab, jobs []update.Job) (r Round) {
-	imageID := found.Plan.ImageOf(plan.RoleNode).ImageID
+	image := found.Plan.ImageOf(plan.RoleNode)
 	byContainer, isOld := map[string][]string{}, map[string]bool{}
 	for _, name := range HostsOf(found, plan.RoleNode) {
-		if h := found.Hosts[name]; h.ImageID != imageID {
+		if h := found.Hosts[name]; !image.Is(h.ImageID) {
 			byContainer[h.Container], isOld[name] = append(byContainer[h.Container], name), true
 			r.Old = append(r.Old, name)
 		}

@@ -154,3 +154,9 @@ func (e *Engine) Archive(ctx context.Context, id, path string) (io.ReadCloser, e
 	result, err := e.api.CopyFromContainer(ctx, id, client.CopyFromContainerOptions{SourcePath: path})
 	return result.Content, err
 }
+
+// Unpack extracts a tar stream at the root of a container, which need not be running.
+func (e *Engine) Unpack(ctx context.Context, id string, archive io.Reader) error {
+	_, err := e.api.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: "/", Content: archive})
+	return err
+}

@@ -37,6 +37,11 @@ func (e *Engine) StartVisitorWith(ctx context.Context, image string, labels plat
 	return e.startVisitor(ctx, image, labels, &container.HostConfig{Mounts: mountsOf([]platform.Mount{m})}, life)
 }
 
+// Hold makes a visitor that never starts. Its files can be read, and no prune takes its image.
+func (e *Engine) Hold(ctx context.Context, image string, labels platform.Labels) (id string, err error) {
+	return e.createVisitor(ctx, image, labels, &container.HostConfig{}, 0)
+}
+
 func (e *Engine) startVisitor(ctx context.Context, image string, labels platform.Labels, host *container.HostConfig, life time.Duration) (string, error) {
 	id, err := e.createVisitor(ctx, image, labels, host, life)
 	if err != nil {

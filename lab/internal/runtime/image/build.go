@@ -100,7 +100,7 @@ func (b *builder) buildLayers(ctx context.Context, c BuildContext) (Image, error
 	}
 	// A Dockerfile cannot put what it found in a label, so a second build adds the label and the tag.
 	id, err = b.run(ctx, dockerfile("FROM "+id), engine.ImageBuild{Tag: c.Tag, Labels: map[string]string{versionLabel: version}})
-	return Image{Ref: c.Tag, ID: id, SlurmVersion: version, Layout: Layout}, err
+	return Image{Ref: c.Tag, ID: id, SlurmVersion: version}, err
 }
 
 func dockerfile(lines ...string) []File {

@@ -16,8 +16,8 @@ import (
 const (
 	// Label is on every image that the lab builds. On a lab image its value is Layout.
 	Label = "slurmlab.image"
-	// Layout numbers the set of scripts in an image. The Dockerfile has the same number, and the library runs every earlier one.
-	Layout = 2
+	// Layout numbers the set of scripts in an image. The Dockerfile has the same number, and an image of an earlier one is migrated.
+	Layout = 3
 
 	versionLabel = "slurmlab.slurm"
 	// baseLayout is the value of Label on a bare Debian base.
@@ -30,7 +30,10 @@ type Image struct {
 	ID  string
 	// SlurmVersion is the full version, such as "26.05.5".
 	SlurmVersion string
-	Layout       int
+	// Former is the ID of the image from which it has just been migrated.
+	Former string
+
+	outdated bool
 }
 
 // Find looks for the image of a Spec on the engine. It never pulls or builds.
@@ -90,7 +93,7 @@ func find(ctx context.Context, e *engine.Engine, ref string) (Image, bool, error
 	if err != nil {
 		return Image{}, false, err
 	}
-	return Image{Ref: ref, ID: found.ID, SlurmVersion: found.Labels[versionLabel], Layout: layout}, true, nil
+	return Image{Ref: ref, ID: found.ID, SlurmVersion: found.Labels[versionLabel], outdated: layout < Layout}, true, nil
 }
 
 func readLayout(ref, label string) (int, error) {
@@ -117,6 +120,9 @@ func (b *builder) prebuilt(ctx context.Context, ref string) (Image, error) {
 	}
 	if err == nil && image.SlurmVersion == "" {
 		image.SlurmVersion, err = b.readVersion(ctx, image.ID)
+	}
+	if err == nil && image.outdated {
+		return b.migrate(ctx, image)
 	}
 	return image, err
 }

@@ -99,7 +99,7 @@ func TestManyCallersBuildOnce(t *testing.T) {
 
 	builds := 0
 	for i, image := range images {
-		assert.Equal(t, Image{Ref: c.Tag, ID: images[0].ID, SlurmVersion: under.SlurmVersion, Layout: Layout}, image)
+		assert.Equal(t, Image{Ref: c.Tag, ID: images[0].ID, SlurmVersion: under.SlurmVersion}, image)
 		builds += strings.Count(progress[i].String(), "building")
 	}
 	assert.Equal(t, 1, builds)

@@ -82,7 +82,7 @@ func (b *builder) ensureLayer(ctx context.Context, spec platform.Image, c BuildC
 	log := layerLog{layer: layer, say: b.say}
 	id, err := b.run(ctx, withLayer(layer, dockerfile("FROM "+under.ID)), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: log.read})
 	if err == nil {
-		return Image{Ref: c.Tag, ID: id, SlurmVersion: under.SlurmVersion, Layout: under.Layout}, nil
+		return Image{Ref: c.Tag, ID: id, SlurmVersion: under.SlurmVersion}, nil
 	}
 	if log.copied != "" {
 		b.removeStep(ctx, log.copied)

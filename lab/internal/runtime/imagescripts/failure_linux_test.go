@@ -95,20 +95,14 @@ func TestAnUnknownVerbFails(t *testing.T) {
 		"volume/plan/common/settings": "", "volume/plan/hosts/n1/settings": "DAEMONS=(slurmd) PACKED=true",
 	})
 	require.NoError(t, exec.CommandContext(im.ctx, "mkfifo", im.lib+"/../run/slurmlab/services/slurmd/supervise/control").Run())
-	scripts := []string{"pack", "daemon", "sync", "clock", "boot", "session"}
-	for _, name := range []string{"copies.sh", "halted.sh", "database.sh"} {
-		text, err := os.ReadFile("../volume/scripts/" + name)
-		require.NoError(t, err)
-		im.put(t, map[string]string{"lib/" + name: "#!/bin/bash\n" + strings.ReplaceAll(string(text), "/usr/lib/slurmlab", im.lib)})
-		scripts = append(scripts, name)
-	}
-	for _, script := range scripts {
+	for _, script := range []string{"pack", "daemon", "sync", "clock", "boot", "session", "call", "call copies", "call halted", "call database"} {
 		t.Run(script, func(t *testing.T) {
 			im := im
 			var cancel context.CancelFunc
 			im.ctx, cancel = context.WithTimeout(t.Context(), 20*time.Second)
 			defer cancel()
-			cmd := im.command(script, "frob", "slurmd")
+			words := strings.Fields(script + " frob slurmd")
+			cmd := im.command(words[0], words[1:]...)
 			cmd.Env = []string{"HOSTNAME=n1", "PATH=" + im.lib + "/../bin:" + os.Getenv("PATH")}
 			cmd.Stdin = strings.NewReader("\x00\x00\x00\x0d" + "\x00\x00\x00\x04frob" + "\x00\x00\x00\x011") // for session
 			out, err := cmd.CombinedOutput()

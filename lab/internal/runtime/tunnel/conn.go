@@ -4,7 +4,6 @@ package tunnel
 import (
 	"bufio"
 	"context"
-	_ "embed"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -20,16 +19,12 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
-
-// The relay travels with each call, so that a lab with an older image has it too.
-//
-//go:embed relay.pl
-var relay string
 
 // Command is the far end of a connection, to be run on that host.
 func Command(host string, port int) []string {
-	return []string{"perl", "-e", relay, "--", host, strconv.Itoa(port)}
+	return []string{plan.ScriptDir + "/relay", host, strconv.Itoa(port)}
 }
 
 // A Process is a running Command. Writing to it feeds its standard input.

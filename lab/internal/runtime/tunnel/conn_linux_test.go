@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -38,6 +39,9 @@ func (p *localProcess) CopyOutput(stdout, _ io.Writer) error {
 }
 
 func start(t *testing.T, argv ...string) *localProcess {
+	if strings.HasSuffix(argv[0], "/relay") {
+		argv = append([]string{"perl", "../../../../images/rootfs" + argv[0]}, argv[1:]...)
+	}
 	p := &localProcess{cmd: exec.Command(argv[0], argv[1:]...), ended: make(chan struct{})}
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.WriteCloser, _ = p.cmd.StdinPipe()

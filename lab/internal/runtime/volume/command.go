@@ -156,18 +156,11 @@ func (c *Command) Signal(signal syscall.Signal) error {
 	if signal == syscall.SIGINT || signal == syscall.SIGQUIT {
 		signal = -signal // Perl's kill takes that for the group.
 	}
-	// The script of an older image waits for ever for a command that a restart has ended.
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer context.AfterFunc(c.running, cancel)()
 	patience := fmt.Sprint(local.Stretch(10 * time.Second).Seconds())
-	_, err := c.hosts.RootOn(ctx, c.Host, plan.ScriptDir+"/signal", c.token, strconv.Itoa(int(signal)), patience)
+	_, err := c.hosts.RootOn(c.ctx, c.Host, plan.ScriptDir+"/signal", c.token, strconv.Itoa(int(signal)), patience)
 	const hasEnded = 3
 	if exit, ok := errors.AsType[*hosts.ExitError](err); ok && exit.Code == hasEnded {
 		return os.ErrProcessDone
-	}
-	if errors.Is(err, context.Canceled) && c.ctx.Err() == nil {
-		return nil // The command ended meanwhile, most likely by this signal.
 	}
 	return err
 }

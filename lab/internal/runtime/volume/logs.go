@@ -9,7 +9,6 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 )
 
 // LogsDir has a folder for each host, or for each launch of a node.
@@ -17,7 +16,7 @@ const LogsDir = plan.DataDir + "/logs"
 
 // Log returns a whole log. Its path starts at LogsDir.
 func (s *Volume) Log(ctx context.Context, path string) ([]byte, error) {
-	return s.hosts.Query(ctx, nil, session.ReadCommand(LogsDir+"/"+path)...)
+	return s.hosts.Query(ctx, nil, "cat", LogsDir+"/"+path)
 }
 
 // LogEnd returns the last lines of a log, or nothing.

@@ -19,7 +19,6 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts"
-	"github.com/slurmlab/slurmlab/lab/internal/runtime/hosts/session"
 )
 
 // PlanFile is where the plan itself is stored.
@@ -66,10 +65,10 @@ func (s *Volume) wrote(p *plan.Lab) {
 	s.known = known{plan: p, writes: s.known.writes + 1}
 }
 
-// Read returns the plan and the unfinished change, also when every container is stopped.
+// Read returns the plan and the unfinished change, also when every container is stopped or the lab is yet to be migrated.
 func (s *Volume) Read(ctx context.Context) (observed.Stored, error) {
 	stored, err := s.read(ctx, "")
-	if !errors.Is(err, hosts.ErrAllStopped) {
+	if !errors.Is(err, hosts.ErrAllStopped) && !errors.Is(err, plan.ErrOutdated) && !lacksScript(err) {
 		return stored, err
 	}
 	before := s.lastKnown()
@@ -129,7 +128,7 @@ func (s *Volume) take(before known, stamp string, description []byte) (*plan.Lab
 
 // readFile reads a file of the volume, also when every container is stopped.
 func (s *Volume) readFile(ctx context.Context, path string) ([]byte, error) {
-	data, err := s.hosts.Query(ctx, nil, session.ReadCommand(path)...)
+	data, err := s.hosts.Query(ctx, nil, "cat", path)
 	if errors.Is(err, hosts.ErrAllStopped) {
 		return s.copyOut(ctx, path)
 	}
@@ -165,6 +164,25 @@ func (s *Volume) Write(ctx context.Context, p *plan.Lab, hosts ...plan.Host) err
 	}
 	s.wrote(p)
 	return nil
+}
+
+// WriteMigrated is Write through a container of p's image, so that none of the lab's need run.
+func (s *Volume) WriteMigrated(ctx context.Context, p *plan.Lab) error {
+	files := filetree.Tree{}
+	files.Graft("plan/common", p.CommonFiles())
+	archive, err := files.Tar()
+	if err != nil {
+		return err
+	}
+	visitor, err := s.hosts.VisitVolume(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer visitor.Close(ctx)
+	if _, err = visitor.Run(ctx, archive, plan.ScriptDir+"/take-plan", "plan/common"); err == nil {
+		s.wrote(p)
+	}
+	return err
 }
 
 // WriteHosts is Write for a plan that is stored already.

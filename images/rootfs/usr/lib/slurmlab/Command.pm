@@ -51,7 +51,6 @@ sub become {
 sub may_write {
     my ($program, @words) = @_;
     return 0 if $program =~ /^(cat|sacct|sinfo|squeue|scancel|sdiag|sshare|sprio|sreport|sstat)\z/;
-    return scalar grep { !/^(if|bs|status)=/ } @words if $program eq 'dd';
     # Both take their verbs in any case, cut short, or from their input.
     my $verb = { scontrol => 'write', sacctmgr => 'dump' }->{$program} or return 1;
     my $has_input = -f STDIN ? -s _ : !-c _ || -t STDIN;

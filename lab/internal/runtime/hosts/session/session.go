@@ -117,9 +117,6 @@ func (s *Session) Run(ctx context.Context, request Request) (Result, error) {
 	return result, ctx.Err()
 }
 
-// ReadCommand prints a file. It is not cat, which may enlarge its pipe: the script of an older image then loses output.
-func ReadCommand(path string) []string { return []string{"dd", "if=" + path, "bs=64K", "status=none"} }
-
 // SplitEnv takes "env NAME=value" off the front of a command, which saves a program's start in every poll.
 func SplitEnv(command []string) (env, argv []string) {
 	if len(command) > 2 && command[0] == "env" && strings.Index(command[1], "=") > 0 && command[1][0] != '-' && !strings.Contains(command[2], "=") {

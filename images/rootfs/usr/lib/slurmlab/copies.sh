@@ -2,7 +2,6 @@
 # copies save FOLDER... | restore 'HOST...' FOLDER... | drop: the copies from which a failed upgrade goes back.
 # Each verb can be cut short and run again.
 set -eu
-. /usr/lib/slurmlab/common.sh
 copies=$DATA/before-upgrade n=0
 case $1 in
 save)

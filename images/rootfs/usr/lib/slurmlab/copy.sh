@@ -1,4 +1,26 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # call sets $verb.
+# The two ends of "slurmlab cp". Each first clears what killed copies left. A stage is locked while its copy lives.
+# Its link "beside" leads to the folder that has the copy's draft.
+discard() {
+	for each in "$1/beside/.${1##*/}" "$1"; do chmod -R u+rwX -- "$each"; rm -rf -- "$each"; done
+} 2>/dev/null
+# Until descriptor 8 is closed, no other copy makes a stage or looks for one.
+exec 8</tmp && flock -w 60 8 || exit
+for left in /tmp/slurmlab-cp.??????????; do
+	[[ -d $left ]] && flock -n "$left/" true 2>/dev/null && discard "$left"
+done
+
+# copy-out PATH: writes a file or folder as a tar archive whose members begin with "item". PATH itself may be a link.
+if [[ $verb == copy-out ]]; then
+	exec 8<&-
+	source=$(realpath -e -- "$1" 2>&1) || { echo "${source##*: }" >&2 && exit 1; }
+	if [[ -d $source ]]; then folder=$source name=. rename='s,^\.,item,S'; else folder=${source%/*}/ name=${source##*/} rename='s,.*,item,S'; fi
+	tar --create --format=posix --hard-dereference --no-unquote --warning=no-file-changed --transform="$rename" --directory="$folder" --add-file="$name"
+	# 1 is for a file that changed meanwhile, as a log does.
+	(($? <= 1))
+	exit
+fi
+
 # copy-in TARGET NAME: puts "item" from a tar archive at TARGET, or at NAME in it if that is a folder.
 # It touches nothing there until it has the archive's last member, "whole".
 fail() { echo "$1" >&2 && exit 1; }

@@ -2,7 +2,6 @@
 # database load NAME | finish NAME CLUSTER PROTOCOL COMPACT: starts the lab's accounting from a site's SQL dump.
 set -eu
 [[ $1 == @(load|finish) ]] || { echo "database: no verb $1" >&2 && exit 1; }
-. /usr/lib/slurmlab/common.sh
 # In binary mode the client runs none of its own commands, such as "system", for a line of the dump.
 sql() { mariadb --no-defaults --skip-ssl --socket=/run/mysqld/mysqld.sock --binary-mode --local-infile=0 --max-allowed-packet=1G -N "$@"; }
 quoted() { printf "\`%s\`" "${1//\`/\`\`}"; }

@@ -1,0 +1,62 @@
+package image
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+)
+
+const (
+	// MigrationArchive, in a migrated image, is unpacked at the root of a container of the former one.
+	// That then migrates itself as it next boots, or when it runs MigrationScript with the argument "live".
+	MigrationArchive = migrationFolder + ".tar"
+	// MigrationScript comes with MigrationArchive.
+	MigrationScript = migrationFolder + "/migrate"
+
+	migrationFolder = "/usr/lib/slurmlab-new"
+)
+
+//go:embed migrate.sh
+var migrationScript []byte
+
+// Migrate returns an image that has today's scripts, and all else from the one with that ID.
+func Migrate(ctx context.Context, e *engine.Engine, id string) (Image, error) {
+	return (&builder{engine: e, progress: io.Discard}).migrate(ctx, Image{Ref: id, ID: id})
+}
+
+func (b *builder) migrate(ctx context.Context, old Image) (Image, error) {
+	files, err := embeddedFiles()
+	if err != nil {
+		return Image{}, err
+	}
+	c := BuildContext{Files: dockerfile("FROM "+old.ID, "COPY new/ "+migrationFolder+"/", "RUN "+MigrationScript+" image", "LABEL "+Label+"="+strconv.Itoa(Layout))}
+	c.Files = append(c.Files, File{Path: "new/migrate", Mode: 0o755, Data: migrationScript})
+	for _, file := range files {
+		if name, found := strings.CutPrefix(file.Path, "rootfs/"); found {
+			c.Files = append(c.Files, File{Path: "new/root/" + name, Mode: file.Mode, Data: file.Data})
+		}
+	}
+	name := "migrated-" + c.digest()
+	unlock, err := local.Lock(ctx, "image-"+name)
+	if err != nil {
+		return Image{}, err
+	}
+	defer unlock()
+	image, found, err := find(ctx, b.engine, "slurmlab:"+name)
+	if err == nil && !found {
+		b.say("%s is from an earlier slurmlab: building slurmlab:%s on it, with today's scripts", old.Ref, name)
+		image.Ref = "slurmlab:" + name
+		image.ID, err = b.run(ctx, c.Files, engine.ImageBuild{Tag: image.Ref})
+	}
+	if err != nil {
+		return Image{}, fmt.Errorf("give the image %s today's scripts: %w", old.Ref, err)
+	}
+	image.SlurmVersion, image.Former = old.SlurmVersion, old.ID
+	return image, nil
+}

@@ -1,0 +1,81 @@
+#!/bin/bash
+# migrate image|live|boot: puts today's scripts, which lie in root/ beside this one, in place of an earlier release's.
+# It runs in the build of a migrated image, in a running container, or as a stopped one next boots. It can be cut short and run again.
+set -eu
+shopt -s nullglob
+NEW=/usr/lib/slurmlab-new
+# shellcheck source=common.sh
+. "$NEW/root/usr/lib/slurmlab/common.sh"
+
+# place SOURCE TARGET: in one step, since the old file may be running.
+place() {
+	[[ -d ${2%/*} ]] || mkdir -p "${2%/*}"
+	cp -p "$1" "$2.new"
+	mv -f "$2.new" "$2"
+}
+
+place_scripts() {
+	local path target
+	while IFS= read -rd '' path; do
+		target=$path
+		if [[ $path != "$LIB"/* ]]; then
+			# The user's own program of that name stays, whether it came with "files" or with their image.
+			[[ ! -e /etc/slurmlab/originals$path ]] || target=/etc/slurmlab/originals$path
+			[[ ! -e $target ]] || grep -q lib/slurmlab "$target" || continue
+		fi
+		cmp -s "$NEW/root$path" "$target" || place "$NEW/root$path" "$target"
+	done < <(find "$NEW/root" -type f ! -name boot -printf '/%P\0')
+	"$LIB/finish"
+	"$LIB/open-mpi/set-up"
+}
+
+# What layout 1 lacks can be made only where no lab has run, so a container gets it from the image.
+pack_for_containers() {
+	[[ -d $LIB/blank-state ]] || "$LIB/prepare"
+	[[ -e /etc/slurmlab/writable.tar ]] || "$LIB/note-writable"
+	cp -a --parents "$LIB/blank-state" /etc/slurmlab/writable{,.tar} "$NEW/root"
+	printf '#!/bin/bash\n%s/migrate boot && exec %s/boot "$@"\n' "$NEW" "$LIB" | install -m 755 /dev/stdin "$LIB/boot"
+	tar -c -f "$NEW.tar" -C / "${NEW#/}" "${LIB#/}/boot"
+}
+
+# s6 runs copies, of which each packed host has its own.
+refresh_services() {
+	local roots=('') file pid service
+	for file in "$RUN"/hosts/*; do
+		pid=$(<"$file")
+		[[ -z $pid ]] || roots+=("/proc/${pid%% *}/root")
+	done
+	for file in "$LIB"/services/*/run "$LIB"/services/.s6-svscan/*; do
+		for service in "${roots[@]/%/$SERVICES${file#"$LIB/services"}}"; do
+			[[ ! -e $service ]] || place "$file" "$service"
+		done
+	done
+}
+
+# The slurmctld of layout 1 first saved some files after five minutes, and Slurm 26.05 does not start again without them.
+complete_state() {
+	[[ -e /etc/slurm/slurm.conf ]] || return 0
+	. "$LIB/state.sh"
+	[[ -e $STATE/clustername && ! -e $STATE/fed_mgr_state ]] || return 0
+	if [[ $1 == live ]]; then
+		[[ $HOSTNAME == controller ]] || return 0
+		pgrep -x slurmctld >/dev/null && timeout 30 bash -c ". $LIB/common.sh; . $LIB/state.sh; is_gone() { false; }; first-save" && return
+	fi
+	# Without this file it reads what state there is, and asks for no more.
+	rm -f "$STATE/clustername"
+}
+
+place_scripts
+[[ $1 == image ]] || chown slurm: "$LIB"/blank-state/* # Podman's copy has given them to root.
+case $1 in
+image) pack_for_containers ;;
+boot) complete_state boot ;;
+live)
+	refresh_services
+	complete_state live
+	[[ -e /dev/log || ! -e $RUN/log ]] || { . "$LIB/syslog.sh" && start_syslog 2>/dev/null; }
+	;;
+*) echo "migrate: no verb $1" >&2 && exit 1 ;;
+esac
+# Last: until now, a container's boot is the script that runs this one.
+place "$NEW/root$LIB/boot" "$LIB/boot"

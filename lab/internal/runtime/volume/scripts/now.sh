@@ -1,3 +1,0 @@
-# shellcheck shell=bash
-# now: prints the lab's time, in microseconds.
-echo "${EPOCHREALTIME//[.,]/}"
