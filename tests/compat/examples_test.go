@@ -4,6 +4,7 @@ package compat
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,6 +28,17 @@ func needs(t *testing.T, name string) string {
 	return filepath.Join(*releaseFolder, name)
 }
 
+// runsElsewhere reports whether the next release, or else today's tree, has the same files. Its own tests then run them.
+func runsElsewhere(t *testing.T, names ...string) bool {
+	t.Helper()
+	return !slices.ContainsFunc(names, func(name string) bool {
+		text, err := os.ReadFile(filepath.Join(*releaseFolder, name))
+		require.NoError(t, err)
+		later, _ := os.ReadFile(filepath.Join(cmp.Or(*nextFolder, "../.."), name))
+		return !bytes.Equal(text, later)
+	})
+}
+
 func TestReleasedScriptsPass(t *testing.T) {
 	t.Parallel()
 	_, current := programs(t)
@@ -40,12 +52,8 @@ func TestReleasedScriptsPass(t *testing.T) {
 				continue
 			}
 			all = append(all, path)
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
-			later, _ := os.ReadFile(filepath.Join(*nextFolder, name))
-			ranLater := *nextFolder != "" && bytes.Equal(text, later)
 			meantToFail := strings.HasPrefix(filepath.Base(path), "broken-") || name == "examples/quick-start/limit.txtar"
-			if !ranLater && !meantToFail {
+			if !runsElsewhere(t, name) && !meantToFail {
 				toRun = append(toRun, path)
 			}
 		}
@@ -94,6 +102,9 @@ func TestReleasedRequestsFareAsTheyDid(t *testing.T) {
 func TestTheReleasedPytestExamplePasses(t *testing.T) {
 	t.Parallel()
 	example := filepath.Dir(needs(t, "examples/pytest/conftest.py"))
+	if runsElsewhere(t, "examples/pytest/conftest.py", "examples/pytest/lab.yaml", "examples/pytest/test_cluster.py") {
+		t.Skip("the example has not changed, and ./tests runs it")
+	}
 	_, current := programs(t)
 	folder := t.TempDir()
 	require.NoError(t, os.CopyFS(folder, os.DirFS(example)))

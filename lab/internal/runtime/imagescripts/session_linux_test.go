@@ -132,8 +132,8 @@ func TestWhatMayWriteOutsideResetsFoldersIsNoted(t *testing.T) {
 	s := openSession(t, im.command("session"))
 	log := im.volume + "/root.log"
 	for command, want := range map[string]bool{
-		"cat /etc/hosts": false, "dd if=/x bs=64K status=none": false, "scontrol show job": false, "sacctmgr -i add user d": false, "squeue": false,
-		"touch /x": true, "dd if=/x of=/y": true, "sacctmgr dump lab file=/x": true, "sacctmgr -i DU lab": true,
+		"cat -- /etc/hosts": false, "scontrol show job": false, "sacctmgr -i add user d": false, "squeue": false,
+		"touch /x": true, "/usr/lib/slurmlab/call write-file /y 644": true, "sacctmgr dump lab file=/x": true, "sacctmgr -i DU lab": true,
 		"scontrol write config /x": true, "scontrol -M lab wr batch_script 1": true, "scontrol <": true, "env PATH=/shared cat x": true,
 	} {
 		require.NoError(t, os.RemoveAll(log))
