@@ -153,7 +153,7 @@ func (c *Cluster) autoscale(ctx context.Context, release func()) {
 }
 
 // WaitScaledDown waits until every elastic group is back at its Count, for Slurm and for the engine, and returns the history.
-// Call it when the jobs have ended: a pool that is yet to grow is scaled down too.
+// Call it when the jobs have ended: an elastic group that is yet to grow is scaled down too.
 func (c *Cluster) WaitScaledDown(ctx context.Context) (History, error) {
 	found, err := c.watch.AwaitScaledDown(ctx)
 	if err != nil {
