@@ -13,6 +13,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
@@ -92,17 +93,14 @@ func (e *Engine) awaitListedDown(ctx context.Context, id string) error {
 
 // awaitUnlisted waits until the list holds no container that matches.
 func (e *Engine) awaitUnlisted(ctx context.Context, options client.ContainerListOptions, matches func(container.Summary) bool) error {
-	for {
+	for ctx.Err() == nil {
 		list, err := e.api.ContainerList(ctx, options)
 		if err != nil || !slices.ContainsFunc(list.Items, matches) {
 			return err
 		}
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		poll.Pause(ctx, 5*time.Millisecond)
 	}
+	return ctx.Err()
 }
 
 // Kill ends a container's processes at once, and returns when it is down.
