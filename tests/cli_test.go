@@ -211,7 +211,7 @@ func TestCLIRefusesMistypedCommandLines(t *testing.T) {
 		"slurmlab list --help": {"list", "--jsno"},
 		"name a command":       {"exec", "--name", name},
 		"22.05, 24.11":         {"up", "--name", name, "--slurm", "19.05"},
-		"it is empty":          {"up", "--name", name, "-f", ""},
+		"--file is empty":      {"up", "--name", name, "-f", ""},
 		"missing.yaml":         {"up", "--name", name, "-f", "missing.yaml"},
 		"cannot name a lab":    {"up", "--name", "two words"},
 	} {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -56,29 +55,15 @@ func (s *configSource) load() (lab.Config, error) {
 	return cfg, nil
 }
 
-// nonEmpty is a flag that refuses "", so that an unset shell variable does not pass for the default.
-type nonEmpty struct{ text *string }
-
-func (n nonEmpty) String() string { return *n.text }
-func (nonEmpty) Type() string     { return "string" }
-
-func (n nonEmpty) Set(text string) error {
-	if text == "" {
-		return errors.New("it is empty")
-	}
-	*n.text = text
-	return nil
-}
-
 // A hostPath is a flag for a path of this machine. A shell leaves the ~ of --flag=~/path as it is.
-type hostPath struct{ nonEmpty }
+type hostPath struct{ path *string }
 
-func pathFlag(path *string) hostPath { return hostPath{nonEmpty{path}} }
+func pathFlag(path *string) hostPath { return hostPath{path} }
 
-func (h hostPath) Set(text string) error {
-	path, err := homepath.Expand(text)
-	if err != nil {
-		return err
-	}
-	return h.nonEmpty.Set(path)
+func (h hostPath) String() string { return *h.path }
+func (hostPath) Type() string     { return "string" }
+
+func (h hostPath) Set(text string) (err error) {
+	*h.path, err = homepath.Expand(text)
+	return err
 }

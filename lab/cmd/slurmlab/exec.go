@@ -38,8 +38,8 @@ command, and it has a terminal only with -t.`,
 	cmd.Flags().SetInterspersed(false)
 	place := placeFlags(cmd)
 	variables := cmd.Flags().StringArrayP("env", "e", nil, "set a variable, as `NAME=VALUE`; may be repeated")
-	folder := config.SharedFolder
-	cmd.Flags().VarP(nonEmpty{&folder}, "workdir", "w", "the working `folder` in the lab")
+	var folder string
+	cmd.Flags().StringVarP(&folder, "workdir", "w", config.SharedFolder, "the working `folder` in the lab")
 	terminal := cmd.Flags().BoolP("tty", "t", false, "give the command a terminal, which joins its two outputs")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for _, entry := range *variables {

@@ -30,7 +30,7 @@ and the output of "getent group" and "getent passwd", as the files group and pas
 	var out string
 	var options site.Options
 	cmd.Flags().Var(pathFlag(&out), "out", "the `folder` for lab.yaml and its files")
-	cmd.Flags().Var(nonEmpty{&options.Slurm}, "slurm", "the lab's Slurm `version`: "+strings.Join(platform.Versions(), ", "))
+	cmd.Flags().StringVar(&options.Slurm, "slurm", "", "the lab's Slurm `version`: "+strings.Join(platform.Versions(), ", "))
 	cmd.Flags().IntVar(&options.Keep, "keep", site.DefaultKeep, "how many nodes of each kind stay; with --full, how many are always up")
 	cmd.Flags().BoolVar(&options.Full, "full", false, "keep every node under its own name: packed, and on demand above what a lab can run")
 	cmd.Flags().BoolVar(&options.KeepSecrets, "keep-secrets", false, "copy scripts as they are, passwords included, and the text files that they mention")

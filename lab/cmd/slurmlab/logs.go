@@ -39,7 +39,7 @@ It also works on a lab that is dead, paused or stopped.`,
 	cmd.Flags().Var(pathFlag(&out), "out", "the folder to write to; it is made if it is missing")
 	_ = cmd.MarkFlagDirname("out")
 	following := cmd.Flags().BoolP("follow", "f", false, "go on printing what is new")
-	cmd.Flags().Var(nonEmpty{&choice.Host}, "node", "only the logs of the host `NAME`")
+	cmd.Flags().StringVar(&choice.Host, "node", "", "only the logs of the host `NAME`")
 	_ = cmd.RegisterFlagCompletionFunc("node", completeContainers)
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		switch prints := *following || len(args) > 0 || choice.Host != ""; {

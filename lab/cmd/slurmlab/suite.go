@@ -42,10 +42,10 @@ A failed module's output and Slurm's logs are saved, and SLURMLAB_KEEP=1 leaves 
 			return nil
 		},
 	}
-	run := suiteRun{source: configFlags(cmd), shard: "1/1"}
+	run := suiteRun{source: configFlags(cmd)}
 	flags := cmd.Flags()
 	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
-	flags.Var(nonEmpty{&run.shard}, "shard", "run only part `I/N` of the modules")
+	flags.StringVar(&run.shard, "shard", "1/1", "run only part `I/N` of the modules")
 	flags.IntVar(&run.parallel, "parallel", 0, "how many modules run at once (default: two for each of the engine's CPUs, if its memory allows)")
 	flags.DurationVar(&run.Timeout, "timeout", 20*time.Minute, "how long each module may run")
 	flags.BoolVar(&run.slow, "slow", false, "also run the tests that are marked slow; a module that you name always runs whole")

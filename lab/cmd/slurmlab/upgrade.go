@@ -26,9 +26,9 @@ goes back to the old one. With no version, an upgrade that has begun goes on.`,
 		Args: cobra.NoArgs,
 	}
 	to := lab.Upgrade{Progress: os.Stderr}
-	cmd.Flags().Var(nonEmpty{&to.Slurm}, "slurm", "the Slurm `version` to move to")
+	cmd.Flags().StringVar(&to.Slurm, "slurm", "", "the Slurm `version` to move to")
 	cmd.Flags().Var(pathFlag(&to.Debs), "debs", "a `folder` of your own Slurm packages to move to")
-	cmd.Flags().Var(nonEmpty{&to.Image}, "image", "a prebuilt lab `image` to move to")
+	cmd.Flags().StringVar(&to.Image, "image", "", "a prebuilt lab `image` to move to")
 	cmd.Flags().Func("only", "move only these `roles`: accounting, controller, login, nodes", func(text string) error {
 		to.Only = append(to.Only, verbs.Roles(text)...)
 		return nil
