@@ -18,7 +18,7 @@ func execCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec [flags] -- COMMAND...",
 		Short: "Run a command in the lab",
-		Long: `Run a command on the login container, in /shared, as the lab's first user.
+		Long: `Run a command on the login host, in /shared, as the lab's first user.
 
 Input, both outputs, the exit code and Ctrl-C pass through. No shell reads the
 command, and it has a terminal only with -t.`,
@@ -65,7 +65,7 @@ command, and it has a terminal only with -t.`,
 
 // placeFlags adds --node and --user, and returns the function that finds the container which they name.
 func placeFlags(cmd *cobra.Command) func(*lab.Cluster) *lab.Container {
-	node := cmd.Flags().String("node", "login", "the container: a node, or controller, accounting or login")
+	node := cmd.Flags().String("node", "login", "the host: a node, or controller, accounting or login")
 	_ = cmd.RegisterFlagCompletionFunc("node", completeContainers)
 	user := userFlag(cmd)
 	return func(c *lab.Cluster) *lab.Container { return c.As(*user).Container(*node) }
