@@ -26,6 +26,9 @@ var ErrNotLive = update.ErrNotLive
 // which removes nodes, users, accounts and QOS, cannot be undone: its error says that the new configuration is in force.
 // After a process was killed in the middle of it, call it again.
 func (c *Cluster) Apply(ctx context.Context, cfg Config) (Changes, error) {
+	if err := c.limits.BeforeLosingTrack(ctx); err != nil {
+		return Changes{}, c.public(err)
+	}
 	return c.applyBy(ctx, change.Apply, cfg)
 }
 

@@ -56,6 +56,9 @@ func (d *Daemon) Pause(ctx context.Context) error { return d.control(ctx, volume
 func (d *Daemon) Resume(ctx context.Context) error { return d.control(ctx, volume.Resume) }
 
 func (d *Daemon) control(ctx context.Context, verb volume.Verb) error {
+	if err := d.container.beforeOutage(ctx); err != nil {
+		return err
+	}
 	c := d.container.cluster
 	return c.public(change.ControlDaemon(ctx, c.lab, verb, d.container.name, string(d.name)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/slurmlab/slurmlab/lab/internal/change"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
 // Stop shuts the container's daemons down in order, and returns when it is down.
@@ -37,10 +38,21 @@ func (c *Container) Isolate(ctx context.Context) error { return c.meet(ctx, chan
 func (c *Container) Rejoin(ctx context.Context) error { return c.meet(ctx, change.RejoinHost) }
 
 func (c *Container) meet(ctx context.Context, faults ...change.Fault) error {
+	if err := c.beforeOutage(ctx); err != nil {
+		return err
+	}
 	for _, fault := range faults {
 		if err := fault.On(ctx, c.cluster.lab, c.name); err != nil {
 			return c.cluster.public(err)
 		}
 	}
 	return nil
+}
+
+// beforeOutage looks at the limits while accounting can still be asked.
+func (c *Container) beforeOutage(ctx context.Context) error {
+	if c.name != plan.Accounting {
+		return nil
+	}
+	return c.cluster.public(c.cluster.limits.BeforeLosingTrack(ctx))
 }

@@ -35,6 +35,9 @@ func (c *Cluster) ForceReset(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	if err := c.limits.BeforeLosingTrack(ctx); err != nil {
+		return c.public(err)
+	}
 	report := progress.To(cfg.Progress)
 	// A lab that outlives its maker keeps its image if cfg asks for what that was built from:
 	// another slurmlab, or another day, would build another from the same settings.

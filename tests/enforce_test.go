@@ -46,6 +46,15 @@ func TestALimitHoldsHoweverItArrived(t *testing.T) {
 
 	_, err := root.Run(ctx, "sh", "-c", limit+"; sbatch --time=60 --wrap true; sacctmgr -i modify qos normal set MaxWall=-1")
 	assert.ErrorContains(t, err, "job 2 was submitted while a limit did not hold")
+
+	// Neither an outage nor a reset hides one.
+	require.NoError(t, c.Reset(ctx, cfg))
+	require.NoError(t, c.Login().WriteFile(ctx, "/shared/both", []byte("#!/bin/sh\nsudo "+limit+"\nsbatch --wrap true"), 0o755))
+	run(t, ctx, c.Login(), "./both")
+	assert.ErrorContains(t, c.Accounting().Daemon(lab.Slurmdbd).Stop(ctx), "job 1 was submitted while a limit did not hold")
+
+	run(t, ctx, root, "sacctmgr", "-i", "modify", "account", "lab", "set", "MaxTRES=cpu=1")
+	assert.ErrorContains(t, submit(t, ctx, c, "true", "--time=1", "--ntasks=2").WaitState(ctx, lab.Completed), "can never start")
 }
 
 func TestRunMakesLimitsHoldOrFails(t *testing.T) {

@@ -33,6 +33,8 @@ type LimitGuard struct {
 	// used is set by this process's first command. What got by before that is journalled, and is not that command's fault.
 	used       bool
 	generation int
+	// cleared counts the changes to accounting up to the last look.
+	cleared int
 }
 
 // Enforce is lab.Cluster.EnforceLimits.
@@ -94,14 +96,30 @@ func (g *LimitGuard) After(ctx context.Context, last *plan.Lab, argv []string) e
 	if !limits.MaySet(argv) || ctx.Err() != nil {
 		return nil
 	}
-	if argv[0] == "srun" {
-		g.lastJob = g.nextJob(ctx) // The job that set the limit did not get by it, but those that it submitted may have.
+	if argv[0] == "srun" || argv[0] == "sbatch" {
+		g.lastJob = g.nextJob(ctx) // The job that sets the limit does not get by it, but those that it submits may.
 	}
-	return unlessUnread(g.look(ctx))
+	err := unlessUnread(g.look(ctx))
+	g.clear = g.clear && argv[0] != "sbatch" // That job may have yet to run.
+	return err
+}
+
+// BeforeLosingTrack comes before a change after which no look could tell what got by. It fails only for that, and only once.
+func (g *LimitGuard) BeforeLosingTrack(ctx context.Context) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.used || g.clear {
+		return nil
+	}
+	if missed, ok := errors.AsType[limits.MissedError](g.look(ctx)); ok {
+		g.used = false
+		return missed
+	}
+	return nil
 }
 
 func setsNoLimit(argv []string) bool {
-	return slices.Contains(slurm.Clients(), argv[0]) && !limits.MaySet(argv)
+	return slices.Contains(append(slurm.Clients(), "cat", "id", "test", "true"), argv[0]) && !limits.MaySet(argv)
 }
 
 func leavesNoGap(p *plan.Lab) bool {
@@ -111,7 +129,7 @@ func leavesNoGap(p *plan.Lab) bool {
 // follow forgets the jobs from before a reset.
 func (g *LimitGuard) follow(p *plan.Lab) {
 	if g.generation != p.Generation {
-		g.generation, g.lastJob = p.Generation, 0
+		g.generation, g.lastJob, g.cleared = p.Generation, 0, 0
 	}
 }
 
@@ -169,6 +187,7 @@ func (g *LimitGuard) look(ctx context.Context) error {
 	if err != nil {
 		return unread(ctx, err)
 	}
+	found.Cleared = g.cleared
 	var missed error
 	if gap := found.Gap(); len(gap.Restrictions) > 0 {
 		if missed = gap.Missed(l.Watch.Submitted(looking), g.lastJob); missed != nil {
@@ -184,7 +203,7 @@ func (g *LimitGuard) look(ctx context.Context) error {
 				accounts.Summary(gap.Restrictions), hosts.WithoutExit(err)))
 		}
 	}
-	g.clear, g.lastJob, g.submitted = true, lastJob, false
+	g.clear, g.lastJob, g.submitted, g.cleared = true, lastJob, false, len(found.History.Changes)
 	return missed
 }
 

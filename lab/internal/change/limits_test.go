@@ -35,7 +35,7 @@ func (s *sight) AnyDeath(context.Context) error                { return s.unchan
 
 // setLimit does so in the second 100.
 func (s *sight) setLimit() {
-	s.found = limits.Found{Database: accounts.OfDump("Account - geo:MaxJobs=1"), History: accounts.History{FirstLimit: 100, LastChange: 100}}
+	s.found = limits.Found{Database: accounts.OfDump("Account - geo:MaxJobs=1"), History: accounts.History{FirstLimit: 100, Changes: []int64{100}}}
 }
 
 type anyAccount struct{ noSlurm }

@@ -14,18 +14,21 @@ import (
 // overTimeLimit matches the reasons of a job that asks for more time than it may have. No other job's end changes that.
 var overTimeLimit = regexp.MustCompile(`^(PartitionTimeLimit|(Assoc|QOS)MaxWallDurationPerJobLimit)$`)
 
+// overJobLimit matches those of one that is too large or small. What it counts as may depend on which nodes are free.
+var overJobLimit = regexp.MustCompile(`^((Assoc|QOS)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+)$`)
+
 // obstacles finds, for one wait, why a job can never start.
 type obstacles struct {
 	lab    Watcher
 	looked time.Time
-	// firstPass is the scheduler's last pass over each job, when the wait first saw it held back by a time limit.
+	// firstPass is the scheduler's last pass over each job, when the wait first saw it held back by a limit.
 	firstPass map[string]time.Time
 }
 
 // find returns "" unless it is sure.
 func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string {
 	mayBeStuck := func(s slurm.JobStatus) bool {
-		return s.State == slurm.Pending && (strings.HasPrefix(s.Reason, "Dependency") || overTimeLimit.MatchString(s.Reason))
+		return s.State == slurm.Pending && (strings.HasPrefix(s.Reason, "Dependency") || overTimeLimit.MatchString(s.Reason) || overJobLimit.MatchString(s.Reason))
 	}
 	// It reads every job whole, which is too much for each poll.
 	if !slices.ContainsFunc(awaited, mayBeStuck) || time.Since(o.looked) < 500*time.Millisecond {
@@ -33,6 +36,7 @@ func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string 
 	}
 	o.looked = time.Now()
 	jobs, _ := o.lab.Slurm.Jobs(ctx)
+	isIdle := !slices.ContainsFunc(jobs, func(job slurm.Job) bool { return job.State != slurm.Pending && !job.State.Final() })
 	asked := map[string]bool{}
 	for _, status := range awaited {
 		asked[status.ID], asked[status.ArrayID] = true, status.ArrayID != ""
@@ -45,17 +49,18 @@ func (o *obstacles) find(ctx context.Context, awaited []slurm.JobStatus) string 
 		if culprit := slurm.FailedDependency(jobs, job.ID); culprit != "" {
 			return fmt.Sprintf("job %s can never start, since it depends on job %s%s", job.ID, culprit, o.lab.Job(culprit).howItEnded(ctx))
 		}
-		if o.staysOverLimit(job) {
-			return fmt.Sprintf("job %s can never start: its time limit of %s is too long (%s)", job.ID, job.Fields.Get("TimeLimit"), job.Reason)
+		if o.staysOverLimit(job, isIdle) {
+			return fmt.Sprintf("job %s can never start: what it asks for is outside a limit (%s)", job.ID, job.Reason)
 		}
 	}
 	return ""
 }
 
 // staysOverLimit waits for a later pass of the scheduler, since the reason outlives a limit that was just raised.
-func (o *obstacles) staysOverLimit(job slurm.Job) bool {
+func (o *obstacles) staysOverLimit(job slurm.Job, isIdle bool) bool {
+	isOver := overTimeLimit.MatchString(job.Reason) || isIdle && overJobLimit.MatchString(job.Reason)
 	pass, err := slurm.ParseTime(job.Fields.Get("LastSchedEval"))
-	if err != nil || !overTimeLimit.MatchString(job.Reason) || strings.Contains(job.Partition+job.Fields.Get("QOS"), ",") {
+	if err != nil || !isOver || strings.Contains(job.Partition+job.Fields.Get("QOS"), ",") {
 		delete(o.firstPass, job.ID)
 		return false
 	}

@@ -1,10 +1,12 @@
 package buildfiles
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,15 +62,18 @@ func rulesFor(top, name, spelled string) (r rules, ignored bool, err error) {
 // entering adds a folder's own ignore files.
 func (r rules) entering(folder, spelled string) (rules, error) {
 	r = rules{slices.Clip(r.git), slices.Clip(r.docker)}
-	for _, file := range []string{".git/info/exclude", ".gitignore", ".dockerignore"} {
-		name := filepath.Join(folder, file)
+	names := []string{filepath.Join(folder, ".gitignore"), filepath.Join(folder, ".dockerignore")}
+	if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
+		names = append([]string{usersIgnoreFile(folder), filepath.Join(folder, ".git/info/exclude")}, names...)
+	}
+	for _, name := range names {
 		data, _, err := textfile.ReadRegular(name, 1)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || name == os.DevNull {
 			continue
 		} else if err != nil {
 			return r, err
 		}
-		if file != ".dockerignore" {
+		if filepath.Base(name) != ".dockerignore" {
 			r.git = append(r.git, parseGit(folder, textfile.Decode(data))...)
 			continue
 		}
@@ -79,6 +84,16 @@ func (r rules) entering(folder, spelled string) (rules, error) {
 		r.docker = append(r.docker, dockerFile{folder, matcher})
 	}
 	return r, nil
+}
+
+// usersIgnoreFile is the one that git reads for all of a user's repositories.
+func usersIgnoreFile(repository string) string {
+	// The error is for a key that is not set, or a machine with no git.
+	if name, err := exec.Command("git", "-C", repository, "config", "--path", "core.excludesFile").Output(); err == nil {
+		return strings.TrimSpace(string(name))
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
 }
 
 func parseGit(folder, text string) (parsed []gitRule) {

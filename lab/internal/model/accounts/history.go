@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -9,8 +10,8 @@ import (
 type History struct {
 	// FirstLimit is when a limit was first set, even one that has been taken away since.
 	FirstLimit int64
-	// LastChange is when an association or a QOS last changed.
-	LastChange int64
+	// Changes are the times at which an association or a QOS changed, oldest first.
+	Changes []int64
 }
 
 var (
@@ -24,10 +25,11 @@ var (
 func ReadHistory(transactions string) (h History) {
 	for _, row := range transaction.FindAllStringSubmatch(transactions, -1) {
 		at, _ := strconv.ParseInt(row[1], 10, 64)
-		h.LastChange = max(h.LastChange, at)
+		h.Changes = append(h.Changes, at)
 		if limitColumn.MatchString(freeText.ReplaceAllString(row[2], "")) && (h.FirstLimit == 0 || at < h.FirstLimit) {
 			h.FirstLimit = at
 		}
 	}
+	slices.Sort(h.Changes)
 	return h
 }

@@ -19,7 +19,7 @@ func TestHistoryTellsLimitsFromOtherChanges(t *testing.T) {
 		"Modify QOS|grp_tres = if (id=4, '', grp_tres)":                                                                         false,
 		"Modify Associations|max_jobs=0":                                                                                        true,
 	} {
-		want := History{LastChange: 7}
+		want := History{Changes: []int64{7}}
 		if isLimit {
 			want.FirstLimit = 7
 		}

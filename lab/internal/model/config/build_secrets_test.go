@@ -83,7 +83,10 @@ func TestBuildLeavesOutWhatIsIgnored(t *testing.T) {
 		"repo/app/a.log": "", "repo/app/keep.log": "", "repo/app/dist/a.whl": "", "repo/app/dist/b.key": "",
 		"repo/app/src/top": "", "repo/app/src/local": "", "repo/app/src/public.key": "", "repo/app/src/.env.prod": "",
 		"repo/app/LICENSE": "->../LICENSE", "repo/app/out": "->../../outside", "repo/app/alias": "->a.key",
+		"config/git/ignore": "*.private", "repo/app/notes.private": "",
 	}), "repo/app")
+	t.Setenv("XDG_CONFIG_HOME", filepath.Join(folder, "../../config"))
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	const all = "LICENSE a.py keep.log src/public.key src/top"
 	for command, want := range map[string]string{
 		"pip install .": all, "cp -r * /x": all, "cp -r src /x": "src/public.key src/top", "cat a.*": "a.py", "cat */*": "src/public.key src/top",

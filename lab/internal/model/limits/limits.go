@@ -18,6 +18,8 @@ import (
 type Found struct {
 	Database accounts.Database
 	History  accounts.History
+	// Cleared counts the changes of History that are known to have left no gap.
+	Cleared int
 	// PartitionRules name the partitions' lists of accounts.
 	PartitionRules []string
 	Enforced       accounts.Enforcement
@@ -50,7 +52,9 @@ type Gap struct {
 // Gap says what does not hold.
 func (f Found) Gap() (g Gap) {
 	g.Restrictions, g.Needed = f.Database.Unenforced(f.Enforced)
-	g.since = f.History.LastChange
+	if f.Cleared < len(f.History.Changes) {
+		g.since = f.History.Changes[f.Cleared]
+	}
 	if !f.Enforced.Limits && f.History.FirstLimit != 0 {
 		if !g.Needed.Limits {
 			g.Restrictions = append(g.Restrictions, "a limit was set, and taken away again")
@@ -93,9 +97,12 @@ func (g Gap) Missed(jobs []Submission, lastBefore int64) error {
 	if len(g.Restrictions) == 0 || len(ids) == 0 {
 		return nil
 	}
-	return fmt.Errorf("job %d was submitted while a limit did not hold (%s). The lab turns AccountingStorageEnforce on only between its commands: "+
-		"set the limit in a command of its own, or set AccountingStorageEnforce=%s under conf.slurm", slices.Min(ids), accounts.Summary(g.Restrictions), g.Needed)
+	return MissedError{fmt.Errorf("job %d was submitted while a limit did not hold (%s). The lab turns AccountingStorageEnforce on only between its commands: "+
+		"set the limit in a command of its own, or set AccountingStorageEnforce=%s under conf.slurm", slices.Min(ids), accounts.Summary(g.Restrictions), g.Needed)}
 }
+
+// A MissedError is that of [Gap.Missed].
+type MissedError struct{ error }
 
 var (
 	submitter = regexp.MustCompile(`\b(sbatch|srun|salloc)\b`)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOnlyJobsInTheGapGotBy(t *testing.T) {
-	limited := Found{Database: accounts.OfDump("Account - geo:MaxJobs=1"), History: accounts.History{FirstLimit: 100, LastChange: 200}}
+	limited := Found{Database: accounts.OfDump("Account - geo:MaxJobs=1"), History: accounts.History{FirstLimit: 100, Changes: []int64{100, 200}}}
 	gap := limited.Gap()
 	assert.Equal(t, accounts.Enforcement{Associations: true, Limits: true}, gap.Needed)
 	assert.NoError(t, gap.Missed(ReadSubmissions("1|99\n2|100\n"), 2))
@@ -21,5 +21,13 @@ func TestOnlyJobsInTheGapGotBy(t *testing.T) {
 	takenAway := Found{History: limited.History}
 	assert.ErrorContains(t, takenAway.Gap().Missed(ReadSubmissions("3|150\n"), 0), "taken away again")
 	assert.Empty(t, takenAway.Warnings(), "no limit is left to warn of")
-	assert.Empty(t, Found{History: accounts.History{LastChange: 5}}.Gap().Restrictions)
+	assert.Empty(t, Found{History: accounts.History{Changes: []int64{5}}}.Gap().Restrictions)
+}
+
+func TestALaterChangeHidesNoJobThatGotByAListOfQOS(t *testing.T) {
+	gap := Found{
+		Database: accounts.OfDump("QOS - high\nAccount - geo:QOS=high"), History: accounts.History{Changes: []int64{50, 100, 200}}, Cleared: 1,
+	}.Gap()
+	assert.NoError(t, gap.Missed(ReadSubmissions("1|70\n"), 1))
+	assert.ErrorContains(t, gap.Missed(ReadSubmissions("1|70\n2|150\n"), 1), "job 2 ")
 }
