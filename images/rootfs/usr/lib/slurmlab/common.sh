@@ -12,12 +12,13 @@ LAUNCH_FILE=/etc/slurmlab/launch # the ID of a node's launch
 RUN=/run/slurmlab
 SERVICES=$RUN/services
 
-# until_true COMMAND...: the pause is a timed read of a terminal that nobody writes, which takes no fork.
+# until_true COMMAND...: the pause is a timed read of a terminal that nobody writes, which starts no program.
+# It is in a subshell because bash 5.2 blocks random signals, for good, when the time is up before the read has begun.
 until_true() {
 	local never
 	"$@" && return
 	exec {never}<>/dev/ptmx
-	until "$@"; do read -rt 0.01 -u "$never" || true; done
+	until "$@"; do (read -rt 0.01 -u "$never") || true; done
 	exec {never}<&-
 }
 
