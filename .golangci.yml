@@ -90,6 +90,8 @@ linters:
         - (io.ReadCloser).Close
         - (*os.Root).Close
         - (*github.com/gofrs/flock.Flock).Close
+    misspell:
+      ignore-rules: [mosquitto] # a program
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -35,7 +35,7 @@ func AddNode(ctx context.Context, l Lab, node config.NodeGroup) error {
 			return err
 		}
 		if _, err := l.Slurm.PolledNode(ctx, node.Name); !errors.Is(err, slurm.ErrNoNode) {
-			return cmp.Or(err, errors.New("Slurm has a node of that name already")) //nolint:staticcheck // a name
+			return cmp.Or(err, errors.New("Slurm has a node of that name already"))
 		}
 		h := p.Host(node.Name, plan.Launch{})
 		adding, cancel := context.WithTimeout(ctx, startLimit(1))
