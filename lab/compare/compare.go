@@ -34,7 +34,11 @@ func LoadRequests(path string) ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	read, err := requests.Parse(path, textfile.Decode(data))
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, textfile.ReadError(path, err)
+	}
+	read, err := requests.Parse(path, text)
 	all := make([]Request, len(read))
 	for i, r := range read {
 		all[i] = Request(r)

@@ -73,11 +73,15 @@ func (r rules) entering(folder, spelled string) (rules, error) {
 		} else if err != nil {
 			return r, err
 		}
+		text, err := textfile.Decode(data)
+		if err != nil {
+			return r, textfile.ReadError(name, err)
+		}
 		if filepath.Base(name) != ".dockerignore" {
-			r.git = append(r.git, parseGit(folder, textfile.Decode(data))...)
+			r.git = append(r.git, parseGit(folder, text)...)
 			continue
 		}
-		matcher, err := parseDocker(folder, textfile.Decode(data), spelled)
+		matcher, err := parseDocker(folder, text, spelled)
 		if err != nil {
 			return r, fmt.Errorf("%s: %w", name, err)
 		}

@@ -13,23 +13,19 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Decode returns the text of a file with "\n" for every line end and no byte order mark.
-// It reads UTF-16 too, which is what Windows PowerShell writes. Other bytes pass unchanged.
-func Decode(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked(data)), data) // None of these decoders can fail.
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(text), "\ufeff"))
-}
+// ErrZeroBytes is Decode's error.
+var ErrZeroBytes = errors.New("it has zero bytes, as UTF-16 with no byte order mark does: save it as UTF-8")
 
-// unmarked decodes text with no byte order mark. Released versions take the zero bytes of two ASCII characters for UTF-16.
-func unmarked(data []byte) transform.Transformer {
-	switch {
-	case len(data) < 4 || len(data)%2 != 0:
-	case data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+// Decode returns the text of a file with "\n" for every line end and no byte order mark.
+// It reads UTF-16 that has the mark, which is what Windows PowerShell writes. Other bytes pass unchanged.
+func Decode(data []byte) (string, error) {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // None of these decoders can fail.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(decoded), "\ufeff"))
+	// In UTF-16 a line end has one beside it. Further down they may be a script's own data.
+	if first, rest, _ := strings.Cut(text, "\n"); strings.Contains(first, "\x00") || strings.HasPrefix(rest, "\x00") {
+		return "", ErrZeroBytes
 	}
-	return transform.Nop
+	return text, nil
 }
 
 // Read returns the bytes of a file or pipe, and refuses one of more than limitMiB.

@@ -16,9 +16,14 @@ func TestDecode(t *testing.T) {
 		"\xff\xfe\xe9\x00\r\x00\n\x00":     "é\n",
 		"\xfe\xff\x00\xe9\xd8\x3d\xde\x00": "é😀",
 		"\xff\xfea\x00b":                   "a\ufffd", // cut short
-		"a\x00b\x00":                       "ab",
-		"\x00a\x00b":                       "ab",
+		"a\nb\x00":                         "a\nb\x00",
 	} {
-		assert.Equal(t, want, Decode([]byte(data)), "%q", data)
+		text, err := Decode([]byte(data))
+		assert.NoError(t, err, "%q", data)
+		assert.Equal(t, want, text, "%q", data)
+	}
+	for _, data := range []string{"a\x00b\x00", "\x00a\x00b", "\n\x00a\x00", "\x2d\x4e\n\x00"} {
+		_, err := Decode([]byte(data))
+		assert.ErrorIs(t, err, ErrZeroBytes, "%q", data)
 	}
 }

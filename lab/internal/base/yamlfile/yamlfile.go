@@ -82,7 +82,10 @@ func errorAt(line int, format string, args ...any) error {
 
 // Parse reads one document. An empty one is Null. Every error is an *Error.
 func Parse(data []byte) (root Node, err error) {
-	text := textfile.Decode(data)
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return Node{}, errorAt(1, "%v", err)
+	}
 	if err := checkCharacters(text); err != nil {
 		return Node{}, err
 	}

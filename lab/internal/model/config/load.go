@@ -289,7 +289,10 @@ func (d *configDecoder) finishConfig(c *Config, given map[string]yamlfile.Kind) 
 		if err != nil {
 			return inField("Accounts", err)
 		}
-		c.Accounts = textfile.Decode(dump.Content)
+		name := c.Accounts
+		if c.Accounts, err = textfile.Decode(dump.Content); err != nil {
+			return inField("Accounts", textfile.ReadError(name, err))
+		}
 	}
 	if err := d.readBuildFiles(c); err != nil {
 		return err

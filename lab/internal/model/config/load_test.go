@@ -83,8 +83,8 @@ func TestLoadConfigReadsEverySaving(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": sampleYAML, "BOM": "\ufeff" + sampleYAML, "CRLF": crlf, "no last newline": strings.TrimSpace(sampleYAML),
 		"UTF-16LE": encodeUTF16("\ufeff"+crlf, binary.LittleEndian), "UTF-16BE": encodeUTF16("\ufeff"+crlf, binary.BigEndian),
-		"UTF-16 with no BOM": encodeUTF16(crlf, binary.LittleEndian), "markers": "%YAML 1.2\n---\n" + sampleYAML + "...\n",
-		"GiB": strings.Replace(sampleYAML, "64g", "64GiB", 1), "M": strings.Replace(sampleYAML, "64g", "65536M", 1),
+		"markers": "%YAML 1.2\n---\n" + sampleYAML + "...\n",
+		"GiB":     strings.Replace(sampleYAML, "64g", "64GiB", 1), "M": strings.Replace(sampleYAML, "64g", "65536M", 1),
 	} {
 		config, err := decodeConfig([]byte(text), "lab.yaml")
 		require.NoError(t, err, name)
@@ -94,6 +94,15 @@ func TestLoadConfigReadsEverySaving(t *testing.T) {
 		config, err := decodeConfig([]byte(text), "lab.yaml")
 		require.NoError(t, err, text)
 		assert.Zero(t, config, text)
+	}
+}
+
+func TestUTF16WithNoMarkIsRefusedByName(t *testing.T) {
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		for _, text := range []string{sampleYAML, "\n" + sampleYAML, "{}"} {
+			_, err := decodeConfig([]byte(encodeUTF16(text, order)), "lab.yaml")
+			assert.ErrorContains(t, err, "UTF-16 with no byte order mark")
+		}
 	}
 }
 

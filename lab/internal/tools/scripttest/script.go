@@ -78,7 +78,11 @@ func Load(name string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	archive := txtar.Parse([]byte(looseMarker.ReplaceAllString(textfile.Decode(data), "-- $1 --")))
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, textfile.ReadError(name, err)
+	}
+	archive := txtar.Parse([]byte(looseMarker.ReplaceAllString(text, "-- $1 --")))
 	s := &Script{Path: name, files: filetree.Tree{}, markers: map[string]int{}}
 	if err := s.readCommands(string(archive.Comment)); err != nil {
 		return nil, err

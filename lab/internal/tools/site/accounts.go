@@ -46,7 +46,12 @@ func (im *importer) findDump() (string, error) {
 
 // firstDumpLine reads the first line that is not a comment as a line of a dump.
 func (im *importer) firstDumpLine(name string) (slurm.DumpLine, bool) {
-	for text := range strings.SplitSeq(textfile.Decode(im.folder.head(name)), "\n") {
+	data := im.folder.head(name)
+	head, err := textfile.Decode(data)
+	if err != nil {
+		head = strings.ReplaceAll(string(data), "\x00", "") // Such a dump must be refused, and not passed over.
+	}
+	for text := range strings.SplitSeq(head, "\n") {
 		if text = strings.TrimSpace(text); text != "" && text[0] != '#' {
 			return slurm.ParseDumpLine(text)
 		}
@@ -104,7 +109,7 @@ func qosNames(list string) []string {
 }
 
 func (im *importer) importDump(name string) error {
-	data, _, err := im.folder.read(name)
+	whole, err := im.folder.readText(name)
 	if err != nil {
 		return err
 	}
@@ -112,7 +117,7 @@ func (im *importer) importDump(name string) error {
 	var defined, wanted, accounts, tres []string
 	var users []dumpUser
 	parent := ""
-	for i, raw := range strings.Split(strings.ToValidUTF8(textfile.Decode(data), "?"), "\n") {
+	for i, raw := range strings.Split(strings.ToValidUTF8(whole, "?"), "\n") {
 		if raw = strings.TrimSpace(raw); raw == "" || raw[0] == '#' {
 			continue
 		}

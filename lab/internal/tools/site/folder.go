@@ -180,12 +180,12 @@ func (f *folder) onlyEndingIn(ending string) (string, []string) {
 
 // readConf reads one of Slurm's Key=Value files with all that it includes. Within are the files that led to it.
 func (im *importer) readConf(name string, within ...string) ([]line, error) {
-	data, _, err := im.folder.read(name)
+	whole, err := im.folder.readText(name)
 	if err != nil {
 		return nil, err
 	}
 	var lines []line
-	for _, s := range splitStatements(name, textfile.Decode(data)) {
+	for _, s := range splitStatements(name, whole) {
 		if target, isInclude := s.include(); isInclude {
 			included, err := im.readInclude(target, s.at, append(within, name))
 			if err != nil {
@@ -260,4 +260,17 @@ func (im *importer) readInclude(target string, at Place, within []string) ([]lin
 		lines = append(lines, included...)
 	}
 	return lines, nil
+}
+
+// readText is read for a file that must be text.
+func (f *folder) readText(name string) (string, error) {
+	data, _, err := f.read(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return "", textfile.ReadError(name, err)
+	}
+	return text, nil
 }

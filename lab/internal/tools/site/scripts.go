@@ -62,15 +62,15 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 	}
 	at := Place{File: name}
 	data, executable, err := im.folder.read(name)
-	text := textfile.Decode(data)
+	text, notText := textfile.Decode(data)
 	refusal := ""
 	switch {
 	case err != nil:
 		refusal = err.Error()
 	case !plainNamePattern.MatchString(name) || slurmsOwnFile(name) || name == forwarderName:
 		refusal = "the lab cannot have a script of this name"
-	case strings.ContainsRune(text, 0):
-		refusal = "it is not a script, so it cannot be checked for keys and passwords"
+	case notText != nil || strings.ContainsRune(text, 0):
+		refusal = "it is not a script, or is UTF-16 with no byte order mark, so it cannot be checked for keys and passwords"
 	case secret.HoldsPrivateKey(text) || path.Ext(name) == ".key":
 		refusal = whySecret
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
-	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
 // These hold the output of getent, if the folder has them.
@@ -123,11 +122,11 @@ func (im *importer) readMembers() (map[string][]string, error) {
 
 // readGetent returns the fields of each line.
 func (im *importer) readGetent(name, form string) (rows [][]string, err error) {
-	data, _, err := im.folder.read(name)
+	whole, err := im.folder.readText(name)
 	if err != nil {
 		return nil, err
 	}
-	for i, text := range strings.Split(textfile.Decode(data), "\n") {
+	for i, text := range strings.Split(whole, "\n") {
 		// A + or - line stands for NIS.
 		if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text[:1], "#+-") {
 			continue
