@@ -133,7 +133,7 @@ func (m *mover) readWarnings(ctx context.Context) {
 	if len(unknown) == 0 {
 		return
 	}
-	state, _ := m.Run(ctx, "dd", "if="+m.rules.stateFolder+"/job_state", "bs=64K", "status=none")
+	state, _ := m.Run(ctx, "cat", m.rules.stateFolder+"/job_state")
 	for of := range unknown {
 		if warnings, found := findWarnings(state, of); found {
 			m.warnings[of] = warnings
