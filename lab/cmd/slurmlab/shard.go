@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/tools/suite"
 )
 
 // A shard is the value of --shard: the index-th of count parts of a run. The zero shard is the whole run.
@@ -36,6 +38,18 @@ func (s *shard) Set(text string) error {
 	return nil
 }
 
+// has deals places out in turn, since neighbours tend to take about as long.
+func (s *shard) has(place int) bool { return s.count == 0 || place%s.count == s.index-1 }
+
+func (s *shard) modules(all []suite.Module) (mine []suite.Module) {
+	for place, module := range all {
+		if s.has(place) {
+			mine = append(mine, module)
+		}
+	}
+	return mine
+}
+
 // take deals the trials out in the order of their paths and versions, so that the order of the arguments does not matter.
 func (s *shard) take(trials []trial) ([]trial, error) {
 	here, err := os.Getwd()
@@ -54,7 +68,7 @@ func (s *shard) take(trials []trial) ([]trial, error) {
 	order := slices.Compact(slices.Sorted(slices.Values(keys)))
 	var mine []trial
 	for i, each := range trials {
-		if place, _ := slices.BinarySearch(order, keys[i]); place%s.count == s.index-1 {
+		if place, _ := slices.BinarySearch(order, keys[i]); s.has(place) {
 			mine = append(mine, each)
 		}
 	}

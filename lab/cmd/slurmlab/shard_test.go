@@ -11,6 +11,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/scripttest"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/suite"
 )
 
 func TestEachScriptAndVersionIsInOneShard(t *testing.T) {
@@ -62,5 +63,12 @@ func TestAnEmptyShardStillReadsEveryScript(t *testing.T) {
 		root := rootCommand()
 		root.SetArgs([]string{"test", fmt.Sprintf("--shard=%d/2", index), path})
 		assert.ErrorContains(t, root.Execute(), `unknown command "sbach"`)
+	}
+}
+
+func TestEachModuleIsInOneShard(t *testing.T) {
+	all := []suite.Module{{Name: "a"}, {Name: "b"}, {Name: "c"}}
+	for part, want := range map[shard][]suite.Module{{}: all, {1, 1}: all, {1, 2}: {all[0], all[2]}, {2, 2}: {all[1]}, {4, 4}: nil} {
+		assert.Equal(t, want, part.modules(all), "%v", part)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/suite"
 )
@@ -19,10 +18,11 @@ import (
 // A suiteRun is what the flags of `slurmlab suite` ask for.
 type suiteRun struct {
 	suite.Runner
-	source       *configSource
-	junit, shard string
-	parallel     int
-	slow         bool
+	source   *configSource
+	junit    string
+	shard    shard
+	parallel int
+	slow     bool
 }
 
 func suiteCommand() *cobra.Command {
@@ -45,7 +45,7 @@ A failed module's output and Slurm's logs are saved, and SLURMLAB_KEEP=1 leaves 
 	run := suiteRun{source: configFlags(cmd)}
 	flags := cmd.Flags()
 	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
-	flags.StringVar(&run.shard, "shard", "1/1", "run only part `I/N` of the modules")
+	flags.Var(&run.shard, "shard", "run only part `I/N` of the modules")
 	flags.IntVar(&run.parallel, "parallel", 0, "how many modules run at once (default: two for each of the engine's CPUs, if its memory allows)")
 	flags.DurationVar(&run.Timeout, "timeout", 20*time.Minute, "how long each module may run")
 	flags.BoolVar(&run.slow, "slow", false, "also run the tests that are marked slow; a module that you name always runs whole")
@@ -67,10 +67,6 @@ A failed module's output and Slurm's logs are saved, and SLURMLAB_KEEP=1 leaves 
 
 // plan checks all that needs no engine.
 func (r *suiteRun) plan(checkout string, names []string) ([]suite.Module, error) {
-	shard, err := suite.ParseShard(r.shard)
-	if err != nil {
-		return nil, fmt.Errorf("--shard: %w", err)
-	}
 	cfg, err := r.source.load()
 	if err != nil {
 		return nil, err
@@ -85,16 +81,16 @@ func (r *suiteRun) plan(checkout string, names []string) ([]suite.Module, error)
 		r.Pytest = append([]string{"-m", "not slow"}, r.Pytest...)
 	}
 	modules, err := r.Source.Choose(names, r.slow)
-	return shard.Take(modules), err
+	return r.shard.modules(modules), err
 }
 
 func (r *suiteRun) all(ctx context.Context, modules []suite.Module) error {
 	// At once, so that a wrong path costs no run, and an earlier run's report cannot pass for this one's.
-	if err := r.writeJUnit(nil); err != nil {
+	if err := writeJUnit(r.junit, suite.JUnit, nil); err != nil {
 		return err
 	}
 	if len(modules) == 0 {
-		say("the shard %s has no module", r.shard)
+		say("the shard %s has no module", &r.shard)
 		return nil
 	}
 	e, err := engine.Connect(ctx)
@@ -128,7 +124,7 @@ func (r *suiteRun) all(ctx context.Context, modules []suite.Module) error {
 	case len(total.Tests) == 0:
 		return errors.New("pytest chose no test in any module")
 	}
-	if err := r.writeJUnit(results); err != nil || total.Count(suite.Failed) == 0 {
+	if err := writeJUnit(r.junit, suite.JUnit, results); err != nil || total.IsSuccess(r.shard.count > 1) {
 		return err
 	}
 	return exitCode(1)
@@ -156,18 +152,4 @@ func (r *suiteRun) runEach(ctx context.Context, modules []suite.Module) ([]suite
 		})
 	}
 	return results, all.Wait()
-}
-
-func (r *suiteRun) writeJUnit(results []suite.Result) error {
-	if r.junit == "" {
-		return nil
-	}
-	report, err := suite.JUnit(results)
-	if err == nil {
-		err = userfiles.WriteXML(r.junit, report)
-	}
-	if err != nil {
-		return fmt.Errorf("--junit: %w", err)
-	}
-	return nil
 }

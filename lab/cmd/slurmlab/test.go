@@ -97,7 +97,7 @@ func (r *testRun) all(ctx context.Context, paths []string) error {
 		return err
 	}
 	// At once, so that a wrong path costs no run, and an earlier run's report cannot pass for this one's.
-	if err := r.writeJUnit(nil); err != nil {
+	if err := writeJUnit(r.junit, scripttest.JUnit, nil); err != nil {
 		return err
 	}
 
@@ -126,7 +126,7 @@ func (r *testRun) all(ctx context.Context, paths []string) error {
 		count[result.Verdict]++
 	}
 	fmt.Printf("%d passed, %d failed, %d skipped\n", count[scripttest.Passed], count[scripttest.Failed], count[scripttest.Skipped])
-	if err := r.writeJUnit(results); err != nil || count[scripttest.Failed] == 0 {
+	if err := writeJUnit(r.junit, scripttest.JUnit, results); err != nil || count[scripttest.Failed] == 0 {
 		return err
 	}
 	return exitCode(1)
@@ -194,13 +194,14 @@ func printResult(result scripttest.Result) {
 	}
 }
 
-func (r *testRun) writeJUnit(results []scripttest.Result) error {
-	if r.junit == "" {
+// writeJUnit writes the file of --junit, if that was given.
+func writeJUnit[R any](file string, format func([]R) ([]byte, error), results []R) error {
+	if file == "" {
 		return nil
 	}
-	report, err := scripttest.JUnit(results)
+	report, err := format(results)
 	if err == nil {
-		err = userfiles.WriteXML(r.junit, report)
+		err = userfiles.WriteXML(file, report)
 	}
 	if err != nil {
 		return fmt.Errorf("--junit: %w", err)

@@ -57,6 +57,11 @@ func (r Result) Count(outcome Outcome) (count int) {
 	return count
 }
 
+func (r Result) anyRan() bool { return r.Count(Passed)+r.Count(Failed)+r.Count(KnownFailure) > 0 }
+
+// IsSuccess reports whether no test failed, and one ran. Only a shard may have skips alone, since chance deals it its modules.
+func (r Result) IsSuccess(isShard bool) bool { return r.Count(Failed) == 0 && (isShard || r.anyRan()) }
+
 // accountsFor reports whether the tests explain pytest's exit code, so that a crash cannot pass.
 func accountsFor(tests []Test, code int) bool {
 	failed := slices.ContainsFunc(tests, func(t Test) bool { return t.Outcome == Failed || t.Outcome == NeedsBuild })
@@ -136,8 +141,8 @@ func Summary(results []Result) string {
 		fmt.Fprintf(&text, "warning: %s\n", warning)
 	}
 	total := Total(results)
-	if total.Count(Passed)+total.Count(Failed)+total.Count(KnownFailure) == 0 {
-		fmt.Fprintln(&text, "warning: no test ran. The report of --junit says why each was skipped")
+	if !total.anyRan() {
+		fmt.Fprintln(&text, "no test ran. The report of --junit says why each was skipped")
 	}
 	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", total.Count(Passed), total.Count(Failed), total.Count(Skipped))
 	for _, count := range total.counts(KnownFailure, NeedsBuild) {

@@ -49,6 +49,11 @@ func TestAFaultAtTeardownIsAFailureWhateverTheLogSays(t *testing.T) {
 	assert.Equal(t, 2, Result{Tests: tests}.Count(Failed))
 }
 
-func TestARunOfSkipsAloneSaysSo(t *testing.T) {
-	assert.Contains(t, Summary([]Result{{Tests: []Test{{Outcome: Skipped}, {Outcome: NeedsBuild}}}}), "warning: no test ran")
+func TestARunOfSkipsAloneIsNoSuccess(t *testing.T) {
+	skips := Result{Tests: []Test{{Outcome: Skipped}, {Outcome: NeedsBuild}}}
+	assert.Contains(t, Summary([]Result{skips}), "no test ran")
+	assert.False(t, skips.IsSuccess(false))
+	assert.True(t, skips.IsSuccess(true), "as one shard of several")
+	assert.True(t, Result{Tests: []Test{{Outcome: Skipped}, {Outcome: Passed}}}.IsSuccess(false))
+	assert.False(t, Result{Tests: []Test{{Outcome: Failed}, {Outcome: Passed}}}.IsSuccess(true))
 }

@@ -114,27 +114,3 @@ func (s Source) Choose(names []string, slow bool) ([]Module, error) {
 	}
 	return chosen, nil
 }
-
-// A Shard is one of several equal parts of the modules. The first has the Number 1.
-type Shard struct{ Number, Of int }
-
-// ParseShard reads "2/4".
-func ParseShard(text string) (Shard, error) {
-	first, second, _ := strings.Cut(text, "/")
-	number, badNumber := strconv.Atoi(first)
-	of, badCount := strconv.Atoi(second)
-	if badNumber != nil || badCount != nil || number < 1 || number > of {
-		return Shard{}, fmt.Errorf("%.40q is not I/N with I from 1 to N, such as 1/4", text)
-	}
-	return Shard{number, of}, nil
-}
-
-// Take deals the modules out in turn, since neighbours tend to take about as long.
-func (s Shard) Take(modules []Module) (part []Module) {
-	for i, module := range modules {
-		if i%s.Of == s.Number-1 {
-			part = append(part, module)
-		}
-	}
-	return part
-}

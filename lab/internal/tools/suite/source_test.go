@@ -56,16 +56,3 @@ func TestChoose(t *testing.T) {
 	_, err = source.Choose([]string{"test_105_1", "test_105"}, false)
 	assert.ErrorContains(t, err, `has no module "test_105"`)
 }
-
-func TestShardsHaveEachModuleOnce(t *testing.T) {
-	modules := []Module{{Name: "a"}, {Name: "b"}, {Name: "c"}}
-	for text, want := range map[string][]Module{"1/1": modules, "1/2": {modules[0], modules[2]}, "2/2": {modules[1]}, "4/4": nil} {
-		shard, err := ParseShard(text)
-		require.NoError(t, err)
-		assert.Equal(t, want, shard.Take(modules), text)
-	}
-	for _, text := range []string{"0/2", "3/2", "1", "1/0", "a/b", "1/2/3"} {
-		_, err := ParseShard(text)
-		assert.Error(t, err, text)
-	}
-}
