@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,14 +95,23 @@ func (s *Set) RootOn(ctx context.Context, host string, argv ...string) ([]byte, 
 
 // Query runs a short command as root on any host: for Slurm's tools, and for the lab's volume.
 func (s *Set) Query(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-	host, err := s.QueryHost(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if err := checkArguments(argv); err != nil {
 		return nil, err
 	}
-	return s.runIn(ctx, host, session.Request{Dir: "/", Argv: argv, Stdin: stdin})
+	refusals := map[string]error{}
+	for {
+		host, err := s.QueryHost(ctx)
+		if err = cmp.Or(err, refusals[host]); err != nil {
+			return nil, err
+		}
+		open, err := s.session(ctx, host)
+		if err == nil {
+			return run(ctx, open, host, session.Request{Dir: "/", Argv: argv, Stdin: stdin})
+		}
+		// It may have stopped since it was chosen. The command has not begun, so another host can take it.
+		refusals[host] = err
+		s.askAt("")
+	}
 }
 
 // QueryHost is the container that answers queries: login, or any other while login cannot.
