@@ -53,7 +53,7 @@ func TestALimitHoldsHoweverItArrived(t *testing.T) {
 	run(t, ctx, c.Login(), "./both")
 	assert.ErrorContains(t, c.Accounting().Daemon(lab.Slurmdbd).Stop(ctx), "job 1 was submitted while a limit did not hold")
 
-	run(t, ctx, root, "sacctmgr", "-i", "modify", "account", "lab", "set", "MaxTRES=cpu=1")
+	run(t, ctx, root, "sacctmgr", "-i", "modify", "qos", "normal", "set", "Flags-=DenyOnLimit", "MaxTRES=cpu=1")
 	assert.ErrorContains(t, submit(t, ctx, c, "true", "--time=1", "--ntasks=2").WaitState(ctx, lab.Completed), "can never start")
 }
 
