@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -37,5 +38,5 @@ func (c *Cluster) Warnings(ctx context.Context) ([]string, error) {
 // The lab calls it around each command that names sacctmgr, and before a submission that follows any other program.
 // Call it yourself after setting a limit over REST or SSH, or from a job.
 func (c *Cluster) EnforceLimits(ctx context.Context) error {
-	return c.public(c.limits.Enforce(ctx))
+	return c.public(cmp.Or(c.watch.MissedWithoutAccounting(ctx, c.plan()), c.limits.Enforce(ctx)))
 }

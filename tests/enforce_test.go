@@ -82,7 +82,13 @@ func TestScriptsThatMustNotPass(t *testing.T) {
 		script string
 		want   []string
 	}{
-		"never ran": {"! exec ./check.sh\n-- check.sh --\nexit 0\n" + compact, []string{"could not be run"}},
+		"never ran":           {"! exec ./check.sh\n-- check.sh --\nexit 0\n" + compact, []string{"could not be run"}},
+		"srun ran nothing":    {"! srun nosuchprogram\n" + compact, []string{"could not be run"}},
+		"sbatch read nothing": {"! sbatch nosuch.sh\n" + compact, []string{"could not be run"}},
+		"no accounts to check": {
+			"srun -A other true\n-- lab.yaml --\n{compact: true, accounting: false, partitions: [{name: main, conf: {AllowAccounts: geo}}]}\n",
+			[]string{"the partition main has AllowAccounts=geo", "needs accounting"},
+		},
 		"dead dependency": {
 			"sbatch --wrap 'echo boom; exit 3'\nsbatch -d afterok:1 --wrap true\nsbatch -d afterok:2 --array 1-2 --wrap true\nwait-job COMPLETED\n" + compact,
 			[]string{"can never start, since it depends on job 1, and job 1 is FAILED", "exit code: 3:0", "boom"},

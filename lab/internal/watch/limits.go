@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
@@ -46,6 +47,15 @@ func (w Watcher) LimitWarnings(ctx context.Context, p *plan.Lab) ([]string, erro
 		return nil, err
 	}
 	return found.Warnings(), nil
+}
+
+// MissedWithoutAccounting is an error if a job was submitted to a lab that has no database to check its partitions' accounts by.
+func (w Watcher) MissedWithoutAccounting(ctx context.Context, p *plan.Lab) error {
+	if p.UsesDatabase() || p.UserEnforces() || p.AccountRules() == nil || len(w.Queued(ctx)) == 0 {
+		return nil
+	}
+	return fmt.Errorf("a job was submitted while a limit did not hold (%s), since that needs accounting: "+
+		"turn accounting on, or put AccountingStorageEnforce: null under conf.slurm", accounts.Summary(p.AccountRules()))
 }
 
 // Queued are the jobs that the controller remembers, if it answers.

@@ -22,7 +22,8 @@ import (
 )
 
 // alwaysIgnored are caches, and files that exist to hold secrets. A .gitignore cannot take them back.
-var alwaysIgnored = regexp.MustCompile(`^(\.git|\.[tn]ox|__pycache__|\.(pytest|mypy|ruff)_cache|\.env(rc|\..*)?|\.netrc|\.pypirc|\.ssh|\.aws)$`)
+var alwaysIgnored = regexp.MustCompile(`^(\.git|\.[tn]ox|__pycache__|\.(pytest|mypy|ruff)_cache|` +
+	`\.env(rc|\..*)?|\.(net|pypi|npm)rc|\.git-credentials|\.pgpass|\.my\.cnf|\.(ssh|aws|gnupg|kube)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?)$`)
 
 // rules are the ignore files that bear on a folder, outermost first. Their paths are absolute.
 type rules struct {

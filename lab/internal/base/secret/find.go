@@ -31,6 +31,9 @@ const (
 	option = `\b(?:"[^"]*"|'[^']*'|[^;&|"'])*?` + gap + `["']?-`
 	// attached leads to an option's value, which may be in the same argument.
 	attached = `(?:` + gap + `|=)?`
+	// parameter passes over one of a function's, and literal takes one that is a string.
+	parameter = `\s*(?:"[^"]*"|'[^']*'|[^,()"']+),`
+	literal   = `\s*["']([^"']+)["']`
 )
 
 // A rule finds what is a secret by its form or place. That is the pattern's group, or else the argument after the match.
@@ -66,6 +69,8 @@ var rules = []rule{
 		`\becho\s+["']?(?:\w+:)?([^\s"'|]+)["']?\s*\|\s*(?:chpasswd|kinit|sudo\s+-S|[^;&|]*--(?:password-)?stdin)`),
 	where("login", `\b(?:docker|podman|buildah|skopeo|helm|oras|apptainer|singularity|az|oc)\s+(?:\w+\s+)?login`+option+`p`+attached),
 	where("login", `\b(?:wandb|vault)\s+login\s+([\w.][\w.-]{15,})`),
+	where("login|auth|bind", `(?:\b(?:login|\w*(?:Basic|Digest)Auth|simple_bind(?:_s)?)\(|\bauth\s*=\s*\()`+parameter+literal),
+	where("connect", `(?::|->)connect\(`+parameter+parameter+literal), // LuaSQL and Perl's DBI
 	where("sshpass", `\bsshpass(?:`+gap+`["']?-\w)*?`+gap+`["']?-p`+attached),
 	command("mysql|mariadb", `p`),
 	command("ipmitool|sqlcmd|mosquitto_", `P`+attached),
@@ -194,9 +199,10 @@ func findNamed(line string, bareIsCode bool) (found []value) {
 
 var (
 	// quotes open and close a value, also within other quotes as a shell, Go or a script test writes them.
-	quotes   = regexp.MustCompile(`^(?:'\\''|'"'"'|\\"|''\b|["'])`)
-	bareWord = regexp.MustCompile(`^(?:\\[^\s"']|[^\s"'\x60;&|)<>\\])*`)
-	anyWord  = regexp.MustCompile(`^\S*[^\s"'\\]`)
+	quotes     = regexp.MustCompile(`^(?:'\\''|'"'"'|\\"|''\b|["'])`)
+	longString = regexp.MustCompile(`^\[=*\[([^\]\s]+)\]=*\]`) // Lua's
+	bareWord   = regexp.MustCompile(`^(?:\\[^\s"']|[^\s"'\x60;&|)<>\\])*`)
+	anyWord    = regexp.MustCompile(`^\S*[^\s"'\\]`)
 	// Slurm keeps a job's command line with no quotes, so the plain words after a value may be part of it.
 	plainWords = regexp.MustCompile(`^(?: \w[\w!#*^%@+]*\b)+`)
 	goesOn     = regexp.MustCompile(`^ +\w`)
@@ -210,6 +216,9 @@ var (
 // argumentAt reads the value that begins at an offset. It is empty if there is none.
 func argumentAt(line string, at int) value {
 	rest := line[at:]
+	if m := longString.FindStringSubmatchIndex(rest); m != nil {
+		return value{span: span{at + m[2], at + m[3]}, whole: span{at, at + m[1]}}
+	}
 	quote := quotes.FindString(rest)
 	if quote == "" {
 		v := value{span: span{at, at + len(bareWord.FindString(rest))}, whole: span{at, at + len(anyWord.FindString(rest))}}

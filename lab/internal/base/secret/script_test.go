@@ -21,6 +21,20 @@ func TestHidesSecretsAndNothingElseOnTheirLines(t *testing.T) {
 	}
 }
 
+func TestHidesAPasswordGivenToACall(t *testing.T) {
+	for _, script := range []string{
+		`s.login("me", "s3cret")`, `get(url, auth=("me", 's3cret'))`, `HTTPBasicAuth(user, "s3cret")`, `conn.simple_bind_s(dn, "s3cret")`,
+		`env:connect("db", "me", "s3cret", host)`, `DBI->connect($dsn, "me", "s3cret");`, `password = [[s3cret]]`,
+	} {
+		hidden, _ := Hide(script, false)
+		assert.Equal(t, strings.ReplaceAll(script, "s3cret", Removed), hidden)
+	}
+	for _, script := range []string{`s.login("me", password)`, `s.connect(("host", 22))`, `s.login(user, "")`, `connect(host, port, db="main")`} {
+		hidden, _ := Hide(script, false)
+		assert.Equal(t, script, hidden)
+	}
+}
+
 func TestLeavesLogicAlone(t *testing.T) {
 	for _, script := range []string{
 		`local bypass = "staff"`, `PASS=0`, `first_pass="cleanup"`, `COMPASS=north1`, `sort_key="gpu_a100_80gb"`, `token = "gpu"`,

@@ -83,6 +83,7 @@ func TestBuildLeavesOutWhatIsIgnored(t *testing.T) {
 		"repo/app/a.log": "", "repo/app/keep.log": "", "repo/app/dist/a.whl": "", "repo/app/dist/b.key": "",
 		"repo/app/src/top": "", "repo/app/src/local": "", "repo/app/src/public.key": "", "repo/app/src/.env.prod": "",
 		"repo/app/LICENSE": "->../LICENSE", "repo/app/out": "->../../outside", "repo/app/alias": "->a.key",
+		"repo/app/id_rsa": "", "repo/app/src/id_ed25519": "", "repo/app/.git-credentials": "", "repo/app/.pgpass": "", "repo/app/.npmrc": "",
 		"config/git/ignore": "*.private", "repo/app/notes.private": "",
 	}), "repo/app")
 	t.Setenv("XDG_CONFIG_HOME", filepath.Join(folder, "../../config"))

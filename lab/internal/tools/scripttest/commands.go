@@ -150,6 +150,9 @@ var (
 	parsable  = regexp.MustCompile(`^(\d+)(;.*)?\n$`)
 	// callsSbatch matches a shell's text, or a path.
 	callsSbatch = regexp.MustCompile(`\bsbatch\s|/sbatch$`)
+	scriptFile  = regexp.MustCompile(`^(\./\S+|\S+\.(sh|bash|py|pl))$`)
+	// ranNothing is what srun and sbatch say of a program or script that is not there, with an exit code like any other.
+	ranNothing = regexp.MustCompile(`(?m)(?:error: execve\(\): .*|^sbatch: error: Unable to open file .*)$`)
 )
 
 // job is the value of $JOB after a program has run.
@@ -162,7 +165,8 @@ func (o *outcome) job(argv []string, earlier string) string {
 	if id := parsable.FindStringSubmatch(o.stdout.String()); ranSbatch && id != nil {
 		return id[1]
 	}
-	if ranSbatch && o.code == 0 {
+	mayHideSbatch := slices.ContainsFunc(argv[:min(2, len(argv))], scriptFile.MatchString) && parsable.MatchString(o.stdout.String())
+	if (ranSbatch || mayHideSbatch) && o.code == 0 {
 		return "" // or wait-job would take an earlier job for this one
 	}
 	return earlier
@@ -189,6 +193,8 @@ func (c call) exec(argv ...string) error {
 	switch {
 	case c.negated && (result.code == cannotRun || result.code == notFound):
 		return fmt.Errorf("%s ended with exit code %d, which says that a program could not be run: that is no expected failure", argv[0], result.code)
+	case c.negated && result.code != 0 && ranNothing.MatchString(result.stderr.String()):
+		return fmt.Errorf("%s failed because a program could not be run: that is no expected failure", argv[0])
 	case result.code == 0 && c.negated:
 		return fmt.Errorf("%s succeeded, and should have failed", argv[0])
 	case result.code != 0 && !c.negated:

@@ -96,6 +96,8 @@ func TestJobIsNeverAnEarlierOne(t *testing.T) {
 		{"sbatch,a.sh", "2\n", "2"},
 		{"sbatch,--quiet,a.sh", "", ""},
 		{"sh,-c,sbatch a.sh >id", "", ""},
+		{"./submit.sh", "2\n", ""},
+		{"bash,submit.sh", "2\n", ""},
 		{"sh,-c,squeue | wc -l", "2\n", "1"},
 		{"grep,-c,sbatch,log", "2\n", "1"},
 	} {

@@ -78,6 +78,12 @@ func (im *importer) importAccounts(dump string, global line) error {
 		im.makeAccounts()
 	default:
 		im.doWithoutDatabase(global)
+		// A partition's accounts then bind no job at the site either.
+		if slices.ContainsFunc(im.partitions, func(p *partition) bool {
+			return p.settings.value("AllowAccounts")+p.settings.value("DenyAccounts") != ""
+		}) {
+			im.removeLabDefaults("AccountingStorageEnforce")
+		}
 		return nil
 	}
 	// Unless these are set or removed, the lab enforces limits and counts GPUs as it sees fit.
