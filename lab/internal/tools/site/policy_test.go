@@ -51,6 +51,9 @@ func TestMakesOrReportsWhatThePolicyNames(t *testing.T) {
 func TestLeavesAccountingAsTheSiteHasIt(t *testing.T) {
 	config, _ := files{"slurm.conf": withDatabase + "GresTypes=gpu\nNodeName=n Gres=gpu:1"}.imported(t, "testing")
 	assert.Subset(t, config.Conf.Slurm, lab.Settings{"AccountingStorageEnforce": nil, "AccountingStorageTRES": nil})
+
+	config, _ = files{"slurm.conf": "NodeName=n\nPartitionName=p Nodes=n AllowAccounts=ops"}.imported(t, "testing")
+	assert.Subset(t, config.Conf.Slurm, lab.Settings{"AccountingStorageEnforce": nil}, "with no database, the site enforces no list of accounts")
 }
 
 func TestPutsFilesWhereScriptsLookForThem(t *testing.T) {
