@@ -55,5 +55,6 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 	if err := change.Start(ctx, c.lab, p, report); err != nil {
 		return nil, errors.Join(c.failed("start the lab", err), c.Close())
 	}
+	c.limits.Started()
 	return c, nil
 }

@@ -35,6 +35,15 @@ type LimitGuard struct {
 	generation int
 	// cleared counts the changes to accounting up to the last look.
 	cleared int
+	// looked is set once cleared has been counted in this generation.
+	looked bool
+}
+
+// Started is for a lab that this process has just made. Its start left no gap, so its first job need not wait for a look.
+func (g *LimitGuard) Started() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.clear = true
 }
 
 // Enforce is lab.Cluster.EnforceLimits.
@@ -69,7 +78,10 @@ func (g *LimitGuard) Before(ctx context.Context, last *plan.Lab, argv []string) 
 	defer g.mu.Unlock()
 	g.follow(last)
 	// REST and SSH are ways in that this process does not see.
-	if limits.MaySet(argv) || limits.MaySubmit(argv) && (!g.clear || last.Config.REST || last.Config.SSH) {
+	mayMeetGap := limits.MaySubmit(argv) && (!g.clear || last.Config.REST || last.Config.SSH)
+	// With no look yet, a gap that this command opens would be dated to the lab's start, and earlier jobs blamed.
+	mayMisdate := g.clear && g.submitted && !g.looked && !setsNoLimit(argv)
+	if limits.MaySet(argv) || mayMeetGap || mayMisdate {
 		if err := unlessUnread(g.look(ctx)); err != nil {
 			return err
 		}
@@ -129,7 +141,7 @@ func leavesNoGap(p *plan.Lab) bool {
 // follow forgets the jobs from before a reset.
 func (g *LimitGuard) follow(p *plan.Lab) {
 	if g.generation != p.Generation {
-		g.generation, g.lastJob, g.cleared = p.Generation, 0, 0
+		g.generation, g.lastJob, g.cleared, g.looked = p.Generation, 0, 0, false
 	}
 }
 
@@ -203,7 +215,7 @@ func (g *LimitGuard) look(ctx context.Context) error {
 				accounts.Summary(gap.Restrictions), hosts.WithoutExit(err)))
 		}
 	}
-	g.clear, g.lastJob, g.submitted, g.cleared = true, lastJob, false, len(found.History.Changes)
+	g.clear, g.lastJob, g.submitted, g.cleared, g.looked = true, lastJob, false, len(found.History.Changes), true
 	return missed
 }
 

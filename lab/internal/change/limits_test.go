@@ -93,3 +93,21 @@ func TestTheGuardsFailureIsNotTheCommandsExit(t *testing.T) {
 	require.ErrorContains(t, err, "enforcement cannot be turned on")
 	assert.NotErrorAs(t, err, new(*hosts.ExitError))
 }
+
+func TestANewLabsFirstJobWaitsForNoLookAndIsNotBlamedLater(t *testing.T) {
+	used, s := guarded(t)
+	p, err := readPlan(t.Context(), used.Lab)
+	require.NoError(t, err)
+	g := &LimitGuard{Lab: used.Lab}
+	g.Started()
+	s.found.History.Changes = []int64{50} // the lab's own accounts
+	require.NoError(t, g.Before(t.Context(), p, []string{"sbatch"}))
+	assert.False(t, g.looked)
+	s.jobs = []limits.Submission{{ID: 1, Time: 60}}
+	require.NoError(t, g.After(t.Context(), p, []string{"sbatch"}))
+
+	require.NoError(t, g.Before(t.Context(), p, []string{"./set-up"}))
+	s.found = limits.Found{Database: accounts.OfDump("Account - geo:QOS=short"), History: accounts.History{Changes: []int64{50, 100}}}
+	require.NotEmpty(t, s.found.Gap().Restrictions)
+	assert.NoError(t, g.Enforce(t.Context()))
+}
