@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MigrationArchive, in a migrated image, is unpacked at the root of a container of the former one.
+	// MigrationArchive lies in a migrated image, and is unpacked at the root of a container of the former one.
 	// That then migrates itself as it next boots, or when it runs MigrationScript with the argument "live".
 	MigrationArchive = migrationFolder + ".tar"
 	// MigrationScript comes with MigrationArchive.
