@@ -24,7 +24,8 @@ func upCommand() *cobra.Command {
 
 A lab that exists already keeps its jobs, files and configuration. Those of its
 containers that are stopped, as after a reboot, are started again; those that were
-removed are made again; and a command that was interrupted is finished or undone.`,
+removed are made again; and a command that was interrupted is finished or undone.
+A lab of an earlier slurmlab is migrated, and that release can then no longer use it.`,
 		Example: `  slurmlab up
   slurmlab up -f lab.yaml
   slurmlab up --share .

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -32,15 +33,20 @@ func (s Source) siteUsers(ctx context.Context, hosts []observed.Host, descriptio
 	if !isNoted && p.Config.Accounts == "" && p.Database == nil {
 		return nil, nil
 	}
-	// Accounting also knows those who were added since. Only for a database that nobody noted is it the one source.
+	// Accounting also knows those who were added since.
 	var present []byte
 	if err = s.WhyNotAsk(ctx, plan.Slurmdbd); err == nil {
 		present, err = s.Hosts.Query(ctx, nil, "sacctmgr", "--noheader", "--parsable2", "show", "user", "withdeleted", "format=user")
 	}
-	if err != nil && !isNoted && p.Database != nil {
-		return nil, fmt.Errorf("list the site's users: %w", err)
-	}
 	names := slices.Clone(p.Config.Users)
+	// A lab of an earlier release has no note, and nor has one whose load was cut short.
+	if err != nil && !isNoted && p.Database != nil {
+		dumped, dumpErr := p.Database.Users(ctx, p.Database.Path)
+		if dumpErr != nil {
+			return nil, fmt.Errorf("list the site's users: %w", errors.Join(err, dumpErr))
+		}
+		names = append(names, dumped...)
+	}
 	for _, user := range slices.Concat(p.Users, p.FormerUsers) {
 		names = append(names, user.Name)
 	}

@@ -22,7 +22,7 @@ type Lab struct {
 	// FailedJobs are shown with their output. OtherFailed counts those that are only in the table.
 	FailedJobs  []FailedJob
 	OtherFailed int
-	// Hosts are the containers that the lab has now. Jobs and events may name others.
+	// Hosts are those that the lab has now. Jobs and events may name others.
 	Hosts    []Host
 	Jobs     []Job
 	Events   []Event

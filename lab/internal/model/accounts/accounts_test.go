@@ -23,7 +23,7 @@ func testdata(t *testing.T, name string) string {
 	return string(data)
 }
 
-// recorded is what the store's accounts script printed in a lab that had loaded every-field.dump.
+// recorded is what the image's accounts script printed in a lab that had loaded every-field.dump.
 func recorded(t *testing.T, version string) Database {
 	t.Helper()
 	db, err := Read(slurm.VersionOf(version+".1"), testdata(t, version+".dump"), testdata(t, version+".qos"))

@@ -151,7 +151,7 @@ func (p *Lab) Unlike(old *Lab) string {
 	case !slices.Equal(slices.Sorted(slices.Values(p.Config.HostFolders)), slices.Sorted(slices.Values(old.Config.HostFolders))):
 		return "the folders of the host differ"
 	case !reflect.DeepEqual(p.Rootless, old.Rootless):
-		return "it was made for another user, or by a slurmlab that did not know rootless engines"
+		return "it was made for another user"
 	case p.Config.Clock != old.Config.Clock:
 		return "clock differs"
 	case p.ImageID != old.ImageID:

@@ -30,7 +30,7 @@ func (p *Lab) keepShards(conf *slurm.Conf) {
 }
 
 // dealShards spreads a node's shards over its GPUs, as Slurm would. The result has their counts by type, for slurm.conf,
-// and a line of gres.conf for each GPU, which goes when that GPU is taken.
+// and a line of gres.conf for each GPU, whose File is /dev/null while that GPU is taken.
 func dealShards(group config.NodeGroup) (counts map[string]int, lines []string) {
 	// A step can ask for a type of shard only if slurm.conf names it. Slurm then wants some of every type.
 	isTyped := group.Gres == nil && group.Shards >= group.GPUs.Total()

@@ -37,7 +37,7 @@ func (e *Engine) StartVisitorWith(ctx context.Context, image string, labels plat
 	return e.startVisitor(ctx, image, labels, &container.HostConfig{Mounts: mountsOf([]platform.Mount{m})}, life)
 }
 
-// Hold makes a visitor that never starts. Its files can be read, and no prune takes its image.
+// Hold makes a visitor that never starts. Its files can be read, and its image counts as in use.
 func (e *Engine) Hold(ctx context.Context, image string, labels platform.Labels) (id string, err error) {
 	return e.createVisitor(ctx, image, labels, &container.HostConfig{}, 0)
 }

@@ -1,4 +1,4 @@
-// Package volume owns what a lab keeps on its volume, the locks around it, and every call into the image's scripts.
+// Package volume owns what a lab keeps on its volume, the locks around it, and the calls into the image's scripts.
 // docs/contributing/image-contract.md describes the other side.
 package volume
 
@@ -43,7 +43,7 @@ type known struct {
 	writes int
 }
 
-// New opens the store of a lab. Until the first Read, p is taken for its plan.
+// New opens the volume of a lab. Until the first Read, p is taken for its plan.
 func New(hosts *hosts.Set, p *plan.Lab) *Volume {
 	s := &Volume{hosts: hosts, id: p.ID, known: known{plan: p}}
 	hosts.Plan = s.LastPlan

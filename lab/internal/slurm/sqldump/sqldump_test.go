@@ -146,3 +146,17 @@ func TestTheLabIsOneOfTheDumpsClusters(t *testing.T) {
 	_, err = one.Cluster("lab")
 	assert.ErrorContains(t, err, "has only a")
 }
+
+func TestUsersAreThoseOfTheDumpThatWasScanned(t *testing.T) {
+	for _, text := range []string{recorded(t), strings.NewReplacer("VALUES\n(", "VALUES (", "),\n(", "),(").Replace(recorded(t))} {
+		path := saved(t, "a.sql", text)
+		found, err := Scan(t.Context(), path)
+		require.NoError(t, err)
+		names, err := found.Users(t.Context(), path)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"alice", "bob", "root"}, names)
+
+		_, err = found.Users(t.Context(), saved(t, "a.sql", strings.ReplaceAll(text, "'bob'", "'carol'")))
+		assert.ErrorContains(t, err, "has changed")
+	}
+}
