@@ -7,12 +7,21 @@ STATE=$(slurm_setting StateSaveLocation)
 # first-save gives a new slurmctld all of its files, some of which it would first write after five minutes.
 # Slurm 26.05 refuses to start again if one is missing, and any version needs assoc_mgr_state while accounting is away.
 first-save() {
-	local blank
+	local unsaved
 	until_true asked_to_save
 	! is_gone || return 0
 	# The rest follow up to 5 s later. Until then, those of a cluster with no job stand in.
-	cp -pn "$LIB"/blank-state/* "$STATE/" || true # Some versions fail for a file that is there.
-	for blank in "$LIB"/blank-state/*; do [[ -e $STATE/${blank##*/} ]] || return; done
+	all_saved || cp -pn "${unsaved[@]}" "$STATE/" || all_saved # Some versions of cp fail for a file that has just come.
+}
+
+# all_saved fills unsaved with the blank files that slurmctld lacks. In the middle of a save it has NAME.old, and no NAME.
+all_saved() {
+	local blank
+	unsaved=()
+	for blank in "$LIB"/blank-state/*; do
+		[[ -e $STATE/${blank##*/} || -e $STATE/${blank##*/}.old ]] || unsaved+=("$blank")
+	done
+	((${#unsaved[@]} == 0))
 }
 
 # Deleting a partition is the one request that has slurmctld save everything with no restart. fed_mgr_state comes last.
