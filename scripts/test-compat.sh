@@ -44,7 +44,7 @@ if ((${#releases[@]} == 0)); then
 fi
 go build -buildvcs=false -o bin/compat/slurmlab ./lab/cmd/slurmlab
 
-# The newest comes first. Each leaves out the examples that the next one has unchanged, or today's tree, where ./tests runs them.
+# The newest comes first. Each leaves out the script tests that the next one has unchanged, or today's tree, where ./tests runs them.
 failed='' next=''
 for commit in "${releases[@]}"; do
 	folder=$PWD/bin/compat/$commit

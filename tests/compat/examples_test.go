@@ -102,9 +102,6 @@ func TestReleasedRequestsFareAsTheyDid(t *testing.T) {
 func TestTheReleasedPytestExamplePasses(t *testing.T) {
 	t.Parallel()
 	example := filepath.Dir(needs(t, "examples/pytest/conftest.py"))
-	if runsElsewhere(t, "examples/pytest/conftest.py", "examples/pytest/lab.yaml", "examples/pytest/test_cluster.py") {
-		t.Skip("the example has not changed, and ./tests runs it")
-	}
 	_, current := programs(t)
 	folder := t.TempDir()
 	require.NoError(t, os.CopyFS(folder, os.DirFS(example)))
