@@ -15,6 +15,9 @@ RUN /usr/lib/slurmlab-build/system.sh
 COPY debs/ /var/cache/slurmlab-debs/
 RUN /usr/lib/slurmlab-build/slurm.sh
 
+# Host commands use the caller's time zone. From Debian 13 on, old names such as US/Eastern have a package of their own.
+RUN /usr/lib/slurmlab-build/install.sh '?or(?exact-name(tzdata),?exact-name(tzdata-legacy))'
+
 # The layout of the scripts: raise it, and image.Layout, when they differ from those of the last release. An earlier one is migrated.
 LABEL slurmlab.image=3
 COPY rootfs/ /
