@@ -168,6 +168,7 @@ func (l *mixedLab) repair(t *testing.T, ctx context.Context) {
 	require.NoError(t, running.WaitState(ctx, lab.NodeFail))
 
 	run(t, ctx, l.Login(), "sh", "-c", "echo kept >/shared/file")
+	awaitSaved(t, ctx, l.Cluster)
 	pruneLab(t, ctx, l.Name())
 	slurmlab(t, ctx, "up", "--name", l.Name())
 	assert.Equal(t, "kept", l.onNode(t, ctx, "cat /shared/file"))

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"strings"
 	"testing"
@@ -24,6 +25,19 @@ func killTogether(t *testing.T, ctx context.Context, c *lab.Cluster, names ...st
 		all.Go(func() error { return c.Container(name).Kill(ctx) })
 	}
 	require.NoError(t, all.Wait())
+}
+
+// awaitSaved comes before a kill that must lose nothing. slurmctld saves its jobs up to 5 s late,
+// and after a kill takes one that has ended since for a job that lost its node.
+func awaitSaved(t *testing.T, ctx context.Context, c *lab.Cluster) {
+	t.Helper()
+	name := rand.Text()
+	marker := submit(t, ctx, c, "true", "--hold", "--job-name="+name)
+	require.NoError(t, c.Wait(ctx, "slurmctld to save its jobs", func(ctx context.Context) error {
+		_, err := c.As("root").Controller().Run(ctx, "grep", "-q", name, labData+"/controller/job_state")
+		return err
+	}))
+	require.NoError(t, marker.Cancel(ctx))
 }
 
 func startInOrder(t *testing.T, ctx context.Context, c *lab.Cluster, names ...string) {
@@ -60,8 +74,8 @@ func TestKilledLabStartsAgainWhole(t *testing.T) {
 	first := requireRecordedJob(t, ctx, c)
 	assert.NotEqual(t, unsaved.ID, first.ID)
 
-	// The second of two jobs comes too soon after a save to be in one.
-	submit(t, ctx, c, "true", "--hold")
+	// A job that follows a save comes too soon to be in the next.
+	awaitSaved(t, ctx, c)
 	unsaved = submit(t, ctx, c, "true", "--hold")
 	slurmctld := c.Controller().Daemon(lab.Slurmctld)
 	require.NoError(t, slurmctld.Kill(ctx))

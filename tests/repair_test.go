@@ -48,6 +48,7 @@ func TestUpRepairsACompactLabAfterTheEngine(t *testing.T) {
 	require.NoError(t, c.WaitNode(ctx, "node1", lab.NodeIdle))
 
 	run(t, ctx, c.Login(), "sh", "-c", "echo kept | tee /shared/file >~/file")
+	awaitSaved(t, ctx, c)
 	pruneLab(t, ctx, c.Name())
 	slurmlab(t, ctx, "up", "--name", c.Name())
 	assert.Equal(t, "kept\nkept", run(t, ctx, c.Login(), "srun", "sh", "-c", "cat /shared/file ~/file"))
