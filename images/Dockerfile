@@ -21,7 +21,7 @@ COPY rootfs/ /
 RUN /usr/lib/slurmlab/prepare
 HEALTHCHECK --interval=1s --timeout=20s --start-period=2m CMD ["/usr/lib/slurmlab/healthy"]
 
-# Last, so that labs with other packages share every other layer.
+# Last, so that labs with other packages share every other layer: slurmlab runs this line again on top of the image that has none.
 # openssh-server makes host keys when it is installed, and no layer may hold one.
 ARG SLURM=testing PACKAGES=
 RUN /usr/lib/slurmlab-build/check-version.sh && /usr/lib/slurmlab-build/extras.sh && rm -f /etc/ssh/ssh_host_* && /usr/lib/slurmlab/fit-packages

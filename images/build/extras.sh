@@ -15,6 +15,3 @@ for deb in /var/cache/slurmlab-debs/*.deb; do
 		exit 1
 	}
 done
-
-# Without libpmix.so (from libpmix-dev), Slurm's PMIx plugin only logs errors at each daemon's start.
-[ -n "$(find /usr/lib -name libpmix.so)" ] || find /usr/lib -name 'mpi_pmix*.so' -delete

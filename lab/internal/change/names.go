@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/base/progress"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
@@ -59,9 +60,7 @@ func ReserveName(ctx context.Context, e *engine.Engine, p *plan.Lab, report prog
 			report.Step("waiting for another process, which is starting a lab named %s", p.Name)
 		}
 		rival = holder[plan.LabelID]
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-waiting.Done():
+		if poll.Pause(waiting, 100*time.Millisecond); waiting.Err() != nil {
 			return fmt.Errorf("gave up waiting for another process to start the lab %[1]s: %[2]w; "+
 				"if that process is gone, `slurmlab down --name %[1]s` removes what it left", p.Name, waiting.Err())
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
@@ -109,17 +108,14 @@ func (w Watcher) replaceable(ctx context.Context, name string) bool {
 // UnlessDead runs work, and ends it with the explanation as soon as something is dead.
 func (w Watcher) UnlessDead(ctx context.Context, work func(context.Context) error) error {
 	working, stop := context.WithCancelCause(ctx)
-	var looking sync.WaitGroup
-	looking.Go(func() {
-		poll.Every(working, local.Stretch(400*time.Millisecond), func() {
-			if err := w.AnyDeath(working); IsDeath(err) {
-				stop(err)
-			}
-		})
+	defer stop(nil)
+	stopLooking := poll.Meanwhile(working, local.Stretch(400*time.Millisecond), func(ctx context.Context) {
+		if err := w.AnyDeath(ctx); IsDeath(err) {
+			stop(err)
+		}
 	})
 	err := work(working)
-	stop(nil)
-	looking.Wait()
+	stopLooking()
 	if death := context.Cause(working); IsDeath(death) {
 		return death
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
@@ -57,23 +56,17 @@ func (w Watcher) AwaitTheRest(ctx context.Context, p *plan.Lab) error {
 
 // CountJoins reports how many nodes of a large lab have registered, until stop is called.
 func (w Watcher) CountJoins(ctx context.Context, p *plan.Lab, report progress.Steps) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var counter sync.WaitGroup
 	total, last := len(slices.DeleteFunc(p.Hosts(), func(h plan.Host) bool { return h.Role != plan.RoleNode })), 0
-	count := func() {
+	if !report.Heard() || total <= ManyNodes {
+		return func() {}
+	}
+	return poll.Meanwhile(ctx, 3*time.Second, func(ctx context.Context) {
 		nodes, _ := w.Slurm.PolledNodes(ctx)
 		if joined := len(slices.DeleteFunc(slices.Clone(nodes), func(n slurm.Node) bool { return !n.Registered() })); last < joined && joined < total {
 			last = joined
 			report.Step("%d of %d nodes have joined", joined, total)
 		}
-	}
-	if report.Heard() && total > ManyNodes {
-		counter.Go(func() { poll.Every(ctx, 3*time.Second, count) })
-	}
-	return func() {
-		cancel()
-		counter.Wait()
-	}
+	})
 }
 
 // AwaitNodes waits until nodes that were just launched take jobs.

@@ -12,17 +12,15 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 )
 
 const (
-	taskVariable     = "SLURMLAB_BACKGROUND_TASK"
-	argumentVariable = "SLURMLAB_BACKGROUND_ARGUMENT"
-	// confirmVariable is set if the task has a pipe to confirm on. A running release whose binary was replaced gives none.
-	confirmVariable   = "SLURMLAB_BACKGROUND_CONFIRM"
+	taskVariable      = "SLURMLAB_BACKGROUND_TASK"
+	argumentVariable  = "SLURMLAB_BACKGROUND_ARGUMENT"
 	confirmDescriptor = 3
 )
 
@@ -64,7 +62,7 @@ func start(task, argument string, input io.Reader) (*Process, error) {
 
 	command := exec.Command(program)
 	command.Args = []string{"slurmlab-" + task}
-	command.Env = append(os.Environ(), taskVariable+"="+task, argumentVariable+"="+argument, confirmVariable+"=1")
+	command.Env = append(os.Environ(), taskVariable+"="+task, argumentVariable+"="+argument)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.Stdin, command.Stdout, command.Stderr, command.ExtraFiles = input, output, output, []*os.File{theirs}
 	if err := command.Start(); err != nil {
@@ -98,7 +96,7 @@ func (p *Process) watch(confirmation, output *os.File) {
 	said, _ := io.ReadAll(io.NewSectionReader(output, 0, 1000))
 	p.ending = fmt.Errorf("it ended (%s)", p.command.ProcessState)
 	if text := strings.TrimSpace(string(said)); text != "" {
-		p.ending = fmt.Errorf("%w, and printed:\n    %s", p.ending, strings.ReplaceAll(text, "\n", "\n    "))
+		p.ending = fmt.Errorf("%w, and printed:%s", p.ending, message.Indented(text))
 	}
 }
 
@@ -155,15 +153,9 @@ func Serve(task string, run func(argument string) error) {
 	os.Exit(0)
 }
 
-var confirmed sync.Once
-
-// Confirm is for a task, and tells the process that started it that it is up.
+// Confirm is for a task, and tells the process that started it that it is up. Call it once.
 func Confirm() {
-	confirmed.Do(func() {
-		if os.Getenv(confirmVariable) != "" {
-			pipe := os.NewFile(confirmDescriptor, "confirmation")
-			_, _ = pipe.WriteString("\n") // That process may have ended.
-			_ = pipe.Close()
-		}
-	})
+	pipe := os.NewFile(confirmDescriptor, "confirmation")
+	_, _ = pipe.WriteString("\n") // That process may have ended.
+	_ = pipe.Close()
 }

@@ -51,11 +51,18 @@ func (t Tree) Hash() string {
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
-// Tar packs the tree.
+// Tar packs the tree. It lists the folders too, so that no mode is left to the reader.
 func (t Tree) Tar() ([]byte, error) {
 	var packed bytes.Buffer
 	archive := tar.NewWriter(&packed)
+	listed := map[string]bool{}
 	for _, name := range t.Paths() {
+		for i, c := range name {
+			if folder := name[:i+1]; c == '/' && !listed[folder] {
+				listed[folder] = true
+				_ = archive.WriteHeader(&tar.Header{Name: folder, Mode: 0o755}) // A bad name fails the file's header too.
+			}
+		}
 		file := t[name]
 		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: file.Mode(), Size: int64(len(file.Content))}); err != nil {
 			return nil, fmt.Errorf("pack %s: %w", name, err)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 )
 
 // A Lease is a lock that is not waited for, and whose holder others can see. It ends with its process.
@@ -62,12 +64,8 @@ func (l Lease) Holder() (pid int, held bool) {
 
 // AwaitFree waits until nobody holds the lease.
 func (l Lease) AwaitFree(ctx context.Context) error {
-	ticks := time.NewTicker(10 * time.Millisecond)
-	defer ticks.Stop()
 	for pid, held := l.Holder(); held; pid, held = l.Holder() {
-		select {
-		case <-ticks.C:
-		case <-ctx.Done():
+		if poll.Pause(ctx, 10*time.Millisecond); ctx.Err() != nil {
 			return fmt.Errorf("the process %d has not ended: %w", pid, ctx.Err())
 		}
 	}

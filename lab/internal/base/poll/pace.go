@@ -45,10 +45,7 @@ func Until(ctx context.Context, done func(context.Context) bool) bool {
 			end = begin()
 			pause = rest(time.Since(began))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		Pause(ctx, pause)
 		if end(); ctx.Err() != nil {
 			return false
 		}

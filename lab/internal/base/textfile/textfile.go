@@ -63,8 +63,7 @@ func ReadRegular(name string, limitMiB int) (data []byte, executable bool, err e
 
 // ReadError words a failure to read name without the name of the system call.
 func ReadError(name string, err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", name, err)

@@ -67,9 +67,7 @@ func (i Image) usual(name string) string {
 func (i Image) files() filetree.Tree {
 	tree := filetree.Tree{}
 	if i.Sources == "" {
-		for _, file := range i.Context.Files {
-			tree[imageFolder+"/"+file.Path] = filetree.File{Content: file.Data, Executable: file.Mode&0o100 != 0}
-		}
+		tree.Graft(imageFolder, i.Context.Files)
 	}
 	var settings strings.Builder
 	for _, name := range machineArgs {
@@ -86,11 +84,11 @@ func (i Image) files() filetree.Tree {
 // FindSources returns "../images" if the build context lies there, as seen from dir. It does in slurmlab's own repository.
 func FindSources(dir string, context image.BuildContext) string {
 	const sources = "../images"
-	for _, file := range context.Files {
-		path := filepath.Join(dir, sources, file.Path)
+	for name, file := range context.Files {
+		path := filepath.Join(dir, sources, name)
 		data, readErr := os.ReadFile(path)
 		info, statErr := os.Stat(path)
-		if readErr != nil || statErr != nil || !bytes.Equal(data, file.Data) || info.Mode()&0o100 != file.Mode&0o100 {
+		if readErr != nil || statErr != nil || !bytes.Equal(data, file.Content) || file.Executable != (info.Mode()&0o100 != 0) {
 			return ""
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,8 +76,8 @@ func (e *Engine) RemoveImage(ctx context.Context, ref string) error {
 
 // An ImageBuild is one run of the classic builder.
 type ImageBuild struct {
-	Context io.Reader // a tar archive with a Dockerfile at its top
-	Tag     string    // may be empty
+	Context []byte // a tar archive with a Dockerfile at its top
+	Tag     string // may be empty
 	Args    map[string]string
 	Labels  map[string]string
 	NoCache bool
@@ -96,7 +97,7 @@ func (e *Engine) BuildImage(ctx context.Context, b ImageBuild) (string, error) {
 	for name, value := range b.Args {
 		options.BuildArgs[name] = &value
 	}
-	answer, err := e.api.ImageBuild(ctx, b.Context, options)
+	answer, err := e.api.ImageBuild(ctx, bytes.NewReader(b.Context), options)
 	if err != nil {
 		return "", err
 	}

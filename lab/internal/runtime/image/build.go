@@ -7,9 +7,15 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
+	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
@@ -24,59 +30,70 @@ func (b *builder) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(b.progress, "image: "+format+"\n", args...)
 }
 
-func (b *builder) ensure(ctx context.Context, c BuildContext) (Image, error) {
+// once returns the image with a tag, and has build make it if that is missing. Builds with one lock wait for each other.
+func (b *builder) once(ctx context.Context, tag, lock string, build func() (Image, error)) (Image, error) {
 	ready := func() (Image, bool, error) {
 		if b.refresh {
 			return Image{}, false, nil
 		}
-		image, _, err := find(ctx, b.engine, c.Tag)
+		image, _, err := find(ctx, b.engine, tag)
 		return image, err != nil || image.SlurmVersion != "", err
 	}
 	if image, done, err := ready(); done {
 		return image, err
 	}
-	unlock, err := b.lock(ctx, c.Args["SUITE"])
-	if err != nil {
+	sayOnce := sync.OnceFunc(func() { b.say("waiting for another build on %s", lock) })
+	stop := poll.Meanwhile(ctx, time.Second, func(context.Context) { sayOnce() })
+	unlock, err := local.Lock(ctx, fmt.Sprintf("image-%.12x", sha256.Sum256([]byte(lock+b.engine.Info.ID))))
+	if stop(); err != nil {
 		return Image{}, err
 	}
 	defer unlock()
 	if image, done, err := ready(); done {
 		return image, err
 	}
-
 	started := time.Now()
-	b.say("building %s", c.Tag)
-	image, err := b.build(ctx, c)
+	b.say("building %s", tag)
+	image, err := build()
 	if err != nil {
-		return Image{}, fmt.Errorf("build the image %s: %w", c.Tag, err)
+		return Image{}, fmt.Errorf("build the image %s: %w", tag, err)
 	}
 	b.say("built with Slurm %s in %s", image.SlurmVersion, time.Since(started).Round(time.Second))
 	return image, nil
 }
 
-// lock is for a whole suite, because its images share their slow layers.
-func (b *builder) lock(ctx context.Context, suite string) (unlock func(), err error) {
-	name := fmt.Sprintf("image-%s-%.6x", suite, sha256.Sum256([]byte(b.engine.Info.ID)))
-	brief, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if unlock, err = local.Lock(brief, name); err == nil || brief.Err() == nil || ctx.Err() != nil {
-		return unlock, err
-	}
-	b.say("waiting for another build on Debian %s", suite)
-	return local.Lock(ctx, name)
+// whole runs all of the Dockerfile. Its lock is the suite's, because the images of one share their slow layers.
+func (b *builder) whole(ctx context.Context, c BuildContext) (Image, error) {
+	return b.once(ctx, c.Tag, "Debian "+c.Args["SUITE"], func() (_ Image, err error) {
+		// The host's settings and the base's origin change how packages arrive, not which: the tag leaves them out.
+		c.Args = withHostSettings(ctx, c.Args)
+		from := source{suite: c.Args["SUITE"], architecture: b.engine.Info.Architecture, mirror: c.Args["MIRROR"], settings: c.Args["APT_SETTINGS"]}
+		if c.Args["BASE"], err = b.base(ctx, from); err != nil {
+			return Image{}, err
+		}
+		return b.buildLayers(ctx, c)
+	})
 }
 
-func (b *builder) build(ctx context.Context, c BuildContext) (Image, error) {
-	// The host's settings and the base's origin change how packages arrive, not which: the tag leaves them out.
-	args := withHostSettings(ctx, c.Args)
-	base, err := b.base(ctx, source{
-		suite: args["SUITE"], architecture: b.engine.Info.Architecture, mirror: args["MIRROR"], settings: args["APT_SETTINGS"],
+// onTop makes an image from that of another Spec, which then outlives a failure. steps returns the new ID.
+func (b *builder) onTop(ctx context.Context, spec platform.Image, tag string, steps func(from string) (string, error)) (Image, error) {
+	return b.once(ctx, tag, tag, func() (Image, error) {
+		under, err := Build(ctx, b.engine, spec, b.refresh, b.progress)
+		if err != nil {
+			return Image{}, err
+		}
+		id, err := steps("FROM " + under.ID)
+		return Image{Ref: tag, ID: id, SlurmVersion: under.SlurmVersion}, err
 	})
-	if err != nil {
-		return Image{}, err
-	}
-	args["BASE"], c.Args = base, args
-	return b.buildLayers(ctx, c)
+}
+
+// withPackages runs the Dockerfile's last line on the stock image. That is one step, and each costs the engine a look at every file.
+func (b *builder) withPackages(ctx context.Context, spec platform.Image, c BuildContext) (Image, error) {
+	_, last, _ := strings.Cut(message.LastLines(string(embeddedFiles()["Dockerfile"].Content), 1), "RUN ")
+	step := "RUN export " + shell.Join("SLURM="+c.Args["SLURM"], "PACKAGES="+c.Args["PACKAGES"]) + " && " + last
+	return b.onTop(ctx, platform.Image{Slurm: spec.Slurm}, c.Tag, func(from string) (string, error) {
+		return b.run(ctx, dockerfile(from, step), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: b.stepReporter(c.Args)})
+	})
 }
 
 // buildLayers builds on a base that the engine has.
@@ -103,13 +120,13 @@ func (b *builder) buildLayers(ctx context.Context, c BuildContext) (Image, error
 	return Image{Ref: c.Tag, ID: id, SlurmVersion: version}, err
 }
 
-func dockerfile(lines ...string) []File {
-	return []File{{Path: "Dockerfile", Mode: 0o644, Data: []byte(strings.Join(lines, "\n"))}}
+func dockerfile(lines ...string) filetree.Tree {
+	return filetree.Tree{"Dockerfile": {Content: []byte(strings.Join(lines, "\n"))}}
 }
 
 // run runs the engine's builder. Its error holds the last lines of the step that failed.
-func (b *builder) run(ctx context.Context, files []File, build engine.ImageBuild) (id string, err error) {
-	if build.Context, err = archive(files); err != nil {
+func (b *builder) run(ctx context.Context, files filetree.Tree, build engine.ImageBuild) (id string, err error) {
+	if build.Context, err = files.Tar(); err != nil {
 		return "", err
 	}
 	var last tail

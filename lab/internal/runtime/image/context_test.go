@@ -2,6 +2,7 @@ package image
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
@@ -56,9 +58,9 @@ func TestTagFollowsTheContent(t *testing.T) {
 
 	edited := contextOf(t, platform.Image{})
 	assert.Equal(t, "slurmlab:testing-"+edited.digest(), edited.Tag)
-	edited.Files[0].Data = []byte("FROM scratch")
+	edited.Files.Text("Dockerfile", "FROM scratch")
 	differs("a file", edited)
-	edited.Files[0].Mode = 0o755
+	edited.Files["Dockerfile"] = filetree.File{Content: []byte("FROM scratch"), Executable: true}
 	differs("a mode", edited)
 
 	t.Setenv("SLURMLAB_MIRROR", "http://127.0.0.1/debian")
@@ -81,31 +83,28 @@ func TestTestingAndItsVersionDifferOnlyInTheLastStep(t *testing.T) {
 	named.Args["SLURM"] = platform.AnyVersion
 	assert.Equal(t, anyOne.Args, named.Args)
 
-	_, last, _ := strings.Cut(string(anyOne.Files[0].Data), "\nARG SLURM=")
+	_, last, _ := strings.Cut(string(anyOne.Files["Dockerfile"].Content), "\nARG SLURM=")
 	assert.Equal(t, 1, strings.Count(last, "\nRUN "))
 }
 
 func TestDockerfileAgreesWithTheCode(t *testing.T) {
 	c := contextOf(t, platform.Image{})
-	require.Equal(t, "Dockerfile", c.Files[0].Path)
-	text := string(c.Files[0].Data)
+	text := string(c.Files["Dockerfile"].Content)
+	assert.Regexp(t, `\nRUN .*/extras.sh .*/fit-packages\n$`, text, "withPackages takes the last line")
 	assert.Contains(t, text, "\nLABEL "+Label+"="+strconv.Itoa(Layout)+"\n")
 	assert.NotRegexp(t, `(?m)^(EXPOSE|VOLUME)`, text)
 	for name := range c.Args {
 		assert.Regexp(t, `(?m)^ARG (.* )?`+name+`=`, text)
 	}
-	assert.True(t, slices.ContainsFunc(c.Files, func(f File) bool { return strings.Contains(f.Path, "/.s6-svscan/") }),
-		"folders that start with a dot are embedded")
+	assert.Contains(t, strings.Join(c.Files.Paths(), " "), "/.s6-svscan/", "folders that start with a dot are embedded")
 }
 
 func TestArchiveRestoresModes(t *testing.T) {
-	files, err := readFiles(fstest.MapFS{"a/b/run": {Data: []byte("#!/bin/sh\n")}, "a/conf": {Data: []byte("# text")}})
-	require.NoError(t, err)
-	packed, err := archive(files)
+	packed, err := readFiles(fstest.MapFS{"a/b/run": {Data: []byte("#!/bin/sh\n")}, "a/conf": {Data: []byte("# text")}}).Tar()
 	require.NoError(t, err)
 
 	modes := map[string]int64{}
-	for reader := tar.NewReader(packed); ; {
+	for reader := tar.NewReader(bytes.NewReader(packed)); ; {
 		header, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -166,12 +165,7 @@ func TestDebsTakesSchedMDsNamesAndLeavesTheRest(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "slurm-smd.changes"), nil, 0o600))
 	files, _, err := readDebs(folder, nil)
 	require.NoError(t, err)
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	assert.ElementsMatch(t, []string{"debs/slurm-smd.deb", "debs/slurm-smd-client.deb",
-		"debs/slurm-smd-slurmctld.deb", "debs/slurm-smd-slurmd.deb", "debs/slurm-smd-slurmdbd.deb"}, paths)
+	assert.ElementsMatch(t, []string{"slurm-smd.deb", "slurm-smd-client.deb", "slurm-smd-slurmctld.deb", "slurm-smd-slurmd.deb", "slurm-smd-slurmdbd.deb"}, files.Paths())
 
 	assert.Equal(t, platform.AnyVersion, contextOf(t, platform.Image{Slurm: "24.11", Debs: folder}).Args["SLURM"], "the packages set the version")
 }
@@ -181,11 +175,8 @@ func TestAPackageThatTheDebsHaveIsNotTakenFromDebian(t *testing.T) {
 		folder := debsFolder(t, slices.Concat(debianDaemons, []string{headers, "slurmrestd", "libpmi0-dev"})...)
 		c := contextOf(t, platform.Image{Debs: folder, Packages: []string{"gcc", "libslurm-dev", "slurmrestd"}})
 		assert.Equal(t, "gcc", c.Args["PACKAGES"])
-		has := func(name string) bool {
-			return slices.ContainsFunc(c.Files, func(f File) bool { return f.Path == "debs/"+name+".deb" })
-		}
-		assert.True(t, has(headers), headers)
-		assert.False(t, has("libpmi0-dev"), "nobody asked for it")
+		assert.Contains(t, c.Files, "debs/"+headers+".deb")
+		assert.NotContains(t, c.Files, "debs/libpmi0-dev.deb", "nobody asked for it")
 		assert.True(t, HasHeaders(folder))
 	}
 	assert.False(t, HasHeaders(debsFolder(t, debianDaemons...)))

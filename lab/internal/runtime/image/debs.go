@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
@@ -50,12 +51,12 @@ func HasHeaders(folder string) bool {
 }
 
 // readDebs reads a folder of packages. Those that the lab asks for come from it if it has them, and the rest from Debian.
-func readDebs(folder string, asked []string) (files []File, fromDebian []string, err error) {
+func readDebs(folder string, asked []string) (files filetree.Tree, fromDebian []string, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, nil, fmt.Errorf("debs: %w", err)
 	}
-	fromDebian = slices.Clone(asked)
+	files, fromDebian = filetree.Tree{}, slices.Clone(asked)
 	found := map[string]string{}
 	for _, entry := range entries {
 		name, isDeb := packageOf(entry.Name())
@@ -77,7 +78,7 @@ func readDebs(folder string, asked []string) (files []File, fromDebian []string,
 		if err != nil {
 			return nil, nil, fmt.Errorf("debs: %w", err)
 		}
-		files = append(files, File{Path: "debs/" + name + ".deb", Mode: 0o644, Data: data})
+		files[name+".deb"] = filetree.File{Content: data}
 	}
 
 	var missing []string

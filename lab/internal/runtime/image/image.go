@@ -75,10 +75,13 @@ func Build(ctx context.Context, e *engine.Engine, spec platform.Image, refresh b
 	if err != nil {
 		return Image{}, err
 	}
-	if len(spec.Layer.Commands) > 0 {
-		return b.ensureLayer(ctx, spec, c)
+	switch {
+	case len(spec.Layer.Commands) > 0:
+		return b.withLayer(ctx, spec, c.Tag)
+	case spec.Debs == "" && len(spec.AllPackages()) > 0:
+		return b.withPackages(ctx, spec, c)
 	}
-	return b.ensure(ctx, c)
+	return b.whole(ctx, c)
 }
 
 func find(ctx context.Context, e *engine.Engine, ref string) (Image, bool, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestManyCallersBuildOnce(t *testing.T) {
 	)
 	for i := range images {
 		group.Go(func() (err error) {
-			images[i], err = (&builder{engine: e, progress: &progress[i]}).ensure(t.Context(), c)
+			images[i], err = (&builder{engine: e, progress: &progress[i]}).whole(t.Context(), c)
 			return err
 		})
 	}
@@ -144,4 +145,22 @@ func TestPrebuiltImagesAreChecked(t *testing.T) {
 	byHand, err := withLabel(versionLabel, "")
 	require.NoError(t, err)
 	assert.Equal(t, under.SlurmVersion, byHand.SlurmVersion)
+}
+
+func TestPackagesAreOneStepOnTheStockImage(t *testing.T) {
+	e, stock := defaultImage(t)
+	var progress bytes.Buffer
+	image, err := Ensure(t.Context(), e, platform.Image{Packages: []string{"bc"}}, &progress)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, e.RemoveImage(context.Background(), image.Ref)) })
+	assert.Contains(t, progress.String(), "installing bc")
+
+	found, _, err := Find(t.Context(), e, platform.Image{Packages: []string{"bc"}})
+	require.NoError(t, err)
+	assert.Equal(t, Image{Ref: image.Ref, ID: image.ID, SlurmVersion: stock.SlurmVersion}, found)
+	all, err := e.Images(t.Context(), Label)
+	require.NoError(t, err)
+	listed := all[slices.IndexFunc(all, func(each engine.ListedImage) bool { return each.ID == image.ID })]
+	listed.Tags = nil
+	assert.Equal(t, []string{image.ID}, own([]engine.ListedImage{listed}), "it is pruned also once it has lost its name")
 }

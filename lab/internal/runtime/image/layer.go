@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -13,8 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
@@ -25,20 +26,15 @@ var layerScript []byte
 // The commands travel as files, so the Dockerfile holds none of the user's text.
 const layerSteps = "\nCOPY layer/ /\nRUN /usr/lib/slurmlab-layer/run\n"
 
-// withLayer returns a build context with the layer as its last steps.
-func withLayer(l platform.Layer, files []File) []File {
+// addLayer gives a build context the layer as its last steps.
+func addLayer(l platform.Layer, files filetree.Tree) filetree.Tree {
 	const scripts = "layer/usr/lib/slurmlab-layer/"
-	files = slices.Clone(files)
-	recipe := &files[slices.IndexFunc(files, func(f File) bool { return f.Path == "Dockerfile" })]
-	recipe.Data = slices.Concat(recipe.Data, []byte(layerSteps))
-	files = append(files, File{Path: scripts + "run", Mode: 0o755, Data: layerScript})
+	files.Text("Dockerfile", string(files["Dockerfile"].Content)+layerSteps)
+	files[scripts+"run"] = filetree.File{Content: layerScript, Executable: true}
 	for i, command := range l.Commands {
-		files = append(files, File{Path: scripts + strconv.Itoa(i+1), Mode: 0o644, Data: []byte(command)})
+		files.Text(scripts+strconv.Itoa(i+1), command)
 	}
-	for _, name := range l.Files.Paths() {
-		file := l.Files[name]
-		files = append(files, File{Path: "layer/opt/build/" + name, Mode: fs.FileMode(file.Mode()), Data: file.Content})
-	}
+	files.Graft("layer/opt/build", l.Files)
 	return files
 }
 
@@ -55,56 +51,32 @@ func listing(l platform.Layer) (lines []string) {
 	return lines
 }
 
-// ensureLayer builds the layer by itself, on the image of a lab that has none, which then outlives a failure.
-func (b *builder) ensureLayer(ctx context.Context, spec platform.Image, c BuildContext) (Image, error) {
-	if image, found, err := find(ctx, b.engine, c.Tag); err != nil || found && image.SlurmVersion != "" && !b.refresh {
-		return image, err
-	}
-	layer := spec.Layer
+func (b *builder) withLayer(ctx context.Context, spec platform.Image, tag string) (Image, error) {
+	log := layerLog{layer: spec.Layer, say: b.say}
 	spec.Layer = platform.Layer{}
-	under, err := Build(ctx, b.engine, spec, b.refresh, b.progress)
-	if err != nil {
-		return Image{}, err
-	}
-	unlock, err := local.Lock(ctx, "image-"+strings.TrimPrefix(c.Tag, "slurmlab:"))
-	if err != nil {
-		return Image{}, err
-	}
-	defer unlock()
-	if image, found, err := find(ctx, b.engine, c.Tag); err != nil || found && image.SlurmVersion != "" && !b.refresh {
-		return image, err
-	}
-
-	b.say("building %s", c.Tag)
-	for _, line := range listing(layer) {
-		b.say("copying %s", line)
-	}
-	log := layerLog{layer: layer, say: b.say}
-	id, err := b.run(ctx, withLayer(layer, dockerfile("FROM "+under.ID)), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: log.read})
-	if err == nil {
-		return Image{Ref: c.Tag, ID: id, SlurmVersion: under.SlurmVersion}, nil
-	}
-	if log.copied != "" {
-		b.removeStep(ctx, log.copied)
-	}
-	if log.exitCode != "" {
-		return Image{}, log.failure()
-	}
-	return Image{}, fmt.Errorf("build the image %s: %w", c.Tag, err)
+	return b.onTop(ctx, spec, tag, func(from string) (string, error) {
+		for _, line := range listing(log.layer) {
+			b.say("copying %s", line)
+		}
+		id, err := b.run(ctx, addLayer(log.layer, dockerfile(from)), engine.ImageBuild{Tag: tag, NoCache: b.refresh, Output: log.read})
+		if err != nil && log.copied != "" {
+			b.removeStep(ctx, log.copied)
+		}
+		if err != nil && log.exitCode != "" {
+			return "", log.failure()
+		}
+		return id, err
+	})
 }
 
 // removeStep removes the image of a step. After an interrupt, the engine holds it until the build's container is gone.
 func (b *builder) removeStep(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), local.Stretch(5*time.Second))
 	defer cancel()
-	ticks := time.NewTicker(100 * time.Millisecond)
-	defer ticks.Stop()
-	for ctx.Err() == nil {
-		if err := b.engine.RemoveImage(ctx, id); err == nil || engine.IsNotFound(err) {
-			return
-		}
-		<-ticks.C
-	}
+	poll.Until(ctx, func(ctx context.Context) bool {
+		err := b.engine.RemoveImage(ctx, id)
+		return err == nil || engine.IsNotFound(err)
+	})
 }
 
 // A layerLog follows the builder's output for a Layer.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
@@ -31,15 +32,11 @@ func Migrate(ctx context.Context, e *engine.Engine, id string) (Image, error) {
 }
 
 func (b *builder) migrate(ctx context.Context, old Image) (Image, error) {
-	files, err := embeddedFiles()
-	if err != nil {
-		return Image{}, err
-	}
 	c := BuildContext{Files: dockerfile("FROM "+old.ID, "COPY new/ "+migrationFolder+"/", "RUN "+MigrationScript+" image", "LABEL "+Label+"="+strconv.Itoa(Layout))}
-	c.Files = append(c.Files, File{Path: "new/migrate", Mode: 0o755, Data: migrationScript})
-	for _, file := range files {
-		if name, found := strings.CutPrefix(file.Path, "rootfs/"); found {
-			c.Files = append(c.Files, File{Path: "new/root/" + name, Mode: file.Mode, Data: file.Data})
+	c.Files["new/migrate"] = filetree.File{Content: migrationScript, Executable: true}
+	for name, file := range embeddedFiles() {
+		if name, found := strings.CutPrefix(name, "rootfs/"); found {
+			c.Files["new/root/"+name] = file
 		}
 	}
 	name := "migrated-" + c.digest()

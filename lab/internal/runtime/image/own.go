@@ -12,7 +12,7 @@ var (
 	// ownTag matches the names that slurmlab gives. Podman puts a host before them.
 	ownTag = regexp.MustCompile(`^(localhost/|docker\.io/library/)?(slurmlab:.+-([0-9a-f]{12}|compose)|slurmlab-base:[a-z]+(-[0-9a-f]{12})?)$`)
 	// ownLastStep matches the step with which each of slurmlab's builds ends.
-	ownLastStep = regexp.MustCompile(`LABEL "?slurmlab\.slurm"?=\S+$| /usr/lib/slurmlab-layer/run$`)
+	ownLastStep = regexp.MustCompile(`LABEL "?slurmlab\.slurm"?=\S+$| /usr/lib/slurmlab-layer/run$| export SLURM=.* /usr/lib/slurmlab/fit-packages$`)
 )
 
 // Own lists the names that slurmlab gave to images, and the IDs of its images that have lost theirs to a newer build.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/background"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
@@ -107,9 +108,7 @@ func Settle(ctx context.Context, e *engine.Engine, label string) error {
 		if err := cleanIfFree(ctx, e, folder); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
+		if poll.Pause(ctx, poll.Interval); ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
@@ -122,8 +121,6 @@ const quietPeriod = 3 * time.Second
 func clean(ctx context.Context, e *engine.Engine, folder string, lock *flock.Flock) error {
 	defer lock.Close()
 	claims, _ := os.ReadDir(folder)
-	ticks := time.NewTicker(250 * time.Millisecond)
-	defer ticks.Stop()
 	for lastSeen := time.Now(); len(claims) > 0 && time.Since(lastSeen) < local.Stretch(quietPeriod); {
 		var failure error
 		for _, claim := range claims {
@@ -132,9 +129,7 @@ func clean(ctx context.Context, e *engine.Engine, folder string, lock *flock.Flo
 				lastSeen = time.Now()
 			}
 		}
-		select {
-		case <-ticks.C:
-		case <-ctx.Done():
+		if poll.Pause(ctx, 250*time.Millisecond); ctx.Err() != nil {
 			return errors.Join(ctx.Err(), failure)
 		}
 	}

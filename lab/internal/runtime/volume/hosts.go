@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -111,11 +110,7 @@ func (s *Volume) AwaitFirstStart(ctx context.Context, daemon string) error {
 
 // SlurmdStart is when the slurmd that now runs on a node started, to the second.
 func (s *Volume) SlurmdStart(ctx context.Context, node string) (time.Time, error) {
-	stamp, err := s.hosts.RootOn(ctx, node, "cat", "/run/slurmlab/slurmd-started")
-	if err != nil {
-		return time.Time{}, err
-	}
-	seconds, err := strconv.ParseInt(strings.TrimSpace(string(stamp)), 10, 64)
+	seconds, err := number(s.hosts.RootOn(ctx, node, "cat", "/run/slurmlab/slurmd-started"))
 	return time.Unix(seconds, 0), err
 }
 
