@@ -100,9 +100,7 @@ func (c *Change) against(id identity, release slurm.Version) (reasons []string) 
 }
 
 // A Removal is a QOS, an account or an association that a change deletes.
-type Removal struct{ id identity }
-
-func (r Removal) String() string { return r.id.String() }
+type Removal struct{ identity }
 
 // Gone lists what the change deletes.
 func (c *Change) Gone() []Removal {
@@ -117,7 +115,7 @@ func (c *Change) Gone() []Removal {
 
 // Serves reports whether a job rests on something that goes.
 func (c *Change) Serves(gone Removal, user, account, qos string, partitions []string) bool {
-	id := gone.id
+	id := gone.identity
 	if id.qos != "" {
 		return slices.Contains(wordsOf(qos), id.qos)
 	}
@@ -133,19 +131,13 @@ func (c *Change) Serves(gone Removal, user, account, qos string, partitions []st
 
 // Resources are those that limits name after the change, and that a new database does not know.
 func (c *Change) Resources() []string {
-	found := map[string]bool{}
+	var changed slurm.DumpLine
 	for id, r := range c.After {
-		e := entry{}
-		for name, value := range r.Values {
-			if value != c.Before[id].Values[name] {
-				e.Options = append(e.Options, name+"="+value)
-			}
-		}
-		for _, resource := range e.TRES() {
-			found[resource] = true
+		for _, name := range differing(c.Before[id], r) {
+			changed.Options = append(changed.Options, name+"="+r.Values[name])
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	return sortedSet(changed.TRES())
 }
 
 // Forward makes and sets all that the next dump says. It deletes nothing, so Back can undo it.
@@ -199,7 +191,7 @@ func (c *Change) StillKnown(shown string) string {
 		}
 	}
 	for _, gone := range c.Gone() {
-		if known[gone.id] {
+		if known[gone.identity] {
 			return gone.String()
 		}
 	}

@@ -10,21 +10,20 @@ import (
 type script struct {
 	cluster  string
 	commands []Command
-	// open has the commands of this stage that can take another name, and how many each has.
-	open map[string][2]int
+	// open has the index of each command of this stage that can take another name.
+	open map[string]int
 }
 
-func (s *script) nextStage() { s.open = map[string][2]int{} }
+func (s *script) nextStage() { s.open = map[string]int{} }
 
 // add gives "VERB ENTITY name=NAME REST...".
 func (s *script) add(line int, verb, entity, name string, rest ...string) {
 	key := strings.Join(append([]string{verb, entity}, rest...), "\n")
-	if open, has := s.open[key]; has && open[1] < UsersPerCommand {
-		s.commands[open[0]].Words[2] += "," + name
-		s.open[key] = [2]int{open[0], open[1] + 1}
+	if i, has := s.open[key]; has && strings.Count(s.commands[i].Words[2], ",")+1 < UsersPerCommand {
+		s.commands[i].Words[2] += "," + name
 		return
 	}
-	s.open[key] = [2]int{len(s.commands), 1}
+	s.open[key] = len(s.commands)
 	s.commands = append(s.commands, Command{line, append([]string{verb, entity, "name=" + name}, rest...)})
 }
 

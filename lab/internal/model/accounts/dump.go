@@ -187,6 +187,5 @@ func (db Database) usableQOS(e entry) []string {
 		}
 		usable = slices.DeleteFunc(append(usable, added...), func(name string) bool { return slices.Contains(removed, name) })
 	}
-	slices.Sort(usable)
-	return slices.Compact(usable)
+	return sortedSet(usable)
 }

@@ -118,8 +118,7 @@ func (db Database) Untracked(tracked string) []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(known, name) })
+	return slices.DeleteFunc(sortedSet(names), func(name string) bool { return slices.Contains(known, name) })
 }
 
 // Summary puts the first few restrictions on one line.

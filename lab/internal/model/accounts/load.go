@@ -36,7 +36,7 @@ type Load struct {
 func PlanLoad(dump, cluster, account string) Load {
 	var load Load
 	var changes []Command
-	var keys wckeys
+	var users []entry
 	file := make([]string, strings.Count(dump, "\n")+2)
 	for _, e := range parseDump(dump) {
 		load.Resources = append(load.Resources, e.TRES()...)
@@ -48,7 +48,7 @@ func PlanLoad(dump, cluster, account string) Load {
 			return nil
 		}
 		if e.Kind == "user" {
-			keys.note(e)
+			users = append(users, e)
 			e.settings, _ = split(e.settings, "WCKeys", "DefaultWCKey")
 		}
 		inFile, apart := split(e.settings, "QOS", "DefaultQOS", "MinPrioThresh")
@@ -75,10 +75,29 @@ func PlanLoad(dump, cluster, account string) Load {
 		}
 		file[e.line-1] = fileLine(e, inFile)
 	}
-	load.After = append(load.After, keys.commands(cluster)...)
-	slices.Sort(load.Resources)
-	load.Resources, load.Before, load.File = slices.Compact(load.Resources), append(load.Before, changes...), strings.Join(file, "\n")
+	load.After = append(load.After, wckeyCommands(users, cluster)...)
+	load.Resources, load.Before, load.File = sortedSet(load.Resources), append(load.Before, changes...), strings.Join(file, "\n")
 	return load
+}
+
+// wckeyCommands takes each user's keys from the first line that has any. A dump repeats them on the user's other lines.
+func wckeyCommands(users []entry, cluster string) []Command {
+	adds, defaults := script{open: map[string]int{}}, script{open: map[string]int{}}
+	done := map[string]bool{}
+	for _, user := range users {
+		first := strings.ToLower(user.get("DefaultWCKey").value)
+		others := slices.DeleteFunc(user.get("WCKeys").words(), func(key string) bool { return key == first })
+		keys := strings.Trim(first+","+strings.Join(others, ","), ",")
+		if keys == "" || done[user.identity().user] {
+			continue
+		}
+		done[user.identity().user] = true
+		adds.add(user.line, "add", "user", user.Name, "cluster="+cluster, "wckeys="+keys)
+		if first != "" {
+			defaults.add(user.line, "modify", "user", user.Name, "cluster="+cluster, "set", "defaultwckey="+first)
+		}
+	}
+	return append(adds.commands, defaults.commands...)
 }
 
 // split sets the settings of some fields apart from the others.
@@ -93,15 +112,13 @@ func split(settings []setting, names ...string) (others, named []setting) {
 	return others, named
 }
 
-var escapes = strings.NewReplacer("#", `\#`)
-
 func fileLine(e entry, settings []setting) string {
 	line := fmt.Sprintf("%s - '%s'", e.Kind, e.Name)
 	for _, option := range loadable(settings) {
 		key, value, _ := strings.Cut(option, "=")
 		line += fmt.Sprintf(":%s='%s'", key, value)
 	}
-	return escapes.Replace(line)
+	return strings.ReplaceAll(line, "#", `\#`)
 }
 
 // loadable spells settings so that sacctmgr reads what they mean. What cannot be read is left for sacctmgr to refuse.

@@ -222,10 +222,10 @@ func spellQOS(id identity, all []setting) string {
 	return listOf(strings.Join(words, ","))
 }
 
-// listOf sorts a list, and drops what it repeats.
-func listOf(list string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(wordsOf(list)))), ",")
-}
+// sortedSet sorts a list, and drops what it repeats.
+func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+func listOf(list string) string { return strings.Join(sortedSet(wordsOf(list)), ",") }
 
 func splitAmounts(value string) map[string]string {
 	amounts := map[string]string{}
@@ -285,6 +285,5 @@ func (s State) inOrder() []identity {
 // differing names the fields in which two records differ, sorted.
 func differing(a, b record) []string {
 	fields := slices.Concat(slices.Collect(maps.Keys(a.Values)), slices.Collect(maps.Keys(b.Values)))
-	slices.Sort(fields)
-	return slices.DeleteFunc(slices.Compact(fields), func(name string) bool { return a.Values[name] == b.Values[name] })
+	return slices.DeleteFunc(sortedSet(fields), func(name string) bool { return a.Values[name] == b.Values[name] })
 }

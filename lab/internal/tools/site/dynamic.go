@@ -10,66 +10,45 @@ import (
 const whyStandIn = "the site's nodes join as they start, and no file gives their sizes or GRES: set those in lab.yaml"
 
 // addStandIn declares a node in the place of those that join the site by slurmd -Z.
-func (im *importer) addStandIn(feature string, at Place) (*node, error) {
+func (lay *layout) addStandIn(feature string, at Place) *node {
 	// Enough memory for any usual default of a job.
-	settings := line{{"CPUs", "8", at}, {"RealMemory", "262144", at}, {"Features", feature, at}}
-	standIn, err := im.readShape(settings, at)
-	if err != nil {
-		return nil, err
-	}
-	n := &node{shape: standIn, standsIn: true}
-	for number := 1; n.name == "" || im.nodeByName[n.name] != nil; number++ {
+	n := &node{shape: lay.readShape(line{{"CPUs", "8", at}, {"RealMemory", "262144", at}, {"Features", feature, at}}, at), standsIn: true}
+	for number := 1; n.name == "" || lay.nodeByName[n.name] != nil; number++ {
 		n.name = "dynamic" + strconv.Itoa(number)
 	}
-	im.nodes, im.nodeByName[n.name] = append(im.nodes, n), n
-	return n, nil
+	lay.add(n)
+	return n
 }
 
 // standInForSets gives a node to each feature that a NodeSet selects and no declared node has.
-func (im *importer) standInForSets(setLines []line) error {
-	if !im.takesDynamicNodes {
-		return nil
-	}
-	present := map[string]bool{"": true}
-	for _, n := range im.nodes {
-		for _, feature := range n.shape.features {
+func (lay *layout) standInForSets() {
+	present := featuresOf(slices.Values(lay.nodes))
+	for _, l := range lay.lines["nodeset"] {
+		if feature := l.value("Feature"); lay.takesDynamicNodes && feature != "" && !present[feature] {
 			present[feature] = true
+			n := lay.addStandIn(feature, l[0].at)
+			lay.report(l[0].at, "added the stand-in node "+n.name+", with the feature "+shorten(feature), whyStandIn)
 		}
 	}
-	for _, l := range setLines {
-		if feature := l.value("Feature"); !present[feature] {
-			present[feature] = true
-			n, err := im.addStandIn(feature, l[0].at)
-			if err != nil {
-				return err
-			}
-			im.report(l[0].at, "added the stand-in node "+n.name+", with the feature "+shorten(feature), whyStandIn)
-		}
-	}
-	return nil
 }
 
 // standInForPartitions gives a node to each partition that lists some and still has none.
-func (im *importer) standInForPartitions() error {
-	for _, p := range im.partitions {
-		if !im.takesDynamicNodes || len(p.nodes) > 0 || p.settings.value("Nodes") == "" {
+func (lay *layout) standInForPartitions() {
+	for _, p := range lay.partitions {
+		if !lay.takesDynamicNodes || len(p.nodes) > 0 || p.settings.value("Nodes") == "" {
 			continue
 		}
-		n, err := im.addStandIn("", p.at)
-		if err != nil {
-			return err
-		}
-		im.report(p.at, "added the stand-in node "+n.name+" to the partition "+p.name, whyStandIn)
-		for i, other := range im.partitions {
+		n := lay.addStandIn("", p.at)
+		lay.report(p.at, "added the stand-in node "+n.name+" to the partition "+p.name, whyStandIn)
+		for i, other := range lay.partitions {
 			if other == p || strings.EqualFold(other.settings.value("Nodes"), "ALL") {
 				n.partitions, other.nodes = append(n.partitions, int32(i)), append(other.nodes, n)
 			}
 		}
 	}
-	if len(im.nodes) == 0 {
-		return errors.New("slurm.conf declares no node: add a NodeName line for each kind of node that the site has")
+	if len(lay.nodes) == 0 {
+		lay.check(errors.New("slurm.conf declares no node: add a NodeName line for each kind of node that the site has"))
 	}
-	return nil
 }
 
 func (p *partition) hasStandIn() bool {

@@ -1,10 +1,12 @@
 package site
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -102,6 +104,19 @@ func (f *folder) head(name string) []byte {
 	return start
 }
 
+// firstRow is a file's first line that is not a comment.
+func (f *folder) firstRow(name string) string {
+	data := f.head(name)
+	head, err := textfile.Decode(data)
+	if err != nil {
+		head = strings.ReplaceAll(string(data), "\x00", "") // Such a dump must be refused, and not passed over.
+	}
+	for _, text := range rowsOf(name, head) {
+		return text
+	}
+	return ""
+}
+
 // read returns a file's bytes and run bit, and counts it as used.
 func (f *folder) read(name string) ([]byte, bool, error) {
 	f.used[name] = true
@@ -117,16 +132,19 @@ func (f *folder) read(name string) ([]byte, bool, error) {
 	return data, executable, err
 }
 
-func (f *folder) readYAML(name string) (yamlfile.Node, error) {
-	data, _, err := f.read(name)
-	if err != nil {
-		return yamlfile.Node{}, err
-	}
+func (d *draft) readYAML(name string) yamlfile.Node {
+	data, _, err := d.folder.read(name)
+	d.check(err)
 	root, err := yamlfile.Parse(data)
 	if err != nil {
-		return yamlfile.Node{}, fmt.Errorf("%s: %w", name, err)
+		d.refuse(Place{File: name}, "%w", err)
 	}
-	return root, nil
+	return root
+}
+
+// commaList gives a list of YAML, or one value, as a .conf file would have it.
+func commaList(n yamlfile.Node) string {
+	return cmp.Or(n.Text, strings.Join(each(n.Items, func(item yamlfile.Node) string { return item.Text }), ","))
 }
 
 // inside turns a path on the site's machines into a name in the folder.
@@ -179,15 +197,15 @@ func (f *folder) onlyEndingIn(ending string) (string, []string) {
 }
 
 // readConf reads one of Slurm's Key=Value files with all that it includes. Within are the files that led to it.
-func (im *importer) readConf(name string, within ...string) ([]line, error) {
-	whole, err := im.folder.readText(name)
+func (d *draft) readConf(name string, within ...string) ([]line, error) {
+	whole, err := d.folder.readText(name)
 	if err != nil {
 		return nil, err
 	}
 	var lines []line
 	for _, s := range splitStatements(name, whole) {
 		if target, isInclude := s.include(); isInclude {
-			included, err := im.readInclude(target, s.at, append(within, name))
+			included, err := d.readInclude(target, s.at, append(within, name))
 			if err != nil {
 				return nil, err
 			}
@@ -198,43 +216,45 @@ func (im *importer) readConf(name string, within ...string) ([]line, error) {
 		if err != nil {
 			return nil, err
 		}
-		im.dropInnerQuotes(settings)
-		if cluster, found := settings.get("ClusterName"); found {
-			im.folder.clusterName = strings.ToLower(cluster.value)
+		d.dropInnerQuotes(settings)
+		if cluster := settings.get("ClusterName"); cluster.given() {
+			d.folder.clusterName = strings.ToLower(cluster.value)
 		}
 		lines = append(lines, settings)
 	}
 	return lines, nil
 }
 
-// readOptionalConf is readConf for a file that a site need not have.
-func (im *importer) readOptionalConf(name string) ([]line, error) {
-	if !im.folder.has(name) {
-		return nil, nil
+// conf is readConf for a file that the folder need not have.
+func (d *draft) conf(name string) []line {
+	if !d.folder.has(name) {
+		return nil
 	}
-	return im.readConf(name)
+	lines, err := d.readConf(name)
+	d.check(err)
+	return lines
 }
 
 // An includeError already names the innermost Include line.
 type includeError struct{ error }
 
-func (im *importer) readInclude(target string, at Place, within []string) ([]line, error) {
+func (d *draft) readInclude(target string, at Place, within []string) ([]line, error) {
 	fail := func(format string, args ...any) ([]line, error) {
 		return nil, includeError{at.errorf("Include %s: %w", target, fmt.Errorf(format, args...))}
 	}
-	wanted := strings.ReplaceAll(target, "%c", im.folder.clusterName)
-	pattern, isInside := im.folder.inside(wanted)
+	wanted := strings.ReplaceAll(target, "%c", d.folder.clusterName)
+	pattern, isInside := d.folder.inside(wanted)
 	// The manual takes a relative name from slurm.conf's folder, and Slurm's code from the including file's.
 	if beside := path.Join(path.Dir(at.File), wanted); !path.IsAbs(wanted) && filepath.IsLocal(beside) &&
-		(!isInside || len(im.folder.glob(beside)) > 0) {
+		(!isInside || len(d.folder.glob(beside)) > 0) {
 		pattern, isInside = beside, true
 	}
-	if ending, names := im.folder.find(wanted); !isInside && path.IsAbs(wanted) && len(names) > 0 {
-		if other, taken := im.folder.standsFor[ending]; taken && other != pattern {
+	if ending, names := d.folder.find(wanted); !isInside && path.IsAbs(wanted) && len(names) > 0 {
+		if other, taken := d.folder.standsFor[ending]; taken && other != pattern {
 			return fail("the folder's %s cannot stand for both this and %s: put each in a folder named as at the site", ending, other)
 		}
-		im.folder.standsFor[ending] = pattern
-		im.report(at, "read "+ending+" for Include "+target, "the folder has the end of that path")
+		d.folder.standsFor[ending] = pattern
+		d.report(at, "read "+ending+" for Include "+target, "the folder has the end of that path")
 		pattern, isInside = ending, true
 	}
 	if !isInside {
@@ -242,8 +262,8 @@ func (im *importer) readInclude(target string, at Place, within []string) ([]lin
 	}
 	names := []string{pattern}
 	if strings.ContainsAny(pattern, "*?[") {
-		if names = im.folder.glob(pattern); len(names) == 0 {
-			im.report(at, "skipped Include "+target, "no file in the folder matches")
+		if names = d.folder.glob(pattern); len(names) == 0 {
+			d.report(at, "skipped Include "+target, "no file in the folder matches")
 		}
 	}
 	var lines []line
@@ -251,7 +271,7 @@ func (im *importer) readInclude(target string, at Place, within []string) ([]lin
 		if slices.Contains(within, name) {
 			return fail("the files include each other in a loop: %s, %s", strings.Join(within, ", "), name)
 		}
-		included, err := im.readConf(name, within...)
+		included, err := d.readConf(name, within...)
 		if errors.As(err, &includeError{}) {
 			return nil, err
 		} else if err != nil {
@@ -260,6 +280,23 @@ func (im *importer) readInclude(target string, at Place, within []string) ([]lin
 		lines = append(lines, included...)
 	}
 	return lines, nil
+}
+
+// rows gives the lines of a text file that are neither empty nor comments, trimmed, each with its place.
+func (d *draft) rows(name string) iter.Seq2[Place, string] {
+	whole, err := d.folder.readText(name)
+	d.check(err)
+	return rowsOf(name, whole)
+}
+
+func rowsOf(name, whole string) iter.Seq2[Place, string] {
+	return func(yield func(Place, string) bool) {
+		for i, text := range strings.Split(strings.ToValidUTF8(whole, "?"), "\n") {
+			if text = strings.TrimSpace(text); text != "" && text[0] != '#' && !yield(Place{name, i + 1}, text) {
+				return
+			}
+		}
+	}
 }
 
 // readText is read for a file that must be text.

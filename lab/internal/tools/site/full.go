@@ -2,9 +2,9 @@ package site
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
+	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -18,82 +18,78 @@ const (
 )
 
 // keepAll gives the lab every node of the site.
-func (im *importer) keepAll() error {
-	if len(im.nodes) > config.MaxDeclaredNodes {
-		return fmt.Errorf("the site has %d nodes, and a lab can declare %d: leave out --full, or remove some nodes from the copy",
-			len(im.nodes), config.MaxDeclaredNodes)
+func (lay *layout) keepAll() {
+	if len(lay.nodes) > config.MaxDeclaredNodes {
+		lay.check(fmt.Errorf("the site has %d nodes, and a lab can declare %d: leave out --full, or remove some nodes from the copy",
+			len(lay.nodes), config.MaxDeclaredNodes))
 	}
-	kept := map[*node]bool{}
-	for _, n := range im.nodes {
-		kept[n] = true
-	}
-	im.nameLabNodes(kept)
-	switch unused := slices.DeleteFunc(slices.Clone(im.nodes), func(n *node) bool { return len(n.partitions) > 0 }); len(unused) {
+	lay.nameLabNodes(lay.nodes)
+	switch unused := those(lay.nodes, (*node).isUnused); len(unused) {
 	case 0:
-	case len(im.nodes):
-		im.nodesInPartitions() // for its report
+	case len(lay.nodes):
+		lay.nodesInPartitions() // for its report
 	default:
-		im.setAside(unused)
+		lay.setAside(unused)
 	}
-	return nil
 }
 
 // setAside keeps nodes that are in no partition out of main, where the lab would put them.
-func (im *importer) setAside(nodes []*node) {
+func (lay *layout) setAside(nodes []*node) {
 	taken := map[string]bool{}
-	for _, p := range im.partitions {
+	for _, p := range lay.partitions {
 		taken[p.name] = true
 	}
 	at := nodes[0].shape.at
 	p := &partition{name: unusedName("slurmlab-unused", taken), at: at, nodes: nodes, settings: line{{"Hidden", "YES", at}, {"State", "INACTIVE", at}}}
 	for _, n := range nodes {
-		n.partitions = []int32{int32(len(im.partitions))}
+		n.partitions = []int32{int32(len(lay.partitions))}
 	}
-	im.partitions = append(im.partitions, p)
-	im.report(at, "put "+listNodes(nodes)+" in the hidden partition "+p.name+", which takes no jobs", "every node of a lab is in a partition")
+	lay.partitions = append(lay.partitions, p)
+	lay.report(at, "put "+listNodes(nodes)+" in the hidden partition "+p.name+", which takes no jobs", "every node of a lab is in a partition")
 }
 
 // pack has the groups' nodes share containers, and start on demand where they cannot all run.
-func (im *importer) pack() {
-	groups, at := im.Config.Nodes, Place{File: "lab.yaml"}
-	sizes := make([]int, len(groups))
-	for i, g := range groups {
-		sizes[i] = len(config.NodeGroup{Names: g.Names}.HostNames())
+func (lay *layout) pack() {
+	if !lay.Full {
+		return
 	}
-	for i, up := range alwaysUp(sizes, im.keep) {
+	lay.lengthenTimers()
+	groups, at := lay.Config.Nodes, labFile
+	sizes := each(groups, func(g lab.NodeGroup) int { return len(config.NodeGroup{Names: g.Names}.HostNames()) })
+	for i, up := range alwaysUp(sizes, lay.Keep) {
 		groups[i].PerContainer = perContainer
 		if up < sizes[i] {
 			groups[i].Count, groups[i].Max = up, sizes[i]
-			im.OnDemand += sizes[i] - up
+			lay.OnDemand += sizes[i] - up
 		}
 	}
-	im.report(at, fmt.Sprintf("packed up to %d nodes in each container", perContainer), "a container for each would be slow to start; packed nodes cannot be isolated")
-	if im.OnDemand == 0 {
+	lay.report(at, fmt.Sprintf("packed up to %d nodes in each container", perContainer), "a container for each would be slow to start; packed nodes cannot be isolated")
+	if lay.OnDemand == 0 {
 		return
 	}
 	why := fmt.Sprintf("a lab keeps at most %d packed nodes up, in %d containers", config.MaxPackedNodes, config.MaxRunningNodes)
-	if im.keep > 0 {
+	if lay.Keep > 0 {
 		why = "--keep says how many of each kind are always up"
 	}
-	if im.LabNodes > config.MaxPackedNodes {
+	if lay.LabNodes > config.MaxPackedNodes {
 		why += fmt.Sprintf("; a job that would bring more than %d up is accepted, but cannot start", config.MaxPackedNodes)
 	}
-	im.report(at, fmt.Sprintf("made %d of the %d nodes start on demand, by Slurm's power saving", im.OnDemand, im.LabNodes), why)
+	lay.report(at, fmt.Sprintf("made %d of the %d nodes start on demand, by Slurm's power saving", lay.OnDemand, lay.LabNodes), why)
 	// Slurm 22.05 lists such nodes only with the lab's own value.
-	if conf := im.Config.Conf.Slurm; im.release == slurm.V2205 && conf["PrivateData"] != nil {
+	if conf := lay.Config.Conf.Slurm; lay.release == slurm.V2205 && conf["PrivateData"] != nil {
 		conf["PrivateData+"] = conf["PrivateData"]
 		delete(conf, "PrivateData")
 	}
 }
 
 // lengthenTimers leaves to the lab those of the site's timers that so many packed nodes could not meet.
-func (im *importer) lengthenTimers(global line) {
-	for _, least := range plan.LeastTimers(min(im.LabNodes, config.MaxPackedNodes)) {
-		s, _ := global.get(least.Key)
+func (lay *layout) lengthenTimers() {
+	for _, least := range plan.LeastTimers(min(lay.LabNodes, config.MaxPackedNodes)) {
+		s := lay.global.get(least.Key)
 		// With 0, Slurm does not wait at all or waits for ever.
 		if seconds, _ := strconv.Atoi(s.value); seconds > 0 && seconds < least.Seconds {
-			delete(im.Config.Conf.Slurm, least.Key)
-			im.remove(s, fmt.Sprintf("the packed nodes share a few CPUs, so the lab allows them at least %d s", least.Seconds))
+			delete(lay.Config.Conf.Slurm, least.Key)
+			lay.remove(s, fmt.Sprintf("the packed nodes share a few CPUs, so the lab allows them at least %d s", least.Seconds))
 		}
 	}
 }

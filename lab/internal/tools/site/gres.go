@@ -41,8 +41,7 @@ func parseGresCount(text string) (uint64, bool) {
 	return count, true
 }
 
-func parseGres(s setting) ([]gres, error) {
-	var all []gres
+func (lay *layout) parseGres(s setting) (all []gres) {
 	for _, entry := range splitList(socketsSuffix.ReplaceAllString(s.value, "")) {
 		name, rest, _ := strings.Cut(entry, ":")
 		parts := strings.FieldsFunc(rest, func(r rune) bool { return r == ':' })
@@ -57,36 +56,30 @@ func parseGres(s setting) ([]gres, error) {
 			g.kind = parts[0]
 		}
 		if g.isGPU() && (strings.EqualFold(g.kind, "shard") || strings.EqualFold(g.kind, "shards")) {
-			return nil, s.at.errorf("Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
+			lay.refuse(s.at, "Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
 		}
 		if len(parts) > 1 || g.isGPU() && naming.GPUType.CheckOptional(g.kind) != nil {
-			return nil, s.at.errorf("Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
+			lay.refuse(s.at, "Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
 		}
 		all = append(all, g)
 	}
-	return all, nil
+	return all
 }
 
 func (g gres) isGPU() bool     { return strings.EqualFold(g.name, "gpu") }
 func (g gres) sharesGPU() bool { return g.name == "shard" || g.name == "mps" }
 
 // readGres makes GPUs fake ones, and returns the other resources, which need no device of their own.
-func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
-	all, err := parseGres(s)
-	if err != nil {
-		return nil, err
-	}
+func (lay *layout) readGres(s setting, group *lab.NodeGroup) []gres {
+	all, gresTypes := lay.parseGres(s), splitList(lay.global.value("GresTypes"))
 	gpus, total := lab.GPUs{}, uint64(0)
-	for _, g := range all {
-		if !g.isGPU() {
-			continue
-		}
+	for _, g := range those(all, gres.isGPU) {
 		if g.noConsume {
-			im.reportRepeated(g.text, s.at, "removed no_consume from "+g.text, "a job owns the fake GPUs that it is given")
+			lay.reportRepeated(g.text, s.at, "removed no_consume from "+g.text, "a job owns the fake GPUs that it is given")
 		}
 		if g.count > maxGPUs-total {
 			g.count = maxGPUs - total
-			im.reportRepeated(g.text, s.at, fmt.Sprintf("cut %s to %d", g.text, g.count), "a lab node has at most 64 GPUs")
+			lay.reportRepeated(g.text, s.at, fmt.Sprintf("cut %s to %d", g.text, g.count), "a lab node has at most 64 GPUs")
 		}
 		if total += g.count; g.count > 0 {
 			gpus[g.kind] += int(g.count)
@@ -95,30 +88,26 @@ func (im *importer) readGres(s setting, group *lab.NodeGroup) ([]gres, error) {
 	if untyped := gpus[""]; untyped > 0 && len(gpus) > 1 {
 		delete(gpus, "")
 		gpus["other"] += untyped
-		im.reportRepeated(s.key, s.at, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
+		lay.reportRepeated(s.key, s.at, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
 	}
 	if len(gpus) > 0 {
 		group.GPUs = gpus
-		if !slices.Contains(im.gresTypes, "gpu") {
-			im.reportRepeated("GresTypes", s.at, "added gpu to GresTypes", "without it, Slurm ignores the GPUs of this line")
+		if !slices.Contains(gresTypes, "gpu") {
+			lay.reportRepeated("GresTypes", s.at, "added gpu to GresTypes", "without it, Slurm ignores the GPUs of this line")
 		}
 	}
 	others := slices.DeleteFunc(all, gres.isGPU)
 	for _, name := range []string{"mps", "shard"} {
-		others = im.fitShares(others, name, gpus, s.at)
-		if kind := unsharedType(others, name, gpus); kind != "" && im.release >= slurm.V2411 && slices.Contains(im.gresTypes, name) {
-			return nil, s.at.errorf("Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
+		others = lay.fitShares(others, name, gpus, s.at)
+		if kind := unsharedType(others, name, gpus); kind != "" && lay.release >= slurm.V2411 && slices.Contains(gresTypes, name) {
+			lay.refuse(s.at, "Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
 				"write %[1]s:COUNT with no type, and choose its GPUs with File in gres.conf", name, kind)
 		}
 	}
-	var texts []string
-	for _, g := range others {
-		texts = append(texts, g.text)
+	if len(others) > 0 {
+		group.Conf["Gres+"] = listValue(each(others, func(g gres) string { return g.text }))
 	}
-	if len(texts) > 0 {
-		group.Conf["Gres+"] = []string{strings.Join(texts, ",")}
-	}
-	return others, nil
+	return others
 }
 
 // unsharedType returns a type of GPU that a node's typed shards or MPS shares leave out, or "".
@@ -135,9 +124,9 @@ func unsharedType(all []gres, name string, gpus lab.GPUs) string {
 }
 
 // fitShares changes the shards or MPS shares that would stop slurmd, because they fit none of the node's GPUs.
-func (im *importer) fitShares(all []gres, name string, gpus lab.GPUs, at Place) []gres {
+func (lay *layout) fitShares(all []gres, name string, gpus lab.GPUs, at Place) []gres {
 	isShare := func(g gres) bool { return g.name == name }
-	shares := slices.DeleteFunc(slices.Clone(all), func(g gres) bool { return !isShare(g) })
+	shares := those(all, isShare)
 	merged, kinds := gres{name: name}, map[string]bool{}
 	fit := len(gpus) > 0
 	for _, g := range shares {
@@ -149,52 +138,33 @@ func (im *importer) fitShares(all []gres, name string, gpus lab.GPUs, at Place) 
 	case fit || len(shares) == 0:
 		return all
 	case len(gpus) == 0:
-		im.reportRepeated(name, at, "removed "+name+" from Gres", "the node has no GPU to share")
+		lay.reportRepeated(name, at, "removed "+name+" from Gres", "the node has no GPU to share")
 		return slices.DeleteFunc(all, isShare)
 	}
 	merged.text = fmt.Sprintf("%s:%d", name, merged.count)
-	im.reportRepeated(merged.text, at, "changed the node's "+name+" to "+merged.text, "its types are not those of the node's GPUs")
+	lay.reportRepeated(merged.text, at, "changed the node's "+name+" to "+merged.text, "its types are not those of the node's GPUs")
 	return append(slices.DeleteFunc(all, isShare), merged)
 }
 
 // readGresConf gives each of the lab's nodes the lines of the site's gres.conf that apply to it.
-func (im *importer) readGresConf() error {
-	lines, err := im.readOptionalConf("gres.conf")
-	if err != nil {
-		return err
-	}
-	for _, l := range lines {
-		nodes, err := im.labNodesOf(l)
-		if err != nil {
-			return err
-		}
-		for _, n := range nodes {
+func (lay *layout) readGresConf() {
+	for _, l := range lay.conf("gres.conf") {
+		for _, n := range lay.labNodesOf(l) {
 			n.gresConf = append(n.gresConf, l)
 		}
-		var words []string
-		for _, s := range l {
-			words = append(words, s.shown())
-		}
-		im.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(words, " ")),
+		lay.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(each(l, setting.shown), " ")),
 			"the lab takes each node's GRES from slurm.conf, with fake devices for GPUs, and no Cores or Links")
 	}
-	return nil
 }
 
 // labNodesOf returns the lab's nodes that a line of gres.conf or job_container.conf is for.
-func (im *importer) labNodesOf(l line) ([]*node, error) {
-	list, given := l.get("NodeName")
-	if !given {
-		return inLab(im.nodes), nil
+func (lay *layout) labNodesOf(l line) []*node {
+	list := l.get("NodeName")
+	if !list.given() {
+		return inLab(lay.nodes)
 	}
-	names, err := im.expand(list)
-	var nodes []*node
-	for _, name := range names {
-		if n := im.nodeByName[name]; n != nil && n.labName != "" {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes, err
+	listed := each(lay.expand(list), func(name string) *node { return lay.nodeByName[name] })
+	return those(listed, func(n *node) bool { return n != nil && n.labName != "" })
 }
 
 // gresLines returns a node's gres.conf, or nil if the one that the lab makes from its GPUs will do.

@@ -50,17 +50,17 @@ type named struct {
 }
 
 // followMentions sees that what the copied scripts name is in the lab, or else in the report.
-func (im *importer) followMentions() {
+func (sc *scripts) followMentions() {
 	done := map[string]bool{}
 	var modulePaths []string
 	for more := true; more; {
-		im.copyHelpers()
+		sc.copyHelpers()
 		found := map[string][]mention.Mention{}
-		for _, name := range slices.Sorted(maps.Keys(im.scripts)) {
+		for _, name := range slices.Sorted(maps.Keys(sc.copied)) {
 			if done[name] {
 				continue
 			}
-			done[name], found[name] = true, mention.Find(string(im.Config.Files[name].Content), path.Ext(name) == ".lua")
+			done[name], found[name] = true, mention.Find(string(sc.Config.Files[name].Content), path.Ext(name) == ".lua")
 			for _, m := range found[name] {
 				if m.Kind == mention.ModulePath {
 					modulePaths = appendNew(modulePaths, m.Name)
@@ -69,37 +69,33 @@ func (im *importer) followMentions() {
 		}
 		for _, name := range slices.Sorted(maps.Keys(found)) {
 			for _, m := range found[name] {
-				im.followMention(m, Place{name, m.Line}, modulePaths)
+				sc.followMention(m, Place{name, m.Line}, modulePaths)
 			}
 		}
 		more = len(found) > 0
 	}
 }
 
-func (im *importer) followMention(m mention.Mention, at Place, modulePaths []string) {
+func (sc *scripts) followMention(m mention.Mention, at Place, modulePaths []string) {
 	switch {
 	case m.Name == "":
-		im.report(at, "did not check the "+string(m.Kind)+" that this line names", "only running the script would tell the name, so the lab may lack it")
+		sc.report(at, "did not check the "+string(m.Kind)+" that this line names", "only running the script would tell the name, so the lab may lack it")
 	case m.Kind == mention.Path:
-		im.providePath(m.Name, at)
+		sc.providePath(m.Name, at)
 	case m.Kind == mention.Module:
-		im.provideModule(m.Name, at, modulePaths)
+		sc.provideModule(m.Name, at, modulePaths)
 	case m.Kind == mention.ModulePath:
-		im.provideModuleFolder(m.Name, at)
-	case m.Kind == mention.Account:
-		im.namedAccounts = append(im.namedAccounts, named{m.Name, at, true})
-	case m.Kind == mention.QOS:
-		im.namedQOS = append(im.namedQOS, named{m.Name, at, true})
-	case m.Kind == mention.UnixGroup:
-		im.namedGroups = append(im.namedGroups, named{m.Name, at, true})
+		sc.provideModuleFolder(m.Name, at)
 	case m.Kind == mention.Reservation:
-		im.report(at, "names the reservation "+m.Name+", which the lab lacks", "no file holds reservations: make it with scontrol")
+		sc.report(at, "names the reservation "+m.Name+", which the lab lacks", "no file holds reservations: make it with scontrol")
+	default:
+		sc.named[m.Kind] = append(sc.named[m.Kind], named{m.Name, at, true})
 	}
 }
 
 // hasPath reports whether the lab gets a file at or under a path.
-func (im *importer) hasPath(sitePath string) bool {
-	for key := range im.Config.Files {
+func (sc *scripts) hasPath(sitePath string) bool {
+	for key := range sc.Config.Files {
 		if filetree.Within(config.FilePath(key), sitePath) {
 			return true
 		}
@@ -108,77 +104,77 @@ func (im *importer) hasPath(sitePath string) bool {
 }
 
 // place puts a copy of a file at a further path of the lab, and reports whether it could.
-func (im *importer) place(source string, file lab.File, sitePath string) bool {
+func (sc *scripts) place(source string, file lab.File, sitePath string) bool {
 	key := strings.TrimPrefix(sitePath, confFolder)
-	for other := range im.Config.Files {
+	for other := range sc.Config.Files {
 		if strings.HasPrefix(sitePath, config.FilePath(other)+"/") {
 			return false
 		}
 	}
-	if labsOwn.MatchString(sitePath) || slurmsOwnFile(key) || im.hasPath(sitePath) {
+	if labsOwn.MatchString(sitePath) || slurmsOwnFile(key) || sc.hasPath(sitePath) {
 		return false
 	}
-	im.Config.Files[key], im.sources[key] = file, source
+	sc.Config.Files[key], sc.sources[key] = file, source
 	return true
 }
 
-func (im *importer) placeScript(name, sitePath string, at Place) bool {
-	if !im.copyHelper(name) {
+func (sc *scripts) placeScript(name, sitePath string, at Place) bool {
+	if !sc.copyHelper(name) {
 		return false
 	}
-	if im.hasPath(sitePath) {
+	if sc.hasPath(sitePath) {
 		return true
 	}
-	placed := im.place(name, im.Config.Files[name], sitePath)
+	placed := sc.place(name, sc.Config.Files[name], sitePath)
 	if placed {
-		im.report(at, "put "+name+" at "+sitePath+" too", "the script looks for it there")
+		sc.report(at, "put "+name+" at "+sitePath+" too", "the script looks for it there")
 	}
 	return placed
 }
 
-func (im *importer) providePath(sitePath string, at Place) {
+func (sc *scripts) providePath(sitePath string, at Place) {
 	program := sitePath
 	if strings.HasPrefix(program, "/bin/") || strings.HasPrefix(program, "/sbin/") {
 		program = "/usr" + program
 	}
 	base := path.Base(program)
-	fromPackage := path.Dir(program) == "/usr/bin" && slices.Contains(im.Config.Packages, interpreterPackages[base])
+	fromPackage := path.Dir(program) == "/usr/bin" && slices.Contains(sc.Config.Packages, interpreterPackages[base])
 	if fromPackage || slices.Contains(imagePrograms, program) || inEveryLab.MatchString(sitePath) {
 		return
 	}
-	if name, names := im.folder.find(sitePath); len(names) > 0 && im.placeScript(name, sitePath, at) {
+	if name, names := sc.folder.find(sitePath); len(names) > 0 && sc.placeScript(name, sitePath, at) {
 		return
 	}
 	// A folder of scripts, as in: for hook in /opt/site/hooks.d/*.
-	if _, names := im.folder.find(sitePath + "/*"); len(names) > 0 {
+	if _, names := sc.folder.find(sitePath + "/*"); len(names) > 0 {
 		for _, name := range names {
-			im.placeScript(name, sitePath+"/"+path.Base(name), at)
+			sc.placeScript(name, sitePath+"/"+path.Base(name), at)
 		}
 	}
 	hasProgram := strings.HasSuffix(path.Dir(program), "bin") &&
 		slices.ContainsFunc(imagePrograms, func(other string) bool { return path.Base(other) == base })
 	switch {
-	case im.hasPath(sitePath):
-	case hasProgram && im.place(forwarderName, lab.File{Content: forwarder, Executable: true}, program):
-		im.report(at, "made "+sitePath+" run the lab's "+base, "the lab has that program in another folder")
+	case sc.hasPath(sitePath):
+	case hasProgram && sc.place(forwarderName, lab.File{Content: forwarder, Executable: true}, program):
+		sc.report(at, "made "+sitePath+" run the lab's "+base, "the lab has that program in another folder")
 	default:
-		im.reportRepeated(sitePath, at, "names "+sitePath+", which the lab may lack", "if the script needs it, add it under files, shared or packages in lab.yaml")
+		sc.reportRepeated(sitePath, at, "names "+sitePath+", which the lab may lack", "if the script needs it, add it under files, shared or packages in lab.yaml")
 	}
 }
 
 // provideModule puts a module of the folder where require looks for it.
-func (im *importer) provideModule(module string, at Place, modulePaths []string) {
+func (sc *scripts) provideModule(module string, at Place, modulePaths []string) {
 	stem := strings.ReplaceAll(module, ".", "/")
 	top, _, _ := strings.Cut(module, ".")
 	for _, template := range append(slices.Clone(modulePaths), defaultModulePath) {
 		for _, file := range []string{stem, stem + "/init"} {
 			sitePath := path.Clean(strings.ReplaceAll(template, "?", file))
-			name, names := im.folder.find(sitePath)
+			name, names := sc.folder.find(sitePath)
 			if len(names) == 0 {
-				name, names = im.folder.onlyEndingIn(file + ".lua")
+				name, names = sc.folder.onlyEndingIn(file + ".lua")
 			}
 			// Any module's file is called init.lua, so that name alone says nothing.
-			if len(names) > 0 && name != "init.lua" && im.placeScript(name, sitePath, at) {
+			if len(names) > 0 && name != "init.lua" && sc.placeScript(name, sitePath, at) {
 				return
 			}
 		}
@@ -186,20 +182,20 @@ func (im *importer) provideModule(module string, at Place, modulePaths []string)
 	switch {
 	case slices.Contains(luaBuiltIns, module):
 	case luaPackages[top] != "":
-		im.addPackage(luaPackages[top], at)
+		sc.addPackage(luaPackages[top], at)
 	default:
-		im.reportRepeated(module, at, "needs the Lua module "+module+", which the lab lacks", "copy it into the folder, or add its Debian package to lab.yaml")
+		sc.reportRepeated(module, at, "needs the Lua module "+module+", which the lab lacks", "copy it into the folder, or add its Debian package to lab.yaml")
 	}
 }
 
 // provideModuleFolder serves modules whose names a script works out as it runs.
-func (im *importer) provideModuleFolder(template string, at Place) {
+func (sc *scripts) provideModuleFolder(template string, at Place) {
 	if strings.HasPrefix(template, confFolder) {
 		return
 	}
 	folder, _, _ := strings.Cut(template, "/?")
-	_, names := im.folder.find(folder + "/*.lua")
+	_, names := sc.folder.find(folder + "/*.lua")
 	for _, name := range names {
-		im.placeScript(name, folder+"/"+path.Base(name), at)
+		sc.placeScript(name, folder+"/"+path.Base(name), at)
 	}
 }

@@ -5,19 +5,20 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
 )
 
 // readPartitionNames notes the accounts and QOS that partitions name.
 // Slurm does not start without a partition's QOS, and lets anyone into one whose AllowAccounts do not exist.
-func (im *importer) readPartitionNames() {
-	for _, p := range im.partitions {
+func (acc *accounting) readPartitionNames() {
+	kinds := map[string]mention.Kind{
+		"qos": mention.QOS, "allowqos": mention.QOS, "denyqos": mention.QOS, "allowaccounts": mention.Account, "denyaccounts": mention.Account,
+	}
+	for _, p := range acc.layout.partitions {
 		for _, s := range p.settings {
 			for _, name := range qosNames(s.value) {
-				switch {
-				case s.is("QOS"), s.is("AllowQos"), s.is("DenyQos"):
-					im.namedQOS = append(im.namedQOS, named{name: name, at: s.at})
-				case s.is("AllowAccounts"), s.is("DenyAccounts"):
-					im.namedAccounts = append(im.namedAccounts, named{name: name, at: s.at})
+				if kind := kinds[strings.ToLower(s.key)]; kind != "" {
+					acc.named[kind] = append(acc.named[kind], named{name: name, at: s.at})
 				}
 			}
 		}
@@ -26,21 +27,21 @@ func (im *importer) readPartitionNames() {
 
 // toMake returns the names that the lab must add to those present, and reports those that it will go on lacking.
 // Where a dump lists all that the site has, a name that only a script uses is missing at the site too.
-func (im *importer) toMake(kind string, all []named, present []string, isComplete bool) []string {
-	var names []string
-	for _, n := range all {
-		switch what := "names the " + kind + " " + shorten(n.name) + ", which the lab lacks"; {
-		case slices.Contains(present, n.name):
-		case im.Config.NoAccounting:
-			im.reportRepeated(kind+n.name, n.at, what, whyNoDatabase)
+func (acc *accounting) toMake(kind mention.Kind, present []string, isComplete bool) (names []string) {
+	for _, n := range acc.named[kind] {
+		lacks := func(why string) {
+			acc.reportRepeated(string(kind)+n.name, n.at, "names the "+string(kind)+" "+shorten(n.name)+", which the lab lacks", why)
+		}
+		switch {
+		case slices.Contains(present, n.name), slices.Contains(names, n.name):
+		case acc.Config.NoAccounting:
+			lacks(whyNoDatabase)
 		case naming.Account.Check(n.name) != nil:
-			im.reportRepeated(kind+n.name, n.at, what, "the lab cannot make one of that name")
+			lacks("the lab cannot make one of that name")
 		case n.inScript && isComplete:
-			if !slices.Contains(names, n.name) {
-				im.reportRepeated(kind+n.name, n.at, what, "the dump does not have it")
-			}
+			lacks("the dump does not have it")
 		default:
-			names = appendNew(names, n.name)
+			names = append(names, n.name)
 		}
 	}
 	return names
@@ -49,54 +50,52 @@ func (im *importer) toMake(kind string, all []named, present []string, isComplet
 const whyNoDatabase = "the site has no accounting database"
 
 // doWithoutDatabase removes the settings with which the controller would not start.
-func (im *importer) doWithoutDatabase(global line) {
-	im.Config.NoAccounting = true
+func (acc *accounting) doWithoutDatabase() {
+	acc.Config.NoAccounting = true
 	for _, key := range []string{"AccountingStorageEnforce", "AccountingStorageTRES", "AccountingStoreFlags"} {
-		delete(im.Config.Conf.Slurm, key)
-		if s, found := global.get(key); found {
-			im.remove(s, whyNoDatabase)
-		}
+		delete(acc.Config.Conf.Slurm, key)
+		acc.remove(acc.global.get(key), whyNoDatabase)
 	}
-	for i, p := range im.partitions {
+	for i, p := range acc.layout.partitions {
 		for _, key := range []string{"QOS", "AllowQos", "DenyQos"} {
-			if s, found := p.settings.get(key); found && qosNames(s.value) != nil {
-				delete(im.Config.Partitions[i].Conf, key)
-				im.remove(s, whyNoDatabase)
+			if s := p.settings.get(key); qosNames(s.value) != nil {
+				delete(acc.Config.Partitions[i].Conf, key)
+				acc.remove(s, whyNoDatabase)
 			}
 		}
 	}
-	im.toMake("QOS", im.namedQOS, nil, false)
-	im.toMake("account", im.namedAccounts, nil, false)
+	acc.toMake(mention.QOS, nil, false)
+	acc.toMake(mention.Account, nil, false)
 }
 
 // makeAccounts stands in for a dump. Only bob joins the accounts that the policy names, so that it can be tried from both sides.
-func (im *importer) makeAccounts() {
-	at := Place{File: "slurm.conf"}
-	im.report(at, "made the users alice and bob, in the account lab, with every QOS",
+func (acc *accounting) makeAccounts() {
+	at := confFile
+	acc.report(at, "made the users alice and bob, in the account lab, with every QOS",
 		"the folder has no sacctmgr dump: add one to keep the site's accounts and limits")
-	qos := im.toMake("QOS", im.namedQOS, []string{"normal"}, false)
-	accounts := im.toMake("account", im.namedAccounts, []string{"root", "lab"}, false)
+	qos := acc.toMake(mention.QOS, []string{"normal"}, false)
+	accounts := acc.toMake(mention.Account, []string{"root", "lab"}, false)
 	if len(qos)+len(accounts) == 0 {
 		return
 	}
-	text := im.missingQOS(qos, nil, at) + "Cluster - 'lab':QOS='" + strings.Join(append([]string{"normal"}, qos...), ",") + "'\n" +
+	text := acc.missingQOS(qos, nil, at) + "Cluster - 'lab':QOS='" + strings.Join(append([]string{"normal"}, qos...), ",") + "'\n" +
 		accountLines(append([]string{"lab"}, accounts...)) + "Parent - 'lab'\nUser - 'alice':DefaultAccount='lab'\nUser - 'bob':DefaultAccount='lab'\n"
 	for _, account := range accounts {
 		text += "Parent - '" + account + "'\nUser - 'bob':DefaultAccount='lab'\n"
 	}
 	if len(accounts) > 0 {
-		im.report(at, "made the accounts "+strings.Join(accounts, ",")+", with bob in each", "the site's policy names them")
+		acc.report(at, "made the accounts "+strings.Join(accounts, ",")+", with bob in each", "the site's policy names them")
 	}
-	im.Config.Accounts = text
+	acc.Config.Accounts = text
 }
 
 // missingAccounts returns dump lines for the accounts that partitions name and a dump lacks.
-func (im *importer) missingAccounts(present []string, at Place) string {
-	accounts := im.toMake("account", im.namedAccounts, append(present, "root"), true)
+func (acc *accounting) missingAccounts(present []string, at Place) string {
+	accounts := acc.toMake(mention.Account, append(present, "root"), true)
 	if len(accounts) == 0 {
 		return ""
 	}
-	im.report(at, "made the accounts "+strings.Join(accounts, ",")+", with no user", "a partition names them, and the dump does not have them")
+	acc.report(at, "made the accounts "+strings.Join(accounts, ",")+", with no user", "a partition names them, and the dump does not have them")
 	return accountLines(accounts)
 }
 

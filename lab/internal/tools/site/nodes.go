@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,11 +21,25 @@ const (
 	whyNodeState = "every node of the lab starts up and idle"
 )
 
+// A layout is the site's nodes, with their partitions and topology. It chooses those that the lab has.
+type layout struct {
+	*draft
+	// lines are slurm.conf's NodeName, NodeSet and PartitionName lines, by that key in lower case.
+	lines      map[string][]line
+	nodes      []*node
+	nodeByName map[string]*node
+	partitions []*partition
+	topology   topology
+	expanded   int // names that host lists have stood for
+	// takesDynamicNodes is whether nodes that slurm.conf does not declare can join the site.
+	takesDynamicNodes bool
+}
+
 // A node is one of the site's nodes.
 type node struct {
 	name       string
 	shape      *shape
-	partitions []int32 // indexes into importer.partitions, in order
+	partitions []int32 // indexes into layout.partitions, in order
 	leaf       int     // 1 + the index of its switch or block, or 0
 	labName    string  // empty unless the lab has the node
 	gresConf   []line  // the lines of gres.conf that apply to it, if the lab has it
@@ -42,122 +57,126 @@ type shape struct {
 	exact, hardware, gres string
 }
 
+// readSlurmConf sets the lines of nodes and partitions apart from the global settings.
+func (lay *layout) readSlurmConf() {
+	lines, err := lay.readConf("slurm.conf")
+	lay.check(err)
+	for _, l := range lines {
+		switch key := strings.ToLower(l[0].key); key {
+		case "nodename", "nodeset", "partitionname":
+			lay.lines[key] = append(lay.lines[key], l)
+		case "downnodes":
+			lay.remove(l[0], whyNodeState)
+		case "frontendname", "poweraction":
+			lay.remove(l[0], whyHardware)
+		default:
+			lay.global = append(lay.global, l...)
+		}
+	}
+}
+
 // expand reads a host list.
-func (im *importer) expand(s setting) ([]string, error) {
+func (lay *layout) expand(s setting) []string {
+	if lay.refusal != nil {
+		return nil
+	}
 	names, err := slurm.ExpandHostList(s.value)
 	if err != nil {
-		return nil, s.at.errorf("%s: %w", s.key, err)
+		lay.refuse(s.at, "%s: %w", s.key, err)
 	}
-	return names, im.spend(len(names), s.at)
+	lay.spend(len(names), s.at)
+	return names
 }
 
-func (im *importer) spend(names int, at Place) error {
-	if im.expanded += names; im.expanded > maxExpanded {
-		return at.errorf("the host lists so far stand for more than %d million names", maxExpanded/1_000_000)
+// spend counts work towards maxExpanded, and reports whether the import goes on.
+func (lay *layout) spend(names int, at Place) bool {
+	if lay.expanded += names; lay.expanded > maxExpanded {
+		lay.refuse(at, "the host lists so far stand for more than %d million names", maxExpanded/1_000_000)
 	}
-	return nil
+	return lay.refusal == nil
 }
 
-func (im *importer) readNodes(lines []line) error {
+func (lay *layout) readNodes() {
 	var defaults line
-	for _, l := range lines {
+	for _, l := range lay.lines["nodename"] {
 		if strings.EqualFold(l[0].value, "DEFAULT") {
 			defaults = l[1:].over(defaults)
 			continue
 		}
-		names, err := im.expand(l[0])
-		if err != nil {
-			return err
+		names := lay.expand(l[0])
+		if len(lay.nodes)+len(names) > maxSiteNodes {
+			lay.refuse(l[0].at, "the NodeName lines so far declare more than a million nodes")
 		}
-		if len(im.nodes)+len(names) > maxSiteNodes {
-			return l[0].at.errorf("the NodeName lines so far declare more than a million nodes")
-		}
-		nodeShape, err := im.readShape(nodeSettings(l[1:], defaults), l[0].at)
-		if err != nil {
-			return err
-		}
+		nodeShape := lay.readShape(nodeSettings(l[1:], defaults), l[0].at)
 		for _, name := range names {
-			if other := im.nodeByName[name]; other != nil {
-				return l[0].at.errorf("the node %s is already declared at %s", name, other.shape.at)
+			if other := lay.nodeByName[name]; other != nil {
+				lay.refuse(l[0].at, "the node %s is already declared at %s", name, other.shape.at)
 			}
-			n := &node{name: name, shape: nodeShape}
-			im.nodes, im.nodeByName[name] = append(im.nodes, n), n
+			lay.add(&node{name: name, shape: nodeShape})
 		}
 	}
-	im.SiteNodes = len(im.nodes)
-	return nil
+	lay.SiteNodes = len(lay.nodes)
+	lay.takesDynamicNodes = lay.global.get("MaxNodeCount").given() || len(lay.nodes) == 0
 }
+
+func (lay *layout) add(n *node) { lay.nodes, lay.nodeByName[n.name] = append(lay.nodes, n), n }
 
 // nodeSettings returns what Slurm takes from a line and its defaults, with one spelling for each key.
 // CPUs beats Procs even from DEFAULT. Feature beats Features only on its own level.
 func nodeSettings(own, defaults line) line {
-	var settings line
+	var kept line
 	for _, s := range own.over(defaults) {
-		if !slices.ContainsFunc([]string{"CPUs", "Procs", "Feature", "Features"}, s.is) {
-			settings = append(settings, setting{nodeOptions.spelling(s.key), s.value, s.at})
+		if !s.is("CPUs", "Procs", "Feature", "Features") {
+			kept = append(kept, setting{nodeOptions.spelling(s.key), s.value, s.at})
 		}
 	}
-	addFirst := func(key string, candidates ...setting) {
-		if i := slices.IndexFunc(candidates, func(s setting) bool { return s.key != "" }); i >= 0 {
-			settings = append(settings, setting{key, candidates[i].value, candidates[i].at})
-		}
+	if s := cmp.Or(own.get("CPUs"), defaults.get("CPUs"), own.get("Procs"), defaults.get("Procs")); s.given() {
+		kept = append(kept, setting{"CPUs", s.value, s.at})
 	}
-	from := func(l line, key string) setting { s, _ := l.get(key); return s }
-	addFirst("CPUs", from(own, "CPUs"), from(defaults, "CPUs"), from(own, "Procs"), from(defaults, "Procs"))
-	addFirst("Features", from(own, "Feature"), from(own, "Features"), from(defaults, "Feature"), from(defaults, "Features"))
-	return settings
+	s := cmp.Or(own.get("Feature"), own.get("Features"), defaults.get("Feature"), defaults.get("Features"))
+	return append(kept, setting{"Features", s.value, s.at})
 }
 
-func (im *importer) readShape(settings line, at Place) (*shape, error) {
+func (lay *layout) readShape(settings line, at Place) *shape {
 	result := &shape{at: at}
 	group := lab.NodeGroup{Conf: lab.Settings{}}
 	numbers := map[string]int{}
 	for _, s := range settings {
-		var err error
 		switch s.key {
 		case "CPUs", "RealMemory":
-			numbers[s.key], err = parseNumber(s)
+			numbers[s.key] = lay.readNumber(s)
 		case "Boards", "Sockets", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore":
-			numbers[s.key], err = parseNumber(s)
+			numbers[s.key] = lay.readNumber(s)
 			group.Conf[s.key] = []string{strconv.Itoa(numbers[s.key])}
 		case "Features":
 			result.features = splitList(s.value)
 		case "Gres":
-			result.otherGres, err = im.readGres(s, &group)
+			result.otherGres = lay.readGres(s, &group)
 		default:
-			if im.admit(s, nodeOptions) {
+			if lay.admit(s, nodeOptions) {
 				group.Conf[s.key] = []string{s.value}
 			}
-		}
-		if err != nil {
-			return nil, err
 		}
 	}
 	group.CPUs = countCPUs(numbers)
 	group.Memory = lab.Size(max(1, numbers["RealMemory"])) * lab.MiB
 	if most := max(group.CPUs, numbers["CPUs"]); most > 65_533 {
-		return nil, at.errorf("%d CPUs are more than Slurm allows on a node", most)
+		lay.refuse(at, "%d CPUs are more than Slurm allows on a node", most)
 	}
 	if given, isGiven := numbers["CPUs"]; isGiven && given != group.CPUs {
-		im.rewrite(setting{"CPUs", strconv.Itoa(given), at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
+		lay.rewrite(setting{"CPUs", strconv.Itoa(given), at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
 	}
 
 	result.size = [...]int{group.CPUs, int(group.Memory / lab.MiB), config.GPUs(group.GPUs).Total()}
 	result.gres = fmt.Sprint(group.GPUs, group.Conf["Gres+"])
-	weight := group.Conf["Weight"]
-	delete(group.Conf, "Weight")
-	result.hardware = fmt.Sprint(group.CPUs, group.Memory, result.gres, group.Conf, slices.Sorted(slices.Values(result.features)))
-	result.exact = fmt.Sprint(result.hardware, weight)
-	if weight != nil {
-		group.Conf["Weight"] = weight
-	}
+	weightless := maps.Clone(group.Conf)
+	delete(weightless, "Weight")
+	result.hardware = fmt.Sprint(group.CPUs, group.Memory, result.gres, weightless, slices.Sorted(slices.Values(result.features)))
+	result.exact = fmt.Sprint(result.hardware, group.Conf["Weight"])
 	// As a key of conf, this replaces the features that the lab would add.
-	group.Conf["Features"] = nil
-	if len(result.features) > 0 {
-		group.Conf["Features"] = []string{strings.Join(result.features, ",")}
-	}
+	group.Conf["Features"] = listValue(result.features)
 	result.group = group
-	return result, nil
+	return result
 }
 
 // countCPUs works out a node's CPUs from the numbers on its line, as Slurm does.
@@ -180,37 +199,35 @@ func countCPUs(numbers map[string]int) int {
 	return sockets * cores * threads
 }
 
-// parseNumber reads a number as Slurm does, where a final k means 1024.
-func parseNumber(s setting) (int, error) {
+// readNumber reads a number as Slurm does, where a final k means 1024.
+func (lay *layout) readNumber(s setting) int {
 	digits, inK := strings.CutSuffix(strings.ToLower(s.value), "k")
 	number, err := strconv.ParseUint(digits, 10, 30)
 	if inK {
 		number *= 1024
 	}
 	if err != nil || number >= 1<<30 {
-		return 0, s.at.errorf("%s must be a whole number below 2^30, not %.40q", s.key, s.value)
+		lay.refuse(s.at, "%s must be a whole number below 2^30, not %.40q", s.key, s.value)
 	}
-	return int(number), nil
+	return int(number)
 }
 
-// writeGroups puts the lab's nodes in groups, and returns the names of the groups of each partition.
-func (im *importer) writeGroups() [][]string {
-	groupsOf := make([][]string, len(im.partitions))
+// writeGroups puts the lab's nodes in groups, and those in their partitions.
+func (lay *layout) writeGroups() {
 	taken := map[string]bool{}
-	for _, members := range classify(inLab(im.nodes), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
+	for _, members := range classify(inLab(lay.nodes), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
 		group := members[0].shape.group
 		stem := cmp.Or(strings.TrimRight(members[0].labName, "0123456789-_"), "node")
-		if im.full {
+		if lay.Full {
 			stem = stem[:min(len(stem), config.LongestPackedName-len("-10000"))]
 		}
 		group.Name = unusedName(stem, taken)
 		group.Names, group.Gres = slurm.CompressHostList(labNames(members)), members[0].gresLines()
 		for _, p := range members[0].partitions {
-			groupsOf[p] = append(groupsOf[p], group.Name)
+			lay.partitions[p].groups = append(lay.partitions[p].groups, group.Name)
 		}
-		im.Config.Nodes = append(im.Config.Nodes, group)
+		lay.Config.Nodes = append(lay.Config.Nodes, group)
 	}
-	return groupsOf
 }
 
 // unusedName returns stem or, if that is taken, stem-2 and so on, and takes it.
@@ -223,15 +240,7 @@ func unusedName(stem string, taken map[string]bool) string {
 	return name
 }
 
-func labNames(nodes []*node) []string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.labName
-	}
-	return names
-}
+func labNames(nodes []*node) []string { return each(nodes, func(n *node) string { return n.labName }) }
 
 // inLab returns those of the nodes that the lab has.
-func inLab(nodes []*node) []*node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.labName == "" })
-}
+func inLab(nodes []*node) []*node { return those(nodes, func(n *node) bool { return n.labName != "" }) }

@@ -54,15 +54,15 @@ func (o options) spelling(key string) string {
 }
 
 // admit reports whether the lab keeps a setting, and says why in the report if not.
-func (im *importer) admit(s setting, table options) bool {
+func (d *draft) admit(s setting, table options) bool {
 	known, found := table[strings.ToLower(s.key)]
 	switch {
 	case known.removal != "":
-		im.remove(s, known.removal)
-	case !found || im.release < known.since || known.until != 0 && im.release > known.until:
-		im.remove(s, lacks(im.release, "option"))
+		d.remove(s, known.removal)
+	case !found || d.release < known.since || known.until != 0 && d.release > known.until:
+		d.remove(s, lacks(d.release, "option"))
 	case s.value == "":
-		im.remove(s, "it has no value")
+		d.remove(s, "it has no value")
 	default:
 		return true
 	}

@@ -16,123 +16,93 @@ type partition struct {
 	at       Place
 	settings line
 	nodes    []*node
+	groups   []string // of the lab
 }
 
 // nodeSets are lists of nodes by name: the site's NodeSets, and ALL.
 type nodeSets map[string][]*node
 
-func (im *importer) readNodeSets(lines []line) (nodeSets, error) {
-	sets := nodeSets{"ALL": im.nodes}
-	for _, l := range lines {
-		var members []*node
-		if list, given := l.get("Nodes"); given {
-			var err error
-			if members, err = im.findNodes(list, sets); err != nil {
-				return nil, err
-			}
-		}
-		if feature := l.value("Feature"); feature != "" {
-			if err := im.spend(len(im.nodes), l[0].at); err != nil {
-				return nil, err
-			}
-			for _, n := range im.nodes {
-				if slices.Contains(n.shape.features, feature) {
-					members = append(members, n)
-				}
-			}
+func (lay *layout) readNodeSets() nodeSets {
+	sets := nodeSets{"ALL": lay.nodes}
+	for _, l := range lay.lines["nodeset"] {
+		members := lay.findNodes(l.get("Nodes"), sets)
+		if feature := l.value("Feature"); feature != "" && lay.spend(len(lay.nodes), l[0].at) {
+			members = append(members, those(lay.nodes, func(n *node) bool { return slices.Contains(n.shape.features, feature) })...)
 		}
 		sets[l[0].value] = members
-		im.report(l[0].at, "replaced "+l[0].shown()+" with its nodes", "lab.yaml lists a partition's nodes by group")
+		lay.report(l[0].at, "replaced "+l[0].shown()+" with its nodes", "lab.yaml lists a partition's nodes by group")
 	}
-	return sets, nil
+	return sets
 }
 
 // findNodes resolves a list of nodes and sets. A node may come twice.
-func (im *importer) findNodes(list setting, sets nodeSets) ([]*node, error) {
+func (lay *layout) findNodes(list setting, sets nodeSets) (nodes []*node) {
 	if strings.EqualFold(list.value, "ALL") {
 		list.value = "ALL"
 	}
-	names, err := im.expand(list)
-	if err != nil {
-		return nil, err
-	}
-	nodes := make([]*node, 0, len(names))
 	var unknown []string
-	for _, name := range names {
-		if n := im.nodeByName[name]; n != nil {
+	for _, name := range lay.expand(list) {
+		if n := lay.nodeByName[name]; n != nil {
 			nodes = append(nodes, n)
-		} else if set, isSet := sets[name]; isSet {
-			if err := im.spend(len(set), list.at); err != nil {
-				return nil, err
-			}
-			nodes = append(nodes, set...)
-		} else {
+		} else if set, isSet := sets[name]; !isSet {
 			unknown = append(unknown, name)
+		} else if lay.spend(len(set), list.at) {
+			nodes = append(nodes, set...)
 		}
 	}
 	if len(unknown) > 0 {
-		im.report(list.at, "left out "+shorten(slurm.CompressHostList(unknown)), "no NodeName or NodeSet line declares it")
+		lay.report(list.at, "left out "+shorten(slurm.CompressHostList(unknown)), "no NodeName or NodeSet line declares it")
 	}
-	return nodes, nil
+	return nodes
 }
 
-func (im *importer) readPartitions(lines, setLines []line) error {
-	if err := im.standInForSets(setLines); err != nil {
-		return err
-	}
-	sets, err := im.readNodeSets(setLines)
-	if err != nil {
-		return err
-	}
+func (lay *layout) readPartitions() {
+	lay.standInForSets()
+	sets := lay.readNodeSets()
 	var defaults line
 	byName := map[string]*partition{}
-	for _, l := range lines {
+	for _, l := range lay.lines["partitionname"] {
 		name, at := l[0].value, l[0].at
 		switch earlier := byName[name]; {
 		case strings.EqualFold(name, "DEFAULT"):
 			defaults = l[1:].over(defaults)
 		case earlier != nil:
-			im.report(at, "merged the partition "+name+" with the one at "+earlier.at.String(), "it is declared twice")
+			lay.report(at, "merged the partition "+name+" with the one at "+earlier.at.String(), "it is declared twice")
 			earlier.settings = l[1:].over(earlier.settings)
 		default:
 			if err := naming.Partition.Check(name); err != nil {
-				return at.errorf("%w", err)
+				lay.refuse(at, "%w", err)
 			}
 			byName[name] = &partition{name: name, at: at, settings: l[1:].over(defaults)}
-			im.partitions = append(im.partitions, byName[name])
+			lay.partitions = append(lay.partitions, byName[name])
 		}
 	}
-	for i, p := range im.partitions {
-		list, _ := p.settings.get("Nodes")
-		members, err := im.findNodes(list, sets)
-		if err != nil {
-			return err
-		}
-		for _, n := range members {
+	for i, p := range lay.partitions {
+		for _, n := range lay.findNodes(p.settings.get("Nodes"), sets) {
 			if len(n.partitions) == 0 || n.partitions[len(n.partitions)-1] != int32(i) {
 				n.partitions, p.nodes = append(n.partitions, int32(i)), append(p.nodes, n)
 			}
 		}
 	}
-	return im.standInForPartitions()
+	lay.standInForPartitions()
 }
 
-func (im *importer) writePartitions(groupsOf [][]string) {
+func (lay *layout) writePartitions() {
 	var theDefault *partition // as in Slurm, the last that says so
-	for _, p := range im.partitions {
+	for _, p := range lay.partitions {
 		if slurm.IsYes(p.settings.value("Default")) {
 			theDefault = p
 		}
 	}
-	for i, p := range im.partitions {
+	for _, p := range lay.partitions {
 		conf := lab.Settings{}
 		for _, s := range p.settings {
 			switch {
 			case s.is("Default") && slurm.IsYes(s.value) && p != theDefault:
-				im.remove(s, "a later partition is the default")
-			case s.is("Nodes"), s.is("Default"):
-			case im.admit(s, partitionOptions):
-				conf[partitionOptions.spelling(s.key)] = []string{im.partitionValue(p, s)}
+				lay.remove(s, "a later partition is the default")
+			case s.is("Nodes", "Default"):
+			case lay.admit(s, partitionOptions):
+				conf[partitionOptions.spelling(s.key)] = []string{lay.partitionValue(p, s)}
 			}
 		}
 		switch theDefault {
@@ -141,20 +111,20 @@ func (im *importer) writePartitions(groupsOf [][]string) {
 		case nil: // or the lab would make the first partition the default
 			conf["Default"] = []string{"NO"}
 		}
-		im.Config.Partitions = append(im.Config.Partitions, lab.PartitionConfig{Name: p.name, Groups: groupsOf[i], Conf: conf})
+		lay.Config.Partitions = append(lay.Config.Partitions, lab.PartitionConfig{Name: p.name, Groups: p.groups, Conf: conf})
 	}
 }
 
-func (im *importer) partitionValue(p *partition, s setting) string {
+func (lay *layout) partitionValue(p *partition, s setting) string {
 	switch {
 	case strings.EqualFold(s.value, "ALL"):
 	case s.is("AllocNodes"):
-		im.rewrite(s, "login", "the lab submits jobs from its login host")
+		lay.rewrite(s, "login", "the lab submits jobs from its login host")
 		return "login"
 	case s.is("MinNodes"):
 		size := len(inLab(p.nodes))
 		if least, err := strconv.Atoi(s.value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
-			im.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
+			lay.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
 			return strconv.Itoa(size)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/secret"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
 )
 
 const whySecret = "it may hold a key or password"
@@ -32,36 +33,44 @@ var (
 	plainNamePattern   = regexp.MustCompile(`^[\w.+@,/ -]+$`)
 )
 
+// scripts copies the site's programs, and provides what they mention.
+type scripts struct {
+	*draft
+	copied map[string]bool // files of the folder
+	// named gets the accounts, QOS and Unix groups that they name.
+	named map[mention.Kind][]named
+}
+
 // importScript copies what a setting names, and returns its path in the lab, or "".
-func (im *importer) importScript(s setting) string {
-	ending, names := im.folder.find(s.value)
+func (sc *scripts) importScript(s setting) string {
+	ending, names := sc.folder.find(s.value)
 	if len(names) == 0 {
-		im.report(s.at, "removed "+s.shown(), "the program is not in the folder: copy it in to keep it")
+		sc.report(s.at, "removed "+s.shown(), "the program is not in the folder: copy it in to keep it")
 		return ""
 	}
 	copied := false
 	for _, name := range names {
-		copied = im.copyScript(name, true) || copied
+		copied = sc.copyScript(name, true) || copied
 	}
 	if !copied {
-		im.report(s.at, "removed "+s.shown(), "the program was not copied")
+		sc.report(s.at, "removed "+s.shown(), "the program was not copied")
 		return ""
 	}
 	labPath := confFolder + ending
 	if labPath != s.value {
-		im.rewrite(s, labPath, "the lab has the folder's copy there")
+		sc.rewrite(s, labPath, "the lab has the folder's copy there")
 	}
 	return labPath
 }
 
 // copyScript adds a file of the folder to the lab, without its secrets, and reports whether it did.
-func (im *importer) copyScript(name string, mustRun bool) bool {
-	if im.scripts[name] {
-		im.Config.Files[name] = lab.File{Content: im.Config.Files[name].Content, Executable: mustRun || im.Config.Files[name].Executable}
+func (sc *scripts) copyScript(name string, mustRun bool) bool {
+	if sc.copied[name] {
+		sc.Config.Files[name] = lab.File{Content: sc.Config.Files[name].Content, Executable: mustRun || sc.Config.Files[name].Executable}
 		return true
 	}
 	at := Place{File: name}
-	data, executable, err := im.folder.read(name)
+	data, executable, err := sc.folder.read(name)
 	text, notText := textfile.Decode(data)
 	refusal := ""
 	switch {
@@ -75,36 +84,36 @@ func (im *importer) copyScript(name string, mustRun bool) bool {
 		refusal = whySecret
 	}
 	if refusal != "" {
-		im.report(at, "not copied", refusal)
+		sc.report(at, "not copied", refusal)
 		return false
 	}
 	if text != string(data) {
-		im.report(at, "saved with Unix line ends and no byte order mark", "it would not run as it was")
+		sc.report(at, "saved with Unix line ends and no byte order mark", "it would not run as it was")
 	}
 	interpreter := interpreterOf(text)
 	if (mustRun || interpreter != "") && !executable {
-		im.report(at, "set the run bit", "it is a program")
+		sc.report(at, "set the run bit", "it is a program")
 	}
 	isShell := strings.HasSuffix(interpreter, "sh") || interpreter == "" && !slices.Contains([]string{".lua", ".py", ".pl"}, path.Ext(name))
 	if needed := interpreterPackages[interpreter]; needed != "" {
-		im.addPackage(needed, at)
+		sc.addPackage(needed, at)
 	}
-	im.scripts[name] = true
-	im.Config.Files[name] = lab.File{Content: []byte(im.hideSecrets(name, text, isShell)), Executable: executable || mustRun || interpreter != ""}
+	sc.copied[name] = true
+	sc.Config.Files[name] = lab.File{Content: []byte(sc.hideSecrets(name, text, isShell)), Executable: executable || mustRun || interpreter != ""}
 	return true
 }
 
 // hideSecrets returns a script as the lab gets it.
-func (im *importer) hideSecrets(name, text string, isShell bool) string {
-	if im.keepSecrets {
+func (sc *scripts) hideSecrets(name, text string, isShell bool) string {
+	if sc.KeepSecrets {
 		return text
 	}
 	text, findings := secret.Hide(text, isShell)
 	for _, found := range findings {
 		if at := (Place{name, found.Line}); found.DecidesBy != "" {
-			im.report(at, "kept the value of "+found.DecidesBy+", which may be a secret", "the script decides by it, so look before you share the file")
+			sc.report(at, "kept the value of "+found.DecidesBy+", which may be a secret", "the script decides by it, so look before you share the file")
 		} else {
-			im.report(at, "replaced a value with "+secret.Removed, "it looks like a password or token (--keep-secrets keeps it)")
+			sc.report(at, "replaced a value with "+secret.Removed, "it looks like a password or token (--keep-secrets keeps it)")
 		}
 	}
 	return text
@@ -117,10 +126,10 @@ func slurmsOwnFile(name string) bool {
 		"acct_gather burst_buffer cgroup gres helpers job_container mpi oci plugstack slurm slurmdbd topology"), stem)
 }
 
-func (im *importer) addPackage(name string, at Place) {
-	if !slices.Contains(im.Config.Packages, name) {
-		im.Config.Packages = append(im.Config.Packages, name)
-		im.report(at, "added the package "+name, "the script needs it")
+func (sc *scripts) addPackage(name string, at Place) {
+	if !slices.Contains(sc.Config.Packages, name) {
+		sc.Config.Packages = append(sc.Config.Packages, name)
+		sc.report(at, "added the package "+name, "the script needs it")
 	}
 }
 
@@ -136,20 +145,20 @@ func interpreterOf(script string) string {
 }
 
 // copyHelpers copies the scripts that copied scripts mention: by name, by their folder's name, or as a Lua module.
-func (im *importer) copyHelpers() {
+func (sc *scripts) copyHelpers() {
 	mentioned := map[string]bool{}
-	for queue := slices.Sorted(maps.Keys(im.scripts)); len(queue) > 0; {
+	for queue := slices.Sorted(maps.Keys(sc.copied)); len(queue) > 0; {
 		for _, name := range queue {
-			for _, word := range wordPattern.FindAllString(string(im.Config.Files[name].Content), -1) {
+			for _, word := range wordPattern.FindAllString(string(sc.Config.Files[name].Content), -1) {
 				mentioned[word], mentioned[strings.TrimPrefix(path.Ext(word), ".")] = true, true
 			}
 		}
 		queue = nil
-		for _, name := range im.folder.names {
+		for _, name := range sc.folder.names {
 			base := path.Base(name)
 			isMentioned := mentioned[base] || mentioned[strings.TrimSuffix(base, ".lua")] ||
 				path.Dir(name) != "." && mentioned[path.Base(path.Dir(name))]
-			if isMentioned && !im.scripts[name] && im.copyHelper(name) {
+			if isMentioned && !sc.copied[name] && sc.copyHelper(name) {
 				queue = append(queue, name)
 			}
 		}
@@ -158,40 +167,23 @@ func (im *importer) copyHelpers() {
 
 // copyHelper copies a file that a script mentions, and reports whether the lab has it.
 // Data files stay behind, since nothing tells a list of users from a password.
-func (im *importer) copyHelper(name string) bool {
+func (sc *scripts) copyHelper(name string) bool {
 	switch {
-	case im.scripts[name]:
+	case sc.copied[name]:
 		return true
-	case im.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
+	case sc.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
 		return false
-	case !im.keepSecrets && (secret.IsNamedAsSecret(name) || !im.isScript(name)):
-		im.folder.used[name] = true
-		im.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
+	case !sc.KeepSecrets && (secret.IsNamedAsSecret(name) || !sc.isScript(name)):
+		sc.folder.used[name] = true
+		sc.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
 		return false
 	}
-	return im.copyScript(name, false)
+	return sc.copyScript(name, false)
 }
 
-func (im *importer) isScript(name string) bool {
+func (sc *scripts) isScript(name string) bool {
 	if slices.Contains([]string{".lua", ".sh", ".bash", ".py", ".pl"}, path.Ext(name)) {
 		return true
 	}
-	return bytes.HasPrefix(im.folder.head(name), []byte("#!"))
-}
-
-func (im *importer) reportUnusedFiles() {
-	for _, name := range im.folder.names {
-		why := "nothing that the lab keeps uses it"
-		switch {
-		case im.folder.used[name]:
-			continue
-		case name == "slurmdbd.conf":
-			why = whyDatabase + ", and the file holds a password"
-		case secret.IsKeyFile(name) || secret.IsNamedAsSecret(name):
-			why = whySecret
-		case strings.HasPrefix(name, "plugstack.conf"):
-			why = whyPlugins
-		}
-		im.report(Place{File: name}, "not copied", why)
-	}
+	return bytes.HasPrefix(sc.folder.head(name), []byte("#!"))
 }

@@ -8,18 +8,25 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
+// settings carries over the global settings of slurm.conf, and the files of the plugins that they name.
+type settings struct {
+	*draft
+	layout  *layout
+	scripts *scripts
+}
+
 // latest returns each key's last setting, as Slurm does, and reports the others.
-func (im *importer) latest(settings line, mayRepeat func(setting) bool) line {
+func (set *settings) latest(all line, mayRepeat func(setting) bool) line {
 	last := map[string]int{}
-	for i, s := range settings {
+	for i, s := range all {
 		last[strings.ToLower(s.key)] = i
 	}
 	var kept line
-	for i, s := range settings {
+	for i, s := range all {
 		if later := last[strings.ToLower(s.key)]; later == i || mayRepeat(s) {
 			kept = append(kept, s)
 		} else {
-			im.remove(s, "Slurm uses the later value, at "+settings[later].at.String())
+			set.remove(s, "Slurm uses the later value, at "+all[later].at.String())
 		}
 	}
 	return kept
@@ -31,55 +38,37 @@ var keysReadElsewhere = []string{"JobCompLoc", "JobCompType", "JobContainerType"
 // luaScripts gives the script that the plugin "lua" of each key runs.
 var luaScripts = map[string]string{"BurstBufferType": "burst_buffer.lua", "CliFilterPlugins": "cli_filter.lua", "JobSubmitPlugins": "job_submit.lua"}
 
-func (im *importer) importSettings(global line) {
-	conf := im.Config.Conf.Slurm
+func (set *settings) importGlobal() {
+	conf := set.Config.Conf.Slurm
 	mayRepeat := func(s setting) bool {
 		return slurmOptions[strings.ToLower(s.key)].removal != "" ||
-			im.release >= slurm.V2411 && slices.ContainsFunc([]string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}, s.is)
+			set.release >= slurm.V2411 && s.is("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
 	}
-	for _, s := range im.latest(global, mayRepeat) {
-		if slices.ContainsFunc(keysReadElsewhere, s.is) || !im.admit(s, slurmOptions) {
+	for _, s := range set.latest(set.global, mayRepeat) {
+		if s.is(keysReadElsewhere...) || !set.admit(s, slurmOptions) {
 			continue
 		}
 		key, value := slurmOptions.spelling(s.key), s.value
 		switch {
 		case slices.Contains(scriptKeys, key):
-			value = im.importScript(s)
+			value = set.scripts.importScript(s)
 		case pluginOptions[key] != nil:
-			value = im.importPlugins(key, s)
+			value = set.importPlugins(key, s)
 		case removedFlags[key] != nil:
-			value = im.importFlags(removedFlags[key], s)
+			value = set.importFlags(removedFlags[key], s)
 		}
-		if slices.Contains([]string{"GresTypes", "SchedulerParameters", "SlurmctldParameters"}, key) {
+		if s.is("GresTypes", "SchedulerParameters", "SlurmctldParameters") {
 			key += "+" // the lab needs its own entries too
 		}
 		if value != "" {
 			conf[key] = append(conf[key], value)
 		}
 	}
-	im.removeLabDefaults("AccountingStoreFlags", "DefMemPerCPU", "ReturnToService", "SelectTypeParameters")
-	im.report(Place{File: "lab.yaml"}, "left the lab's short timers where the site sets none", "jobs start and faults show within seconds")
-	im.importCgroupLimits(global)
+	set.removeLabDefaults("AccountingStoreFlags", "DefMemPerCPU", "ReturnToService", "SelectTypeParameters")
+	set.report(labFile, "left the lab's short timers where the site sets none", "jobs start and faults show within seconds")
 }
 
-// removeLabDefaults is for keys whose default in a lab would be a policy that the site does not have.
-func (im *importer) removeLabDefaults(keys ...string) {
-	for _, key := range keys {
-		if _, set := im.Config.Conf.Slurm[key]; !set {
-			im.Config.Conf.Slurm[key] = nil
-		}
-	}
-}
-
-// importCgroupLimits turns off the limits that the lab enforces by default. cgroup.conf may turn them on again.
-func (im *importer) importCgroupLimits(global line) {
-	im.enforcesCgroups = strings.Contains(global.value("TaskPlugin"), "cgroup")
-	for _, key := range []string{"ConstrainDevices", "ConstrainRAMSpace", "ConstrainSwapSpace"} {
-		im.Config.Conf.Cgroup[key] = []string{"no"}
-	}
-}
-
-func (im *importer) importPlugins(key string, s setting) string {
+func (set *settings) importPlugins(key string, s setting) string {
 	var kept []string
 	for _, plugin := range splitList(s.value) {
 		name := strings.ToLower(path.Base(plugin))
@@ -88,16 +77,16 @@ func (im *importer) importPlugins(key string, s setting) string {
 		script := luaScripts[key]
 		switch {
 		case key == "SelectType" && slices.Contains([]string{"cons_res", "cray", "cray_aries"}, name):
-			im.rewrite(one, "select/cons_tres", "it has taken that plugin's place in Slurm")
+			set.rewrite(one, "select/cons_tres", "it has taken that plugin's place in Slurm")
 			kept = append(kept, "select/cons_tres")
-		case !found || im.release < known.since:
-			im.report(s.at, "removed "+one.shown(), "the lab's Slurm has no such plugin")
+		case !found || set.release < known.since:
+			set.report(s.at, "removed "+one.shown(), "the lab's Slurm has no such plugin")
 		case known.removal != "":
-			im.report(s.at, "removed "+one.shown(), known.removal)
-		case name == "lua" && !im.folder.has(script):
-			im.report(s.at, "removed "+one.shown(), "the folder has no "+script)
-		case name == "lua" && !im.copyScript(script, false):
-			im.report(s.at, "removed "+one.shown(), script+" was not copied")
+			set.report(s.at, "removed "+one.shown(), known.removal)
+		case name == "lua" && !set.folder.has(script):
+			set.report(s.at, "removed "+one.shown(), "the folder has no "+script)
+		case name == "lua" && !set.scripts.copyScript(script, false):
+			set.report(s.at, "removed "+one.shown(), script+" was not copied")
 		default:
 			kept = append(kept, strings.ToLower(plugin))
 		}
@@ -105,30 +94,30 @@ func (im *importer) importPlugins(key string, s setting) string {
 	return strings.Join(kept, ",")
 }
 
-func (im *importer) importFlags(removed options, s setting) string {
+func (set *settings) importFlags(removed options, s setting) string {
 	return strings.Join(slices.DeleteFunc(splitList(s.value), func(flag string) bool {
 		name, _, _ := strings.Cut(flag, "=")
 		why := removed[strings.ToLower(name)].removal
 		if why != "" {
-			im.report(s.at, "removed "+flag+" from "+s.key, why)
+			set.report(s.at, "removed "+flag+" from "+s.key, why)
 		}
 		return why != ""
 	}), ",")
 }
 
-func (im *importer) importCgroupConf() error {
-	lines, err := im.readOptionalConf("cgroup.conf")
-	if err != nil {
-		return err
+func (set *settings) importCgroupConf() {
+	// The lab enforces these by default. cgroup.conf may turn them on again.
+	for _, key := range []string{"ConstrainDevices", "ConstrainRAMSpace", "ConstrainSwapSpace"} {
+		set.Config.Conf.Cgroup[key] = []string{"no"}
 	}
-	for _, s := range im.latest(slices.Concat(lines...), func(setting) bool { return false }) {
+	isEnforced := strings.Contains(set.global.value("TaskPlugin"), "cgroup")
+	for _, s := range set.latest(slices.Concat(set.conf("cgroup.conf")...), func(setting) bool { return false }) {
 		switch {
-		case !im.admit(s, cgroupOptions):
-		case !im.enforcesCgroups && slurm.IsYes(s.value) && strings.HasPrefix(strings.ToLower(s.key), "constrain"):
-			im.remove(s, "it has no effect at the site, whose TaskPlugin lacks task/cgroup")
+		case !set.admit(s, cgroupOptions):
+		case !isEnforced && slurm.IsYes(s.value) && strings.HasPrefix(strings.ToLower(s.key), "constrain"):
+			set.remove(s, "it has no effect at the site, whose TaskPlugin lacks task/cgroup")
 		default:
-			im.Config.Conf.Cgroup[cgroupOptions.spelling(s.key)] = []string{s.value}
+			set.Config.Conf.Cgroup[cgroupOptions.spelling(s.key)] = []string{s.value}
 		}
 	}
-	return nil
 }

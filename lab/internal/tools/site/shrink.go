@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 const (
 	// kindBudget, times the nodes kept of each kind, is the size that the lab should stay within.
-	kindBudget  = 16
-	maxLabNodes = 256
+	kindBudget = 16
 	// maxMinNodes is the highest MinNodes of a partition for which more nodes are kept.
 	maxMinNodes = 8
 )
@@ -54,11 +56,18 @@ func sample(kind []*node, keep, switches int) []*node {
 	return kept
 }
 
+func (lay *layout) choose() {
+	if lay.Full {
+		lay.keepAll()
+	} else {
+		lay.shrink(cmp.Or(lay.Keep, DefaultKeep))
+	}
+}
+
 // shrink chooses the lab's nodes: a few of each kind, with a coarser idea of a kind for as long as they are too many.
-func (im *importer) shrink() error {
-	im.keep = cmp.Or(im.keep, DefaultKeep)
-	usable := im.nodesInPartitions()
-	budget := min(kindBudget*im.keep, maxLabNodes)
+func (lay *layout) shrink(keep int) {
+	usable := lay.nodesInPartitions()
+	budget := min(kindBudget*keep, config.MaxRunningNodes)
 	exact := func(n *node) string { return n.shape.exact }
 	hardware := func(n *node) string { return n.shape.hardware }
 	var kinds [][]*node
@@ -74,9 +83,9 @@ func (im *importer) shrink() error {
 		clear(kept)
 		kinds = classify(usable, level.describe)
 		for _, kind := range kinds {
-			chosen := sample(kind, im.keep, level.switches)
-			if len(chosen) < im.keep {
-				chosen = kind[:min(im.keep, len(kind))]
+			chosen := sample(kind, keep, level.switches)
+			if len(chosen) < keep {
+				chosen = kind[:min(keep, len(kind))]
 			}
 			for _, n := range chosen {
 				kept[n] = true
@@ -84,7 +93,7 @@ func (im *importer) shrink() error {
 		}
 		if len(kept) <= budget {
 			if level.alike != "" {
-				im.report(Place{File: "slurm.conf"}, "counted nodes with different "+level.alike+" as one kind", whyBudget(budget))
+				lay.report(confFile, "counted nodes with different "+level.alike+" as one kind", whyBudget(budget))
 			}
 			break
 		}
@@ -93,25 +102,24 @@ func (im *importer) shrink() error {
 	if isOverBudget {
 		clear(kept)
 	}
-	im.keepLargest(kept)
+	lay.keepLargest(kept)
 	if isOverBudget {
 		cover(usable, kept)
-		im.report(Place{File: "slurm.conf"}, "kept only the nodes that each partition needs to offer each of its GRES, and its largest", whyBudget(budget))
+		lay.report(confFile, "kept only the nodes that each partition needs to offer each of its GRES, and its largest", whyBudget(budget))
 	}
-	im.keepForFeatures(usable, kept, budget)
-	im.keepForMinNodes(kept)
-	if len(kept) > maxLabNodes {
-		return fmt.Errorf("the partitions need %d nodes between them, and a lab can run %d: remove some partitions from the copy", len(kept), maxLabNodes)
+	lay.keepForFeatures(usable, kept, budget)
+	lay.keepForMinNodes(kept)
+	if len(kept) > config.MaxRunningNodes {
+		lay.check(fmt.Errorf("the partitions need %d nodes between them, and a lab can run %d: remove some partitions from the copy", len(kept), config.MaxRunningNodes))
 	}
-	im.nameLabNodes(kept)
+	lay.nameLabNodes(those(lay.nodes, func(n *node) bool { return kept[n] }))
 	for _, kind := range kinds {
 		stay := inLab(kind)
 		if len(stay) < len(kind) {
-			im.report(kind[0].shape.at, fmt.Sprintf("kept %s of the %d nodes %s", listNodes(stay), len(kind), listNodes(kind)),
+			lay.report(kind[0].shape.at, fmt.Sprintf("kept %s of the %d nodes %s", listNodes(stay), len(kind), listNodes(kind)),
 				"a few nodes stand for each kind (--full keeps all)")
 		}
 	}
-	return nil
 }
 
 func whyBudget(budget int) string {
@@ -119,50 +127,32 @@ func whyBudget(budget int) string {
 }
 
 func listNodes(nodes []*node) string {
-	if len(nodes) == 0 {
-		return "none"
-	}
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.name
-	}
-	return shorten(slurm.CompressHostList(names))
+	return cmp.Or(shorten(slurm.CompressHostList(each(nodes, func(n *node) string { return n.name }))), "none")
 }
 
-func (im *importer) nodesInPartitions() []*node {
-	var usable, unusable []*node
-	for _, n := range im.nodes {
-		if len(n.partitions) > 0 {
-			usable = append(usable, n)
-		} else {
-			unusable = append(unusable, n)
-		}
+func (n *node) isUnused() bool { return len(n.partitions) == 0 }
+
+func (lay *layout) nodesInPartitions() []*node {
+	unused := those(lay.nodes, (*node).isUnused)
+	if len(unused) == len(lay.nodes) {
+		lay.report(lay.nodes[0].shape.at, "put the nodes in the partition main", "no partition of the site has a node")
+		return lay.nodes
 	}
-	if len(usable) == 0 {
-		im.report(im.nodes[0].shape.at, "put the nodes in the partition main", "no partition of the site has a node")
-		return im.nodes
+	if len(unused) > 0 {
+		lay.report(unused[0].shape.at, "left out "+listNodes(unused), "no job can run on a node that is in no partition")
 	}
-	if len(unusable) > 0 {
-		im.report(unusable[0].shape.at, "left out "+listNodes(unusable), "no job can run on a node that is in no partition")
-	}
-	return usable
+	return slices.DeleteFunc(slices.Clone(lay.nodes), (*node).isUnused)
 }
 
 // keepLargest adds each partition's nodes with the most CPUs, memory and GPUs, whatever the budget:
 // without them the lab would refuse jobs that the site takes.
-func (im *importer) keepLargest(kept map[*node]bool) {
-	for _, p := range im.partitions {
+func (lay *layout) keepLargest(kept map[*node]bool) {
+	for _, p := range those(lay.partitions, func(p *partition) bool { return len(p.nodes) > 0 }) {
 		for first := range len(shape{}.size) {
-			order := func(a, b *node) int {
+			largest := slices.MaxFunc(p.nodes, func(a, b *node) int {
 				return cmp.Or(cmp.Compare(a.shape.size[first], b.shape.size[first]), slices.Compare(a.shape.size[:], b.shape.size[:]))
-			}
-			var largest *node
-			for _, n := range p.nodes {
-				if largest == nil || order(n, largest) > 0 || order(n, largest) == 0 && kept[n] && !kept[largest] {
-					largest = n
-				}
-			}
-			if largest != nil {
+			})
+			if !slices.ContainsFunc(p.nodes, func(n *node) bool { return n.shape.size == largest.shape.size && kept[n] }) {
 				kept[largest] = true
 			}
 		}
@@ -193,14 +183,19 @@ func cover(nodes []*node, kept map[*node]bool) {
 	}
 }
 
-// keepForFeatures adds nodes, within the budget, for the features that no kept node has.
-func (im *importer) keepForFeatures(nodes []*node, kept map[*node]bool, budget int) {
-	seen := map[string]bool{}
-	for n := range kept {
+func featuresOf(nodes iter.Seq[*node]) map[string]bool {
+	features := map[string]bool{}
+	for n := range nodes {
 		for _, feature := range n.shape.features {
-			seen[feature] = true
+			features[feature] = true
 		}
 	}
+	return features
+}
+
+// keepForFeatures adds nodes, within the budget, for the features that no kept node has.
+func (lay *layout) keepForFeatures(nodes []*node, kept map[*node]bool, budget int) {
+	seen := featuresOf(maps.Keys(kept))
 	var lost []string
 	for _, n := range nodes {
 		for _, feature := range n.shape.features {
@@ -216,26 +211,20 @@ func (im *importer) keepForFeatures(nodes []*node, kept map[*node]bool, budget i
 		}
 	}
 	if len(lost) > 0 {
-		im.report(Place{File: "slurm.conf"}, fmt.Sprintf("kept no node for %d features: %s", len(lost), strings.Join(lost, ",")), whyBudget(budget))
+		lay.report(confFile, fmt.Sprintf("kept no node for %d features: %s", len(lost), strings.Join(lost, ",")), whyBudget(budget))
 	}
 }
 
-func (im *importer) keepForMinNodes(kept map[*node]bool) {
-	for _, p := range im.partitions {
+func (lay *layout) keepForMinNodes(kept map[*node]bool) {
+	for _, p := range lay.partitions {
 		least, err := strconv.Atoi(p.settings.value("MinNodes"))
 		if err != nil || least > maxMinNodes {
 			continue
 		}
-		for _, n := range p.nodes {
-			if kept[n] {
-				least--
-			}
-		}
-		for _, n := range p.nodes {
-			if least > 0 && !kept[n] {
-				kept[n] = true
-				least--
-			}
+		spare := those(p.nodes, func(n *node) bool { return !kept[n] })
+		lacking := least - (len(p.nodes) - len(spare))
+		for _, n := range spare[:min(max(0, lacking), len(spare))] {
+			kept[n] = true
 		}
 	}
 }
@@ -243,16 +232,14 @@ func (im *importer) keepForMinNodes(kept map[*node]bool) {
 var notInHostName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // nameLabNodes keeps each node's name, unless a container cannot have it.
-func (im *importer) nameLabNodes(kept map[*node]bool) {
-	im.LabNodes = len(kept)
+func (lay *layout) nameLabNodes(kept []*node) {
+	lay.LabNodes = len(kept)
 	taken := map[string]bool{}
 	var misnamed []*node
-	for _, n := range im.nodes {
-		switch {
-		case !kept[n]:
-		case naming.CheckHost(n.name) != nil || taken[strings.ToLower(n.name)]:
+	for _, n := range kept {
+		if naming.CheckHost(n.name) != nil || taken[strings.ToLower(n.name)] {
 			misnamed = append(misnamed, n)
-		default:
+		} else {
 			n.labName = unusedName(n.name, taken)
 		}
 	}
@@ -267,6 +254,6 @@ func (im *importer) nameLabNodes(kept map[*node]bool) {
 			stem = "node-" + stem[:min(len(stem), 50)]
 		}
 		n.labName = unusedName(stem, taken)
-		im.report(n.shape.at, fmt.Sprintf("renamed the node %s to %s", shorten(n.name), n.labName), why)
+		lay.report(n.shape.at, fmt.Sprintf("renamed the node %s to %s", shorten(n.name), n.labName), why)
 	}
 }

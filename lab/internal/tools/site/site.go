@@ -2,14 +2,13 @@
 package site
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
 )
 
 // DefaultKeep is enough nodes of a kind for a job that spans two.
@@ -40,53 +39,18 @@ type Lab struct {
 	sources map[string]string
 }
 
-// A Change is one difference from the site, with its reason.
-type Change struct {
-	At        Place
-	What, Why string
-	// More counts further lines on which the same change was made.
-	More int
-}
-
-func (c Change) String() string {
-	more := ""
-	if c.More > 0 {
-		more = fmt.Sprintf(" (on %d lines)", c.More+1)
-	}
-	return fmt.Sprintf("%s: %s%s: %s", c.At, c.What, more, c.Why)
-}
-
-type importer struct {
+// A draft is the lab so far, with what each part of an import needs.
+// The parts are the layout of nodes, the scripts, the other settings, and accounting.
+type draft struct {
 	Lab
-	folder      *folder
-	release     slurm.Version
-	keep        int
-	full        bool
-	keepSecrets bool
-
-	nodes      []*node
-	nodeByName map[string]*node
-	partitions []*partition
-	expanded   int // names that host lists have stood for
-	topology   topology
-	// enforcesCgroups is whether the site has the plugin that cgroup.conf steers.
-	enforcesCgroups bool
-	// takesDynamicNodes is whether nodes that slurm.conf does not declare can join the site.
-	takesDynamicNodes bool
-	gresTypes         []string
-
-	scripts                 map[string]bool // the files of the folder that were copied
-	namedAccounts, namedQOS []named
-	namedGroups             []named
-	mayLogIn                map[string]bool // the dump's users whose names a lab can have
-
+	Options
+	folder  *folder
+	release slurm.Version
+	// global has the settings of slurm.conf that are of no node or partition.
+	global  line
 	repeats map[[2]string]*repeat
-}
-
-// A repeat finds a change again when a later line needs the same one.
-type repeat struct {
-	index int
-	seen  map[Place]bool
+	// refusal is the site's first mistake. The step that finds it may go on, but no other starts.
+	refusal error
 }
 
 // Import reads the folder. It writes nothing.
@@ -98,135 +62,63 @@ func Import(dir string, options Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	im := &importer{
-		folder: f, release: releaseOf(options.Slurm), keep: options.Keep, full: options.Full, keepSecrets: options.KeepSecrets,
-		Lab: Lab{sources: map[string]string{}}, scripts: map[string]bool{}, mayLogIn: map[string]bool{},
-		nodeByName: map[string]*node{}, repeats: map[[2]string]*repeat{},
-	}
-	im.Config = lab.Config{
+	d := &draft{Lab: Lab{sources: map[string]string{}}, Options: options, folder: f, release: releaseOf(options.Slurm), repeats: map[[2]string]*repeat{}}
+	d.Config = lab.Config{
 		Slurm: options.Slurm, Isolated: true, Files: map[string]lab.File{},
 		Conf: lab.Conf{Slurm: lab.Settings{}, Cgroup: lab.Settings{}},
 	}
-	if err := im.run(); err != nil {
-		return nil, err
-	}
-	im.sortChanges()
-	return &im.Lab, nil
-}
-
-func (im *importer) run() error {
-	lines, err := im.readConf("slurm.conf")
-	if err != nil {
-		return err
-	}
-	var global line
-	var nodeLines, setLines, partitionLines []line
-	for _, l := range lines {
-		switch strings.ToLower(l[0].key) {
-		case "nodename":
-			nodeLines = append(nodeLines, l)
-		case "nodeset":
-			setLines = append(setLines, l)
-		case "partitionname":
-			partitionLines = append(partitionLines, l)
-		case "downnodes":
-			im.remove(l[0], whyNodeState)
-		case "frontendname", "poweraction":
-			im.remove(l[0], whyHardware)
-		default:
-			global = append(global, l...)
+	nodes := &layout{draft: d, lines: map[string][]line{}, nodeByName: map[string]*node{}}
+	programs := &scripts{draft: d, copied: map[string]bool{}}
+	conf := &settings{d, nodes, programs}
+	accounts := &accounting{draft: d, layout: nodes, named: map[mention.Kind][]named{}, mayLogIn: map[string]bool{}}
+	programs.named = accounts.named
+	for _, step := range []func(){
+		nodes.readSlurmConf, nodes.readNodes, nodes.readPartitions, nodes.readTopology,
+		nodes.choose, nodes.readGresConf, nodes.writeGroups, nodes.writePartitions, nodes.writeTopology,
+		conf.importGlobal, nodes.pack, conf.importJobComp, conf.importCgroupConf, conf.importPrivateTmp, conf.importBurstBuffer,
+		accounts.findDump, accounts.readPartitionNames, programs.followMentions, accounts.importAccounts, accounts.importUnixGroups,
+		conf.makeStartable, d.reportUnusedFiles,
+	} {
+		if step(); d.refusal != nil {
+			return nil, d.refusal
 		}
 	}
-	_, hasNodeLimit := global.get("MaxNodeCount")
-	im.gresTypes = splitList(global.value("GresTypes"))
-	if err := im.readNodes(nodeLines); err != nil {
-		return err
-	}
-	im.takesDynamicNodes = hasNodeLimit || len(im.nodes) == 0
-	if err := im.readPartitions(partitionLines, setLines); err != nil {
-		return err
-	}
-	if err := im.readTopology(global); err != nil {
-		return err
-	}
-	choose := im.shrink
-	if im.full {
-		choose = im.keepAll
-	}
-	if err := choose(); err != nil {
-		return err
-	}
-	if err := im.readGresConf(); err != nil {
-		return err
-	}
-	im.writePartitions(im.writeGroups())
-	im.writeTopology()
-	im.importSettings(global)
-	if im.full {
-		im.pack()
-		im.lengthenTimers(global)
-	}
-	im.importJobComp(global)
-	if err := cmp.Or(im.importCgroupConf(), im.importPrivateTmp(global), im.importBurstBuffer()); err != nil {
-		return err
-	}
-	dump, err := im.findDump()
-	if err != nil {
-		return err
-	}
-	im.folder.used[dump] = true
-	im.readPartitionNames()
-	im.followMentions()
-	if err := im.importAccounts(dump, global); err != nil {
-		return err
-	}
-	if err := im.importUnixGroups(global, dump != ""); err != nil {
-		return err
-	}
-	if err := im.makeStartable(global); err != nil {
-		return err
-	}
-	im.reportUnusedFiles()
-	im.report(Place{File: "lab.yaml"}, "set isolated: true", "the site's scripts must not reach its production systems")
-	return nil
+	d.report(labFile, "set isolated: true", "the site's scripts must not reach its production systems")
+	d.sortChanges()
+	return &d.Lab, nil
 }
 
-func (im *importer) report(at Place, what, why string) {
-	im.Changes = append(im.Changes, Change{At: at, What: what, Why: why})
+// writeConf gives the lab one of Slurm's Key=Value files.
+func (d *draft) writeConf(name string, lines []line) {
+	var text strings.Builder
+	for _, l := range lines {
+		var conf slurm.Conf
+		for _, s := range l {
+			conf.Set(s.key, s.value)
+		}
+		text.WriteString(conf.Line() + "\n")
+	}
+	d.Config.Files[name] = lab.File{Content: []byte(text.String())}
 }
 
-// reportRepeated reports a change once, however many lines need it. Subject tells changes apart.
-func (im *importer) reportRepeated(subject string, at Place, what, why string) {
-	key := [2]string{strings.ToLower(subject), why}
-	switch earlier := im.repeats[key]; {
-	case earlier == nil:
-		im.repeats[key] = &repeat{len(im.Changes), map[Place]bool{at: true}}
-		im.report(at, what, why)
-	case !earlier.seen[at]:
-		earlier.seen[at] = true
-		im.Changes[earlier.index].More++
+// removeLabDefaults is for keys whose default in a lab would be a policy that the site does not have.
+func (d *draft) removeLabDefaults(keys ...string) {
+	for _, key := range keys {
+		if _, set := d.Config.Conf.Slurm[key]; !set {
+			d.Config.Conf.Slurm[key] = nil
+		}
 	}
 }
 
-func (im *importer) remove(s setting, why string) {
-	im.reportRepeated(s.key, s.at, "removed "+s.shown(), why)
-}
-
-func (im *importer) rewrite(s setting, value, why string) {
-	im.reportRepeated(s.key+"="+value, s.at, fmt.Sprintf("changed %s to %s", s.shown(), shorten(value)), why)
-}
-
-// sortChanges puts slurm.conf first, and each file's changes in the order of its lines.
-func (im *importer) sortChanges() {
-	file := func(c Change) string { return strings.TrimPrefix(c.At.File, "slurm.conf") }
-	slices.SortStableFunc(im.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(file(a), file(b)), cmp.Compare(a.At.Line, b.At.Line))
-	})
-}
-
-func shorten(text string) string {
-	if runes := []rune(text); len(runes) > 100 {
-		return string(runes[:97]) + "..."
+// trackTRES adds resources to those that the controller counts.
+func (d *draft) trackTRES(names []string, at Place, why string) {
+	const key = "AccountingStorageTRES"
+	tracked := splitList(strings.Join(d.Config.Conf.Slurm[key], ","))
+	for _, name := range names {
+		if !slices.ContainsFunc(tracked, func(other string) bool { return strings.EqualFold(other, name) }) {
+			tracked = append(tracked, name)
+			d.Config.Conf.Slurm[key] = listValue(tracked)
+			d.report(at, "added "+name+" to "+key, why)
+		}
 	}
-	return text
 }

@@ -16,6 +16,8 @@ type Place struct {
 	Line int
 }
 
+var confFile, labFile = Place{File: "slurm.conf"}, Place{File: "lab.yaml"}
+
 func (p Place) String() string {
 	if p.Line == 0 {
 		return p.File
@@ -27,13 +29,18 @@ func (p Place) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
 }
 
-// A setting is one Key=Value.
+// A setting is one Key=Value. The zero setting is one that the site does not have.
 type setting struct {
 	key, value string
 	at         Place
 }
 
-func (s setting) is(key string) bool { return strings.EqualFold(s.key, key) }
+func (s setting) given() bool { return s.key != "" }
+
+// is reports whether s has one of the keys.
+func (s setting) is(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(s.key, key) })
+}
 
 var secretKeyPattern = regexp.MustCompile(`(?i)pass|secret|token|key\b|credential|auth(info|altparam)|(storage|tls|cert\w+)param|jobcompparam`)
 
@@ -50,19 +57,16 @@ func (s setting) shown() string {
 type line []setting
 
 // get returns the last value of a key, as Slurm does.
-func (l line) get(key string) (found setting, ok bool) {
-	for _, s := range l {
+func (l line) get(key string) setting {
+	for _, s := range slices.Backward(l) {
 		if s.is(key) {
-			found, ok = s, true
+			return s
 		}
 	}
-	return found, ok
+	return setting{}
 }
 
-func (l line) value(key string) string {
-	s, _ := l.get(key)
-	return s.value
-}
+func (l line) value(key string) string { return l.get(key).value }
 
 // rivalKeys set the same thing in two ways, so that either on a line overrides the other in DEFAULT.
 var rivalKeys = [][2]string{{"DefMemPerCPU", "DefMemPerNode"}, {"MaxMemPerCPU", "MaxMemPerNode"}, {"OverSubscribe", "Shared"}}
@@ -70,7 +74,7 @@ var rivalKeys = [][2]string{{"DefMemPerCPU", "DefMemPerNode"}, {"MaxMemPerCPU", 
 // over returns l with those of the defaults that it does not set, and each key once.
 func (l line) over(defaults line) line {
 	for _, rivals := range rivalKeys {
-		isRival := func(s setting) bool { return s.is(rivals[0]) || s.is(rivals[1]) }
+		isRival := func(s setting) bool { return s.is(rivals[:]...) }
 		if slices.ContainsFunc(l, isRival) {
 			defaults = slices.DeleteFunc(slices.Clone(defaults), isRival)
 		}
@@ -174,16 +178,11 @@ var freeTextKey = regexp.MustCompile(`(?i)(Parameters|Params?|Options)$`)
 
 // dropInnerQuotes mends a list such as "a","b". Slurm keeps those quotes. They do no harm in text that it only
 // searches for options, but no name of a plugin, a flag, a node or an account has any.
-func (im *importer) dropInnerQuotes(l line) {
+func (d *draft) dropInnerQuotes(l line) {
 	for i, s := range l {
 		if strings.Contains(s.value, `"`) && !freeTextKey.MatchString(s.key) && slurmOptions[strings.ToLower(s.key)].removal == "" {
 			l[i].value = strings.ReplaceAll(s.value, `"`, "")
-			im.reportRepeated(s.key, s.at, "removed the quotes inside "+s.key, "Slurm would take them for part of a name")
+			d.reportRepeated(s.key, s.at, "removed the quotes inside "+s.key, "Slurm would take them for part of a name")
 		}
 	}
-}
-
-// splitList splits a comma-separated value.
-func splitList(value string) []string {
-	return strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
 }
