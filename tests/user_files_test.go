@@ -21,7 +21,8 @@ func TestNothingOfAUsersIsLost(t *testing.T) {
 	t.Parallel()
 	slurmlabBinary(t)
 	name := labName(t)
-	cfg := lab.Config{Compact: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}}
+	shared := realTempDir(t)
+	cfg := lab.Config{Compact: true, NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 1}}, HostFolders: []string{shared}}
 	c, err := lab.Up(t.Context(), name, cfg)
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, c.Close()) }()
@@ -55,6 +56,20 @@ func TestNothingOfAUsersIsLost(t *testing.T) {
 		refused(t, dir, "results/b", "cp", "--name", name, "login:results", dir)
 		require.NoError(t, os.Symlink("results/b", dir+"/link"))
 		refused(t, dir, "results/b", "cp", "--name", name, "login:results/a", dir+"/link")
+	})
+
+	t.Run("cp into a shared folder", func(t *testing.T) {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(dir+"/notes", []byte("other"), 0o600))
+		require.NoError(t, os.WriteFile(shared+"/notes", []byte("mine"), 0o600))
+		inLab(t, "ln -s "+shared+" link")
+		for source, target := range map[string]string{dir + "/notes": shared, dir + "/.": "link"} {
+			refused(t, shared, "/notes", "cp", "--name", name, "--user", "root", source, "login:"+target)
+		}
+		for range 2 {
+			slurmlab(t, limited(t), "cp", "--name", name, "--user", "root", dir+"/notes", "login:"+shared+"/new")
+		}
+		assert.Contains(t, contentsOf(t, shared)["/new"], "other")
 	})
 
 	t.Run("a killed cp", func(t *testing.T) {

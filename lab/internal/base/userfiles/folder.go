@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gofrs/flock"
+
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 )
@@ -48,6 +50,10 @@ func (f Folder) write(files filetree.Tree, onlyCheck bool) error {
 	if err != nil {
 		return err
 	}
+	// Another writer's stage would be taken for a killed one's. A file system with no locks must still be written to.
+	lock := flock.New(base, flock.SetFlag(os.O_RDONLY))
+	_ = lock.Lock()
+	defer func() { _ = lock.Close() }()
 	recordFile := filepath.Join(base, ".slurmlab-"+f.Kind)
 	written, err := readRecord(recordFile)
 	if err != nil {

@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -172,4 +174,15 @@ func TestXMLReplacesOnlyAnUnchangedReport(t *testing.T) {
 		require.ErrorContains(t, WriteXML(path, []byte("<a/>")), path+" is in the way")
 		assert.Equal(t, map[string]string{"report.xml": mine}, contents(t, filepath.Dir(path)))
 	}
+}
+
+func TestWritersOfOneFolderTakeTurns(t *testing.T) {
+	folder := Folder{Path: t.TempDir(), Kind: "test"}
+	var all sync.WaitGroup
+	for i := range 16 {
+		all.Go(func() { assert.NoError(t, folder.Write(tree(strconv.Itoa(i), "a", "b"))) })
+	}
+	all.Wait()
+	found := contents(t, folder.Path)
+	assert.Equal(t, map[string]string{"a": found["a"], "b": found["a"]}, found)
 }

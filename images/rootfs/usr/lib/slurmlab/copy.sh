@@ -36,6 +36,19 @@ exec 9<"$stage" && flock 9 && exec 8<&- || exit
 tar --extract --same-permissions --no-same-owner --warning=no-timestamp --directory="$stage" || exit
 [[ -e $stage/whole ]] || fail "the copy was cut short"
 [[ $target != */ || -d $stage/item ]] || fail "there is no folder $target"
+# A shared folder is the user's own machine, where nothing of theirs is replaced.
+load_host
+if [[ -n ${HOST_FOLDERS-} && -e $target ]]; then
+	while IFS= read -rd '' name; do
+		place=$target${name:+/$name}
+		if [[ ! -e $place && ! -L $place ]] || cmp -s -- "$stage/item${name:+/$name}" "$place"; then continue; fi
+		for folder in "${HOST_FOLDERS[@]}"; do
+			folder=$(realpath -m -- "$folder")
+			[[ $(realpath -m -- "$place")/ != "$folder"/* && $(realpath -m -- "${place%/*}")/ != "$folder"/* ]] ||
+				fail "$place is in the way, in a folder of your machine. Nothing was written: move it away, or name another place"
+		done
+	done < <(find "$stage/item" ! -type d -printf '%P\0')
+fi
 copy=(cp -R --force "--preserve=mode,timestamps")
 if [[ -d $target && ! -d $stage/item ]]; then
 	fail "$target is a folder, and a file cannot replace it"
