@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/faults"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/scripttest"
 )
 
@@ -27,6 +29,7 @@ type testRun struct {
 	source    *configSource
 	versions  []string
 	junit     string
+	faults    string
 	parallel  int
 	shard     shard
 	onlyCheck bool
@@ -49,6 +52,7 @@ Check:   stdout, stderr, grep, exists, cmp, cmpenv, compare OLD.yaml NEW.yaml [R
 Wait:    wait-job STATE, wait-node NODE STATE, wait-for PATTERN PROGRAM
 Move:    user NAME, on HOST, cd FOLDER, env NAME=VALUE
 Change:  cp, mv, rm, mkdir, chmod, node VERB NAME, daemon VERB DAEMON, clock advance DURATION, upgrade
+Faults:  faults FILE, as the first command
 End:     skip, stop`,
 		Example: `  slurmlab test examples/*.txtar
   slurmlab test -f site/lab.yaml --slurm 24.11,26.05 --junit report.xml policy.txtar`,
@@ -64,6 +68,7 @@ End:     skip, stop`,
 	flags.StringSliceVar(&run.versions, "slurm", nil, "run each script on these `versions`: "+strings.Join(platform.Versions(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("slurm", cobra.FixedCompletions(platform.Versions(), cobra.ShellCompDirectiveNoFileComp))
 	flags.Var(pathFlag(&run.junit), "junit", "write the results to this `file`, as JUnit XML")
+	flags.Var(pathFlag(&run.faults), "faults", "run each script under the faults in this `file`, in place of its own")
 	flags.IntVar(&run.parallel, "parallel", min(4, max(1, runtime.NumCPU()/2)), "how many labs run at once")
 	flags.Var(&run.shard, "shard", "run only the Ith of N parts of the scripts and versions")
 	flags.DurationVar(&run.Timeout, "timeout", 2*time.Minute, "how long each script may run, once its lab is up")
@@ -146,15 +151,24 @@ func (r *testRun) plan(paths []string) ([]trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	var given *faults.File
+	if r.faults != "" {
+		file, err := faults.Read(r.faults)
+		if err != nil {
+			return nil, err
+		}
+		given = &file
+	}
 	var trials []trial
-	var faults []error
+	var errs []error
 	for _, path := range paths {
 		script, err := scripttest.Load(path)
 		if err != nil {
-			faults = append(faults, err)
+			errs = append(errs, err)
 			continue
 		}
 		r.scripts = append(r.scripts, script)
+		script.Faults = cmp.Or(given, script.Faults)
 		cfg := common
 		if script.Config != nil && r.source.file == "" {
 			cfg = *script.Config
@@ -168,7 +182,7 @@ func (r *testRun) plan(paths []string) ([]trial, error) {
 		}
 	}
 	if len(r.versions) == 0 {
-		return trials, errors.Join(faults...)
+		return trials, errors.Join(errs...)
 	}
 	var onEach []trial
 	for _, version := range slices.Compact(r.versions) {
@@ -180,7 +194,7 @@ func (r *testRun) plan(paths []string) ([]trial, error) {
 			onEach = append(onEach, each)
 		}
 	}
-	return onEach, errors.Join(faults...)
+	return onEach, errors.Join(errs...)
 }
 
 func printResult(result scripttest.Result) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/inject"
 )
 
 const workFolder = "/shared"
@@ -30,6 +31,8 @@ type session struct {
 	exported     []string
 	stdin        []byte
 	script       *Script
+	// injector is nil in a script with no faults.
+	injector *inject.Injector
 }
 
 // A call is one line of a script.
@@ -132,10 +135,15 @@ func (s *session) run(ctx context.Context, argv []string) (*outcome, error) {
 	if s.stdin != nil {
 		cmd.Stdin, s.stdin = bytes.NewReader(s.stdin), nil
 	}
-	err := cmd.Run()
-	if exit, ok := errors.AsType[*lab.ExitError](err); ok && exit.Stderr != argv[0]+": command not found\n" {
-		result.code, err = exit.Code, nil
-	}
+	var err error
+	s.amidFaults(ctx, argv, func(env ...string) int {
+		cmd.Env = slices.Concat(cmd.Env, env)
+		err = cmd.Run()
+		if exit, ok := errors.AsType[*lab.ExitError](err); ok && exit.Stderr != argv[0]+": command not found\n" {
+			result.code, err = exit.Code, nil
+		}
+		return result.code
+	})
 	return result, err
 }
 

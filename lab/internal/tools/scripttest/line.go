@@ -108,6 +108,8 @@ func findCommand(name string, negated bool, args []string) (command, error) {
 	switch {
 	case !known && name[0] == '!':
 		return found, fmt.Errorf("put a space after the !, as in \"! %.40s\"", name[1:])
+	case !known && name == "faults":
+		return found, errors.New(`"faults FILE" must be the script's first command, with no condition`)
 	case !known && name == "sleep":
 		return found, errors.New("there is no sleep: wait with wait-job, wait-node or wait-for")
 	case !known:

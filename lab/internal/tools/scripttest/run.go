@@ -58,7 +58,7 @@ func (s *Script) Run(ctx context.Context, cfg lab.Config, options Options) (resu
 		result.Time = time.Since(began)
 		result.shorten(options.Verbose)
 	}()
-	c, err := lab.Start(ctx, cfg)
+	c, err := s.start(ctx, cfg)
 	if err != nil {
 		result.fail(err)
 		return result
@@ -112,6 +112,10 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	})
 
 	place := &session{ctx: running, cluster: c, host: c.Login().Name(), folder: workFolder, script: s}
+	if err := place.beginFaults(ctx); err != nil {
+		supervisor.End()
+		return err
+	}
 	t := &recorder{result: result, verbose: options.Verbose}
 	t.Run("", func(t testscript.T) {
 		testscript.RunT(t, testscript.Params{
@@ -128,6 +132,9 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 	}
 	if !options.Verbose {
 		result.Log = failingPart(result.Log)
+	}
+	if err := place.endFaults(ctx, result.Verdict); err != nil {
+		result.fail(err)
 	}
 	if supervisor.End(); fault != nil && result.Verdict == Failed && strings.Contains(result.Log, fault.Error()) {
 		return nil // The command that met it has said so.

@@ -24,6 +24,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/faults"
 )
 
 const (
@@ -36,6 +37,8 @@ type Script struct {
 	Path string
 	// Config is its embedded lab.yaml, or nil.
 	Config *lab.Config
+	// Faults are those that it runs under, or nil.
+	Faults *faults.File
 
 	// text is the commands as testscript is given them, on their own lines.
 	text     string
@@ -84,7 +87,8 @@ func Load(name string) (*Script, error) {
 	}
 	archive := txtar.Parse([]byte(looseMarker.ReplaceAllString(text, "-- $1 --")))
 	s := &Script{Path: name, files: filetree.Tree{}, markers: map[string]int{}}
-	if err := s.readCommands(string(archive.Comment)); err != nil {
+	faultsFile, commands := cutFaultsLine(string(archive.Comment))
+	if err := s.readCommands(commands); err != nil {
 		return nil, err
 	}
 
@@ -95,6 +99,9 @@ func Load(name string) (*Script, error) {
 		}
 		s.markers[path.Clean(file.Name)] = line
 		line += 1 + bytes.Count(file.Data, []byte("\n"))
+	}
+	if err := s.readFaults(faultsFile); err != nil {
+		return nil, err
 	}
 	if s.markers[configName] > 0 {
 		if err := s.readConfig(); err != nil {
