@@ -34,7 +34,8 @@ func childTest(t *testing.T, ctx context.Context, part string, flags ...string) 
 	require.NoError(t, err)
 	top, _, _ := strings.Cut(t.Name(), "/")
 	cmd := exec.CommandContext(ctx, program, append([]string{"-test.run=^" + top + "$"}, flags...)...)
-	cmd.Env = append(os.Environ(), partVariable+"="+part, "SLURMLAB_KEEP=", "SLURMLAB_EVIDENCE=", "TMPDIR="+t.TempDir())
+	// One place leaves no room for a spare lab, so the copy has only those that it asks for.
+	cmd.Env = append(os.Environ(), partVariable+"="+part, "SLURMLAB_MAX_LABS=1", "SLURMLAB_KEEP=", "SLURMLAB_EVIDENCE=", "TMPDIR="+t.TempDir())
 	return cmd
 }
 

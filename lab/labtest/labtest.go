@@ -23,7 +23,7 @@ func New(t testing.TB, cfg lab.Config, requirements ...Requirement) *lab.Cluster
 	for _, requirement := range requirements {
 		requirement.enforce(scope.ctx, t, cfg)
 	}
-	c, giveBack, err := labs.take(scope.ctx, t.Name(), cfg)
+	c, giveBack, err := labs.take(scope.ctx, t, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
