@@ -75,6 +75,7 @@ func rootCommand() *cobra.Command {
 		listCommand(),
 		logsCommand(),
 		resetCommand(),
+		jobCommand(),
 		nodeCommand(),
 		daemonCommand(),
 		clockCommand(),

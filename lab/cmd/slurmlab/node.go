@@ -24,7 +24,7 @@ Each command returns when the host is really down, or really serves again.`,
   slurmlab node start node1
   slurmlab node restart controller`,
 	})
-	cmd.AddCommand(nodeAddCommand(), nodeRemoveCommand())
+	cmd.AddCommand(nodeAddCommand(), nodeRemoveCommand(), nodeWaitCommand())
 	for _, verb := range verbs.Container {
 		cmd.AddCommand(onLab(&cobra.Command{
 			Use:               verb.Name + " NAME",

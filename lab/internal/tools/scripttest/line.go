@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -120,14 +119,6 @@ func findCommand(name string, negated bool, args []string) (command, error) {
 		return found, fmt.Errorf("usage: %s %s", name, found.usage)
 	}
 	return found, nil
-}
-
-// oneOf finds a word among names, in any letter case.
-func oneOf[Name ~string](word string, names ...Name) (Name, error) {
-	if i := slices.Index(names, Name(strings.ToUpper(word))); i >= 0 {
-		return names[i], nil
-	}
-	return "", fmt.Errorf("%.40q is not one of %v", word, names)
 }
 
 func (s *session) condition(text string) (bool, error) {

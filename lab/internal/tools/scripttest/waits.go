@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/verbs"
 )
 
 func (c call) waitJob() error {
-	state, err := oneOf(c.args[0], lab.Pending, lab.Configuring, lab.Running, lab.Suspended, lab.Completing, lab.Requeued,
-		lab.Completed, lab.Cancelled, lab.Failed, lab.Timeout, lab.NodeFail, lab.OutOfMemory, lab.Preempted, lab.BootFail, lab.Deadline)
+	state, err := verbs.JobState(c.args[0])
 	job := c.cluster.Job(c.ts.Getenv("JOB"))
 	switch {
 	case err != nil:
@@ -27,9 +27,7 @@ func (c call) waitJob() error {
 }
 
 func (c call) waitNode() error {
-	state, err := oneOf(c.args[1], lab.NodeIdle, lab.NodeAllocated, lab.NodeMixed, lab.NodeDown, lab.NodeUnknown, lab.NodeDrain,
-		lab.NodeNotResponding, lab.NodeCompleting, lab.NodeInvalid, lab.NodeReserved, lab.NodeMaintenance,
-		lab.NodePoweredDown, lab.NodePoweringUp, lab.NodePoweringDown)
+	state, err := verbs.NodeState(c.args[1])
 	if err != nil {
 		return err
 	}
