@@ -36,9 +36,15 @@ func decodeConfig(data []byte, path string) (Config, error) {
 	if syntax := (*yamlfile.Error)(nil); errors.As(err, &syntax) {
 		return Config{}, fmt.Errorf("%s:%d: %s", path, syntax.Line, syntax.Cause)
 	}
+	root.Line = max(1, root.Line)
+	return decodeTree(root, path)
+}
+
+// decodeTree takes a value with no line for one that is not from the file.
+func decodeTree(root yamlfile.Node, path string) (Config, error) {
 	d := configDecoder{path: path, places: map[string]yamlPlace{}}
 	var config Config
-	if err := d.decode(root, &config, yamlPlace{line: max(1, root.Line)}); err != nil {
+	if err := d.decode(root, &config, yamlPlace{line: root.Line}); err != nil {
 		return Config{}, err
 	}
 	if _, err := config.withDefaults(); err != nil {
@@ -68,13 +74,13 @@ type configDecoder struct {
 }
 
 func (d *configDecoder) fault(at yamlPlace, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case at.key == "":
-		return fmt.Errorf("%s:%d: %w", d.path, at.line, err)
+	if err != nil && at.key != "" {
+		err = fmt.Errorf("%s: %w", at.key, err)
 	}
-	return fmt.Errorf("%s:%d: %s: %w", d.path, at.line, at.key, err)
+	if err != nil && at.line > 0 {
+		err = fmt.Errorf("%s:%d: %w", d.path, at.line, err)
+	}
+	return err
 }
 
 // locate moves a fault in a field to its line or, if the file left the field out, to the line of what holds it.
