@@ -1,30 +1,12 @@
 package labtest
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"os"
 	"testing"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
-	"github.com/slurmlab/slurmlab/lab/internal/tools/passthrough"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostcmd"
 )
-
-// The commands run the test's own binary again, so that nothing has to be installed.
-func init() {
-	if len(os.Args) < 4 || os.Args[1] != hostrun.ShimCommand {
-		return
-	}
-	err := hostrun.Shim(context.Background(), os.Args[2], os.Args[3:])
-	code, exited := errors.AsType[passthrough.ExitCode](err)
-	if err != nil && !exited {
-		fmt.Fprintln(os.Stderr, "slurmlab:", err)
-		code = 1
-	}
-	os.Exit(int(code))
-}
 
 // HostCommands are sbatch, srun and Slurm's other clients as programs of this machine, for the code under test.
 type HostCommands struct {
@@ -47,11 +29,17 @@ func Commands(t testing.TB, c *lab.Cluster) HostCommands {
 		t.Fatal(err)
 	}
 	if cfg := c.Config(); len(cfg.HostFolders) > 0 && user == cfg.Users[0] {
-		user = hostrun.CallerIn(ctx, cfg)
+		user = hostcmd.CallerIn(ctx, cfg)
 	}
-	dir, env, err := hostrun.Install(ctx, c, user, t.TempDir())
+	// The commands run the test's own binary again, so that nothing has to be installed.
+	server, err := hostcmd.Serve(ctx, c, hostcmd.Options{Folder: t.TempDir(), User: user})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return HostCommands{Dir: dir, Env: env}
+	t.Cleanup(func() {
+		if err := server.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return HostCommands{Dir: server.Bin(), Env: server.Environment(os.Environ())}
 }

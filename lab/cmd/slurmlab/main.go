@@ -84,7 +84,6 @@ func rootCommand() *cobra.Command {
 		compareCommand(),
 		suiteCommand(),
 		runCommand(),
-		shimCommand(),
 		envCommand(),
 		cpCommand(),
 		restCommand(),

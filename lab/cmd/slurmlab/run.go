@@ -101,16 +101,3 @@ func pythonEnvironments(cmd *cobra.Command, program ...string) []*venv.Env {
 	}
 	return venv.Find(cmd.Context(), program...)
 }
-
-// shimCommand is what the sbatch, srun and so on of `slurmlab run` call.
-func shimCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:                hostrun.ShimCommand + " PLACE COMMAND [ARGUMENT...]",
-		Hidden:             true,
-		DisableFlagParsing: true,
-		Args:               cobra.MinimumNArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return hostrun.Shim(cmd.Context(), args[0], args[1:])
-		},
-	}
-}

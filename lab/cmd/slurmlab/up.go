@@ -12,6 +12,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostcmd"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
@@ -68,7 +69,7 @@ func up(ctx context.Context, name string, source *configSource, shared []string,
 		return hostrun.ExplainSharing(err)
 	}
 	defer func() { _ = c.Close() }()
-	for _, warning := range venv.Check(ctx, c.As(hostrun.CallerIn(ctx, c.Config())), envs, nil) {
+	for _, warning := range venv.Check(ctx, c.As(hostcmd.CallerIn(ctx, c.Config())), envs, nil) {
 		say("slurmlab: %s", warning)
 	}
 	if _, err := os.Stat("lab.yaml"); err == nil && source.file == "" {

@@ -1,7 +1,6 @@
 // Package hostrun makes this machine a login node of a lab, for the life of one command.
 //
-// The command finds shims called sbatch, srun and so on first on its PATH. Each runs this program again,
-// which runs the real command on the lab's login container.
+// The command finds the sbatch, srun and so on of package hostcmd first on its PATH.
 package hostrun
 
 import (
@@ -12,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,11 +21,10 @@ import (
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
-	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostcmd"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
 
@@ -64,24 +61,24 @@ func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (
 			err = errors.Join(err, remove())
 		}
 	}()
-	p := place{Engine: e.Info.Host}
+	p := place{}
 	if p.Folders, err = realFolders(append([]string{".", own}, cfg.HostFolders...)); err != nil {
 		return LabFailed, err
 	}
 	warnOfLinks(os.Stderr, cfg.HostFolders, p.Folders[2:])
 
 	cfg.HostFolders = filetree.Outermost(p.Folders)
-	cfg.Users, p.User = usersFor(cfg.Users, callerName(ctx, cfg))
+	cfg.Users, p.User = hostcmd.Users(ctx, cfg)
 	venv.Mount(&cfg, envs)
 	c, err := lab.Start(ctx, cfg)
 	if err != nil {
 		return LabFailed, explainStart(err, needsLocalEngine, "; work in another one")
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	p.Lab = c.Name()
-	if err := p.install(); err != nil {
+	if err := p.serve(ctx, c); err != nil {
 		return LabFailed, err
 	}
+	defer func() { err = errors.Join(err, p.commands.Close()) }()
 	if _, err := c.As(p.User).Login().Run(ctx, "test", "-d", p.bin()); err != nil {
 		return LabFailed, fmt.Errorf("%s, and the lab does not see this machine's %s: %w", needsLocalEngine, p.own(), err)
 	}
@@ -102,7 +99,7 @@ func mountableTempDir(on platform.Engine) (folder string, remove func() error, e
 
 func findCommand(name string) (code int, err error) {
 	switch _, err := exec.LookPath(name); {
-	case err == nil || errors.Is(err, exec.ErrDot) || slices.Contains(slurm.Clients(), name):
+	case err == nil || errors.Is(err, exec.ErrDot) || slices.Contains(hostcmd.Names(), name):
 		return 0, nil
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
 		return notFound, fmt.Errorf("%s: command not found", name)
@@ -140,38 +137,6 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
-func callerName(ctx context.Context, cfg lab.Config) string {
-	if os.Getuid() == 0 {
-		return "root"
-	}
-	// On rootless Docker the caller's files are root's in the lab, which warns of that.
-	if len(cfg.HostFolders) > 0 {
-		if e, err := engine.Connect(ctx); err == nil && e.Info.Rootless && !e.Info.Podman {
-			return "root"
-		}
-	}
-	if caller, err := user.Current(); err == nil {
-		return caller.Username
-	}
-	return ""
-}
-
-// usersFor returns the lab's users, and who the caller is among them. The caller's own name is kept
-// where lab.yaml leaves the choice, because tools ask for "squeue -u $(whoami)".
-func usersFor(given []string, caller string) (users []string, name string) {
-	if caller == "root" {
-		return given, caller
-	}
-	if len(given) > 0 {
-		return given, given[0]
-	}
-	users = []string{"alice", "bob"}
-	if naming.User.Check(caller) == nil {
-		users = append([]string{caller}, slices.DeleteFunc(users, func(each string) bool { return each == caller })...)
-	}
-	return users, users[0]
-}
-
 func (p place) runHostCommand(ctx context.Context, argv []string) (int, error) {
 	signals := make(chan os.Signal, 8)
 	for _, each := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
@@ -185,7 +150,7 @@ func (p place) runHostCommand(ctx context.Context, argv []string) (int, error) {
 	}
 
 	command := exec.Command(argv[0], argv[1:]...)
-	if slices.Contains(slurm.Clients(), argv[0]) {
+	if slices.Contains(hostcmd.Names(), argv[0]) {
 		command = exec.Command(filepath.Join(p.bin(), argv[0]), argv[1:]...)
 	}
 	if errors.Is(command.Err, exec.ErrDot) {

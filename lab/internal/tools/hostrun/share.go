@@ -12,6 +12,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostcmd"
 )
 
 const sharesNeedLocalEngine = "--share makes bind mounts, so it needs an engine on this machine"
@@ -66,7 +67,7 @@ func explainStart(err error, needsEngine, adviceOnFolder string) error {
 // WithCaller gives a lab that shares folders the users that [Run] would.
 func WithCaller(ctx context.Context, cfg lab.Config) lab.Config {
 	if len(cfg.HostFolders) > 0 {
-		cfg.Users, _ = usersFor(cfg.Users, callerName(ctx, cfg))
+		cfg.Users, _ = hostcmd.Users(ctx, cfg)
 	}
 	return cfg
 }

@@ -69,10 +69,7 @@ func (p place) runWatched(ctx context.Context, c *lab.Cluster, envs []*venv.Env,
 }
 
 func (p place) checkPython(ctx context.Context, c *lab.Cluster, envs []*venv.Env) {
-	if p.Stays {
-		p = p.asNow(ctx, c.Config())
-	}
-	for _, warning := range venv.Check(ctx, c.As(p.User), envs, p.labEnvironment(os.Environ())) {
+	for _, warning := range venv.Check(ctx, c.As(p.User), envs, p.commands.InLab(os.Environ())) {
 		say("%s", warning)
 	}
 }

@@ -13,6 +13,12 @@ sub fail {
 # become(USER, FOLDER, ARGV...): leading NAME=VALUE words up to "--" go into the environment. It does not return.
 # No USER means root, for the lab's own commands.
 sub become {
+    my @argv = assume(@_);
+    execute($argv[0], @argv);
+}
+
+# assume is become up to the exec, and gives the command.
+sub assume {
     my ($user, $folder, @argv) = @_;
     my ($name, undef, $uid, $gid, undef, undef, undef, $home) =
       $user ? getpwnam $user : ('root', '', 0, 0, '', '', '', '/root')
@@ -43,8 +49,13 @@ sub become {
     }
     chdir $folder or fail(126, "$folder: $!");
     $ENV{PWD} = $folder;
+    return @argv;
+}
+
+sub execute {
+    my ($program, @argv) = @_;
     no warnings 'exec';    # The failure is told once.
-    exec { $argv[0] } @argv or fail($! == 2 ? 127 : 126, "$argv[0]: " . ($! == 2 ? 'command not found' : $!));
+    exec {$program} @argv or fail($! == 2 ? 127 : 126, "$argv[0]: " . ($! == 2 ? 'command not found' : $!));
 }
 
 # Whether a command may write a file of its caller's choice.

@@ -1,4 +1,4 @@
-# The system calls that packed hosts need, by their names. Perl has none of them built in.
+# The system calls that packed hosts and host commands need, by their names. Perl has none of them built in.
 package Kernel;
 use strict;
 use warnings;
@@ -34,5 +34,14 @@ sub setns       { call('setns',       fileno $_[0], 0) }
 sub setsid      { call('setsid') }
 sub sethostname { call('sethostname', "$_[0]", length $_[0]) }
 sub mknod       { call('mknodat',     $AT_FDCWD, "$_[0]", @_[1, 2]) }
+
+# lower_limit(RESOURCE, SOFT, HARD): no container may raise a hard limit, so that bounds both.
+sub lower_limit {
+    my ($resource, @wanted) = @_;
+    my $now = pack 'QQ', 0, 0;
+    syscall($number->{prlimit64}, 0, $resource + 0, 0, $now) >= 0 or die "limit $resource: $!\n";
+    my (undef, $most) = unpack 'QQ', $now;
+    call('prlimit64', 0, $resource + 0, pack('QQ', map { $_ < $most ? $_ : $most } @wanted), 0);
+}
 
 1;

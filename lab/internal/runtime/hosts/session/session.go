@@ -5,7 +5,6 @@ package session
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/frames"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
@@ -126,13 +126,8 @@ func SplitEnv(command []string) (env, argv []string) {
 }
 
 func (s *Session) post(ctx context.Context, fields ...string) error {
-	message := make([]byte, 4)
-	for _, field := range fields {
-		message = append(binary.BigEndian.AppendUint32(message, uint32(len(field))), field...)
-	}
-	binary.BigEndian.PutUint32(message, uint32(len(message)-4))
 	select {
-	case s.outbox <- message:
+	case s.outbox <- frames.Message(fields...):
 		return nil
 	case <-s.ended:
 		return s.cause
@@ -194,25 +189,11 @@ func (s *Session) receive() {
 	close(s.ended)
 }
 
-var errGarbled = errors.New("garbled answer")
-
 func readAnswer(from io.Reader) (id string, result Result, err error) {
-	var length uint32
-	if err := binary.Read(from, binary.BigEndian, &length); err != nil {
-		return "", Result{}, err
+	fields, err := frames.Read(from)
+	if err != nil || len(fields) != 4 {
+		return "", Result{}, errors.Join(frames.ErrGarbled, err)
 	}
-	// Read as it comes: when the exec itself fails, the engine's error text stands where the length should.
-	var message bytes.Buffer
-	if _, err := io.CopyN(&message, from, int64(length)); err != nil {
-		return "", Result{}, err
-	}
-	var fields [4][]byte
-	for i := range fields {
-		if err := binary.Read(&message, binary.BigEndian, &length); err != nil || int(length) > message.Len() {
-			return "", Result{}, errGarbled
-		}
-		fields[i] = message.Next(int(length))
-	}
-	code, err := strconv.Atoi(string(fields[1]))
-	return string(fields[0]), Result{Code: code, Stdout: fields[2], Stderr: fields[3]}, err
+	code, err := strconv.Atoi(fields[1])
+	return fields[0], Result{Code: code, Stdout: []byte(fields[2]), Stderr: []byte(fields[3])}, err
 }
