@@ -102,6 +102,9 @@ func composeProject(cfg config.Config, slurmVersion, dir string) (compose.Projec
 		Plan: p.Files(p.Hosts()), PlanTarget: plan.PlanDir, Login: plan.Login, Ready: volume.LoginReadyCommand(),
 		Image: compose.Image{Prebuilt: cfg.Image},
 	}
+	if len(cfg.Reservations) > 0 {
+		project.Ready, project.NeedsEveryNode = volume.ReservedCommand(), true
+	}
 	// Only Attach reads it.
 	delete(project.Plan, strings.TrimPrefix(volume.PlanFile, plan.PlanDir+"/"))
 	for _, container := range p.Containers(p.Hosts()...) {

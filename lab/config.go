@@ -38,7 +38,8 @@ type Config struct {
 	Database string `json:"database,omitempty"`
 	// Users exist in every container and may use sudo. The first runs commands by default.
 	Users []string `json:"users,omitempty"`
-	// UnixGroups gives each Unix group its members, who are among Users. The groups exist on every host.
+	// UnixGroups gives each Unix group its members, who are among Users or the users of Accounts. The groups exist on
+	// every host, with the members who are among Users.
 	UnixGroups map[string][]string `json:"unix_groups,omitempty"`
 	// Shared are further folders that every container shares, beside /shared and /home.
 	Shared []string `json:"shared,omitempty"`
@@ -59,10 +60,16 @@ type Config struct {
 	Nodes []NodeGroup `json:"nodes,omitempty"`
 	// Partitions give partitions limits, or let them overlap.
 	Partitions []PartitionConfig `json:"partitions,omitempty"`
+	// Reservations are made when the lab starts.
+	Reservations []Reservation `json:"reservations,omitempty"`
 	// Conf is laid over the lab's own settings, key by key.
 	Conf Conf `json:"conf,omitzero"`
 	// Files are put in every container. A key is a name in /etc/slurm, or an absolute path.
 	Files map[string]File `json:"files,omitempty"`
+	// WholeFiles take the place of those of Files in [Config.Whole], as a topology.conf with every node does.
+	WholeFiles map[string]File `json:"whole_files,omitempty"`
+	// SiteTooLarge marks an import that could not record all of its site. [Config.Whole] then fails.
+	SiteTooLarge bool `json:"site_too_large,omitempty"`
 
 	// HostFolders are folders of this machine that every container sees at the same paths. The first user
 	// then has the caller's user and group IDs, unless that is root. They need a local engine, and are not part of lab.yaml.
@@ -89,6 +96,9 @@ type NodeGroup struct {
 	Name string `json:"name,omitempty"`
 	// Names gives the exact host names instead, as a host list such as "r01n[001-004]".
 	Names string `json:"names,omitempty"`
+	// Omitted is a host list of further such nodes, which the site has and the lab goes without. See [Config.Whole].
+	// With no Names, Count or Max, the lab has no node of the group.
+	Omitted string `json:"omitted,omitempty"`
 	// Count is how many nodes are always up. When Count and Max are both 0 it is 1, or all of Names.
 	Count int `json:"count,omitempty"`
 	// Max above Count makes the group elastic: further nodes start when jobs need them.
@@ -146,6 +156,11 @@ type PartitionConfig struct {
 	// Conf sets further keys of its PartitionName line, such as MaxTime.
 	Conf Settings `json:"conf,omitempty"`
 }
+
+// A Reservation has the keys and values of "scontrol create reservation". Keys match in any letter case.
+//
+//	Reservation{"ReservationName": "maint", "StartTime": "now+1days", "Duration": "120", "Nodes": "ALL", "Users": "root", "Flags": "MAINT"}
+type Reservation map[string]string
 
 // Conf holds settings for each of Slurm's configuration files.
 type Conf struct {

@@ -13,6 +13,16 @@ func LoadConfig(path string) (Config, error) {
 	return twin[Config](loaded), err
 }
 
+// Whole returns the Config of the whole site that an imported lab stands for. Each group has its Omitted nodes, to start on demand.
+// WholeFiles are among Files, and each user of Accounts whose name a lab can have is among Users.
+// It fails for a site that is beyond a lab's limits.
+func (c Config) Whole() (Config, error) {
+	whole, err := twin[config.Config](c).Whole()
+	converted := twin[Config](whole)
+	converted.Progress = c.Progress
+	return converted, err
+}
+
 // ParseSize reads a size such as "4G", "4g", "4GiB", "1.5G" or "4096M". As in Slurm, every unit
 // is a power of 1024 and a bare number is MiB. The size must be a whole number of MiB.
 func ParseSize(text string) (Size, error) {

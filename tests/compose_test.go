@@ -94,11 +94,13 @@ isolated: true
 users: [carol]
 shared: [/data]
 nodes: [{name: gpu, gpus: {a100: 2}, shards: 8}]
+reservations: [{ReservationName: maint, StartTime: now+400days, Duration: 120, NodeCnt: 1, Users: root}]
 `))
 	assert.FileExists(t, filepath.Join(p.dir, "image", "Dockerfile"))
 
 	p.up()
 
+	assert.Contains(t, p.shell("carol", "scontrol show reservation maint"), "Nodes=gpu1")
 	assertHostHasNoAddress(t, "com.docker.compose.project="+p.name)
 	// The job's own GPU has no driver behind it; the node's cgroup denies it the other.
 	assert.Regexp(t, `(?s)tty0: No such device.*tty1: Operation not permitted`,

@@ -102,6 +102,7 @@ type Volume interface {
 	Accounts(context.Context, *plan.Lab) (accounts.Database, error)
 	LoadDatabase(context.Context, *plan.Lab) error
 	NoteSiteUsers(ctx context.Context, names []string) error
+	Reserve(context.Context, volume.Reserving) (warnings []string, err error)
 }
 
 // Watch looks and waits. watch.Watcher describes the methods.

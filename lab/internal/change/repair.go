@@ -40,7 +40,7 @@ func Repair(ctx context.Context, l Lab) (started []string, err error) {
 		}
 		more, err := bringUp(ctx, l, p, everyHost, andStopped)
 		if started = append(started, more...); err == nil {
-			err = cmp.Or(endLostJobs(ctx, l), l.Hosts.CheckFolders(ctx))
+			err = cmp.Or(endLostJobs(ctx, l), l.Hosts.CheckFolders(ctx), boot{Lab: l, plan: p}.reserve(ctx))
 		}
 		return cmp.Or(err, l.Changed(ctx))
 	})

@@ -211,5 +211,5 @@ func settleReset(ctx context.Context, l Lab, p *plan.Lab) error {
 		return err
 	}
 	b := boot{Lab: l, plan: p}
-	return inOrder(ctx, b.loadDatabase, b.awaitFirstStarts)
+	return inOrder(ctx, b.loadDatabase, b.awaitFirstStarts, b.reserve)
 }

@@ -42,7 +42,7 @@ func rollOut(ctx context.Context, l Lab, u *update.Update, report progress.Steps
 	defer cancel()
 	r := &rollout{l, u, report, writing}
 
-	if err := r.reach(observed.Apply)(ctx); err != nil {
+	if err := inOrder(ctx, r.reserve(volume.ReserveNote), r.reach(observed.Apply)); err != nil {
 		return err
 	}
 	if failure := r.drain(ctx); failure != nil {
@@ -53,6 +53,7 @@ func rollOut(ctx context.Context, l Lab, u *update.Update, report progress.Steps
 		r.putInPlace(u.Next),
 		r.unlessDead(r.startDaemons(u.Next, r.changeAccounts), r.launchNodes),
 		r.enrolUsers,
+		r.reserve(volume.ReserveAgain),
 		r.checkAlive,
 		r.reach(observed.ApplyEnd),
 	)
@@ -123,7 +124,7 @@ func (r *rollout) undo(cause string) error {
 		return errors.Join(removal, err)
 	}
 	note(r.writing, r.Lab, journal.RolledBack, "", fmt.Sprintf("%.1000s", cause))
-	return errors.Join(removal, r.expel(r.Enrol), r.undrain(true))
+	return errors.Join(removal, r.expel(r.Enrol), r.undrain(true), r.reserve(volume.ReserveAgain)(r.writing))
 }
 
 // reach is the step that notes how far the update has come.

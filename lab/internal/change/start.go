@@ -84,7 +84,7 @@ func (b boot) awaitReady(ctx context.Context) error {
 		return err
 	}
 	return b.Watch.UnlessDead(ctx, func(ctx context.Context) error {
-		return inOrder(ctx, b.loadDatabase, b.awaitFirstStarts, b.checkDump, b.awaitTheRest)
+		return inOrder(ctx, b.loadDatabase, b.awaitFirstStarts, b.checkDump, b.awaitTheRest, b.reserve)
 	})
 }
 

@@ -36,6 +36,8 @@ var (
 		"letters, digits and _, with a + at the end to extend a value", ""}
 	Account = Rule{"account name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`),
 		"up to 64 letters, digits and . _ -", ""}
+	Reservation = Rule{"reservation name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:@+-]{0,127}$`),
+		"up to 128 letters, digits and . _ : @ + -", ""}
 	UnixGroup = Rule{"Unix group name", regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`),
 		"up to 64 letters, digits and . _ @ -", ""}
 	// Each user gets a group of the same name, so Debian's system groups are taken too.

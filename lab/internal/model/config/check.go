@@ -170,11 +170,7 @@ func (c Conf) check() error {
 // maxUnixGroups is as many as one map of lab.yaml may have.
 const maxUnixGroups = 2000
 
-func checkUnixGroups(groups map[string][]string, users []string) error {
-	isUser := map[string]bool{}
-	for _, name := range users {
-		isUser[name] = true
-	}
+func checkUnixGroups(groups map[string][]string, isUser map[string]bool) error {
 	return cmp.Or(
 		checkCount(len(groups), maxUnixGroups, "Unix groups that a lab can have"),
 		checkEntries(groups, func(name string, members []string) error {

@@ -31,10 +31,14 @@ type Config struct {
 	BackupController bool                `json:"backup_controller,omitempty"`
 	StockTimers      bool                `json:"stock_timers,omitempty"`
 
-	Nodes      []NodeGroup       `json:"nodes,omitempty"`
-	Partitions []PartitionConfig `json:"partitions,omitempty"`
-	Conf       Conf              `json:"conf,omitzero"`
-	Files      map[string]File   `json:"files,omitempty"`
+	Nodes        []NodeGroup       `json:"nodes,omitempty"`
+	Partitions   []PartitionConfig `json:"partitions,omitempty"`
+	Reservations []Reservation     `json:"reservations,omitempty"`
+	Conf         Conf              `json:"conf,omitzero"`
+	Files        map[string]File   `json:"files,omitempty"`
+
+	WholeFiles   map[string]File `json:"whole_files,omitempty"`
+	SiteTooLarge bool            `json:"site_too_large,omitempty"`
 
 	HostFolders []string    `json:"host_folders,omitempty"`
 	HostMounts  []HostMount `json:"host_mounts,omitempty"`
@@ -50,6 +54,7 @@ type HostMount struct {
 type NodeGroup struct {
 	Name         string        `json:"name,omitempty"`
 	Names        string        `json:"names,omitempty"`
+	Omitted      string        `json:"omitted,omitempty"`
 	Count        int           `json:"count,omitempty"`
 	Max          int           `json:"max,omitempty"`
 	PerContainer int           `json:"per_container,omitempty"`

@@ -127,6 +127,12 @@ func (d *configDecoder) decode(node yamlfile.Node, target any, at yamlPlace) err
 	case value.Kind() == reflect.Slice:
 		return d.decodeList(node, value, at)
 	}
+	if node.Kind == yamlfile.List && strings.HasPrefix(at.field, "Reservations") {
+		var items []string
+		err := d.decodeList(node, reflect.ValueOf(&items).Elem(), at)
+		value.SetString(strings.Join(items, ","))
+		return err
+	}
 	if err := d.expect(node, yamlfile.Text, at); err != nil {
 		return err
 	}

@@ -46,8 +46,8 @@ func (g NodeGroup) Elastic() bool { return g.Max > g.Count }
 // ResolveSingle validates one node that is added to a running lab, whose Name is its exact host name.
 // It returns the node as a resolved group of one. Partition stays as it was given.
 func (g NodeGroup) ResolveSingle() (NodeGroup, error) {
-	if g.Names != "" || g.Count > 1 || g.Max > 1 || g.PerContainer != 0 {
-		return NodeGroup{}, errors.New("a single node has a Name, and no Names, Count, Max or PerContainer")
+	if g.Names+g.Omitted != "" || g.Count > 1 || g.Max > 1 || g.PerContainer != 0 {
+		return NodeGroup{}, errors.New("a single node has a Name, and no Names, Omitted, Count, Max or PerContainer")
 	}
 	if err := naming.CheckHost(g.Name); err != nil {
 		return NodeGroup{}, inField("Name", err)
@@ -64,6 +64,7 @@ func (g NodeGroup) validate() error {
 	return cmp.Or(
 		inField("Name", naming.Group.CheckOptional(g.Name)),
 		g.checkCounts(),
+		inField("Omitted", g.checkOmitted()),
 		inField("Idle", checkIdle(g.Idle)),
 		inField("CPUs", checkCount(g.CPUs, maxCPUs, "CPUs that a node can have")),
 		inField("Memory", g.Memory.check()),
@@ -133,7 +134,7 @@ func (g NodeGroup) checkCounts() error {
 
 // withDefaults fills in all but Name and Partition, which depend on the other groups.
 func (g NodeGroup) withDefaults() NodeGroup {
-	if g.Count == 0 && g.Max == 0 {
+	if g.Count == 0 && g.Max == 0 && !g.isAllOmitted() {
 		g.Count = max(1, len(g.HostNames()))
 	}
 	g.Max = max(g.Max, g.Count)

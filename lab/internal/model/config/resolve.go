@@ -28,6 +28,7 @@ const (
 //   - Slurm is set, unless Image is, and Users and Nodes are not empty.
 //   - Every group has Name, CPUs, Memory and Idle, and Max is its number of nodes.
 //   - Partitions lists every partition with all of its groups, the default partition first.
+//   - All that only [Config.Whole] needs is gone.
 func (c Config) Resolve() (Config, error) {
 	if c.Slurm == "" && c.Image == "" {
 		c.Slurm = cmp.Or(os.Getenv(slurmVariable), defaultSlurm)
@@ -69,12 +70,7 @@ func (c Config) withDefaults() (Config, error) {
 	if err := c.checkLabWide(); err != nil {
 		return Config{}, err
 	}
-	if len(c.Users) == 0 {
-		c.Users = []string{"alice", "bob"}
-	}
-	if err := checkUnixGroups(c.UnixGroups, c.Users); err != nil {
-		return Config{}, inField("UnixGroups", err)
-	}
+	c.Users = c.logins()
 	c.Nodes = slices.Clone(c.Nodes)
 	if len(c.Nodes) == 0 {
 		c.Nodes = []NodeGroup{{Count: 2}}
@@ -88,8 +84,12 @@ func (c Config) withDefaults() (Config, error) {
 	if err := checkPartitions(c.Partitions, c.Nodes); err != nil {
 		return Config{}, inField("Partitions", err)
 	}
+	site := c.wholeSite()
+	if err := cmp.Or(inField("UnixGroups", checkUnixGroups(c.UnixGroups, site.users)), inField("Reservations", c.checkReservations(site))); err != nil {
+		return Config{}, err
+	}
 	c.Partitions = resolvePartitions(c.Partitions, c.Nodes)
-	return c, nil
+	return c.withoutOmitted(site)
 }
 
 // Clone copies a value through JSON, as a running lab stores it,
@@ -123,6 +123,7 @@ func (c Config) checkLabWide() error {
 		inField("Shared", checkDistinct(c.Shared, checkSharedFolder)),
 		inField("Conf", c.Conf.check()),
 		inField("Files", checkFiles(c.Files, c.Shared)),
+		inField("WholeFiles", checkFiles(c.WholeFiles, c.Shared)),
 		inField("HostFolders", checkDistinct(c.HostFolders, c.CheckHostPath)),
 		inField("HostMounts", checkEach(c.HostMounts, c.checkHostMount)),
 		c.checkBuild(),

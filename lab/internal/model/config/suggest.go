@@ -10,8 +10,9 @@ func unknownKey(key string, known []string) error {
 	typed := strings.ToLower(key[:min(len(key), 64)])
 	nearest, least := "", max(2, len(typed)/3)+1
 	for _, candidate := range known {
-		distance := editDistance(typed, candidate)
-		if len(typed) >= 3 && (strings.Contains(candidate, typed) || strings.HasPrefix(typed, candidate)) {
+		folded := strings.ToLower(candidate)
+		distance := editDistance(typed, folded)
+		if len(typed) >= 3 && (strings.Contains(folded, typed) || strings.HasPrefix(typed, folded)) {
 			distance = min(distance, 1) // "mem" for memory, "slurm.conf" for slurm
 		}
 		if distance < least {

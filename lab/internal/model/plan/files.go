@@ -98,6 +98,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	if len(p.Config.UnixGroups) > 0 {
 		tree.Text("groups", p.groupsFile())
 	}
+	if len(p.Config.Reservations) > 0 {
+		tree.Text("reservations", p.reservationsFile())
+	}
 	if p.Config.SSH {
 		tree.Text("ssh-hosts", p.sshHostsFile())
 		tree.Text("ssh-ports", p.sshPortsFile())

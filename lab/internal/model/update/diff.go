@@ -27,7 +27,7 @@ func Diff(old, next config.Config) []Change {
 	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	slices.Sort(keys)
 	listed := map[string]bool{}
-	for _, list := range []string{"nodes", "partitions"} {
+	for _, list := range namedLists {
 		for name := range strings.FieldsSeq(after[list]) {
 			listed[list+"."+name] = true
 		}
@@ -43,10 +43,12 @@ func Diff(old, next config.Config) []Change {
 	return changes
 }
 
-// ofRemovedEntry reports whether a key is of a group or partition that is gone, which the list of names says already.
+var namedLists = []string{"nodes", "partitions", "reservations"}
+
+// ofRemovedEntry reports whether a key is of an entry that is gone, which the list of names says already.
 func ofRemovedEntry(key string, listed map[string]bool) bool {
 	list, _, nested := strings.Cut(key, ".")
-	if !nested || list != "nodes" && list != "partitions" {
+	if !nested || !slices.Contains(namedLists, list) {
 		return false
 	}
 	for i, letter := range key {
@@ -95,6 +97,15 @@ func (f flatConfig) add(key string, value reflect.Value) {
 		for _, m := range typed {
 			f[key+"."+m.Target] = shell.Join(m.Source)
 		}
+		return
+	case []config.Reservation:
+		var names []string
+		for _, r := range typed {
+			names = append(names, r.Name())
+			f.add(key+"."+r.Name(), reflect.ValueOf(r))
+			delete(f, key+"."+r.Name()+".ReservationName")
+		}
+		f[key] = strings.Join(names, " ")
 		return
 	case string:
 		f[key] = shell.Join(typed)

@@ -29,7 +29,7 @@ func FixedSettings(changes []Change) []string {
 	var reasons []string
 	for _, change := range changes {
 		switch top, _, _ := strings.Cut(change.Key, "."); top {
-		case "users", "unix_groups", "accounts", "nodes", "partitions", "conf", "files", "stock_timers":
+		case "users", "unix_groups", "accounts", "nodes", "partitions", "reservations", "conf", "files", "stock_timers":
 		case "accounting", "backup_controller", "database":
 			reasons = append(reasons, change.String()+": that needs a reset")
 		default:

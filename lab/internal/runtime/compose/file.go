@@ -31,7 +31,9 @@ type Project struct {
 	// Ready is a command that succeeds on the host Login once that takes jobs.
 	Login string
 	Ready []string
-	Image Image
+	// NeedsEveryNode is set if Ready does. A service of its own then waits for it, in the last node's place.
+	NeedsEveryNode bool
+	Image          Image
 }
 
 // These types are the part of the Compose specification that docker-compose 1.29 knows too.
@@ -39,15 +41,17 @@ type service struct {
 	Image           string                `yaml:"image"`
 	Build           *build                `yaml:"build,omitempty"`
 	Hostname        string                `yaml:"hostname"`
+	Entrypoint      []string              `yaml:"entrypoint,omitempty,flow"`
 	Command         []string              `yaml:"command,flow"`
 	Init            bool                  `yaml:"init"`
 	DependsOn       map[string]dependency `yaml:"depends_on,omitempty,flow"`
 	Healthcheck     *healthcheck          `yaml:"healthcheck,omitempty"`
-	Networks        map[string]attachment `yaml:"networks,flow"`
+	Networks        map[string]attachment `yaml:"networks,omitempty,flow"`
+	NetworkMode     string                `yaml:"network_mode,omitempty"`
 	Ports           []string              `yaml:"ports,omitempty"`
 	Tmpfs           []string              `yaml:"tmpfs,omitempty"`
 	Ulimits         map[string]int64      `yaml:"ulimits,omitempty,flow"`
-	Volumes         []mount               `yaml:"volumes"`
+	Volumes         []mount               `yaml:"volumes,omitempty"`
 	Capabilities    []string              `yaml:"cap_add,omitempty,flow"`
 	SecurityOptions []string              `yaml:"security_opt,omitempty,flow"`
 	DeviceRules     []string              `yaml:"device_cgroup_rules,omitempty,flow"`
@@ -117,6 +121,12 @@ func (p Project) file() ([]byte, error) {
 		s.Volumes = p.mounts(spec, volumes)
 		document.Services = append(document.Services, yaml.MapItem{Key: spec.Hostname, Value: s})
 	}
+	if p.NeedsEveryNode {
+		document.Services = append(document.Services, yaml.MapItem{Key: "slurmlab.ready", Value: service{
+			Image: variable(imageVariable, p.Image.name()), Hostname: "ready", Entrypoint: []string{"sleep"}, Command: []string{"infinity"}, Init: true,
+			DependsOn: map[string]dependency{p.Login: {"service_healthy"}}, Healthcheck: &healthcheck{Test: []string{"NONE"}}, NetworkMode: "none",
+		}})
+	}
 	for _, name := range volumes {
 		document.Volumes[name] = struct{}{}
 	}
@@ -153,11 +163,11 @@ func (p Project) service(spec platform.Container) service {
 			s.Healthcheck.Test = append(s.Healthcheck.Test, literal(word))
 		}
 	}
-	switch first, last := p.Containers[0].Hostname, p.Containers[len(p.Containers)-1].Hostname; spec.Hostname {
-	case first:
+	switch first, last := p.Containers[0].Hostname, p.Containers[len(p.Containers)-1].Hostname; {
+	case spec.Hostname == first:
 		// Only one service builds, since builds of one tag side by side can fail.
 		s.Build = p.Image.build()
-	case last:
+	case spec.Hostname == last && !p.NeedsEveryNode:
 		// This makes "up -d" wait for the lab, also where Compose has no --wait.
 		s.DependsOn = map[string]dependency{p.Login: {"service_healthy"}}
 	default:
