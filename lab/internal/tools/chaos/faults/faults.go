@@ -45,6 +45,9 @@ func ParseKind(word string) (Kind, error) {
 // Overlaps reports whether other faults can come while this one lasts. The rest take their turns.
 func (k Kind) Overlaps() bool { return k == AccountingLags || k == LongWait }
 
+// FailsItsCall reports whether the fault lasts at least until its call has given up.
+func (k Kind) FailsItsCall() bool { return k == LostRequest || k == LostReply || k == AccountingDown }
+
 // A rule says where a kind can strike, and for how long.
 type rule struct {
 	fits func(Moment) bool
@@ -72,7 +75,7 @@ var rules = map[Kind]rule{
 	Preempted:      {func(m Moment) bool { return m.Event != "" }, atJob, false, 0},
 	NodeLost:       {func(m Moment) bool { return m.Event != "" }, atJob, false, 0},
 	LongWait:       {Moment.Submits, "a call of sbatch, srun or salloc", true, 10 * time.Second},
-	Failover:       {Moment.AsksController, atController, true, 2 * time.Second},
+	Failover:       {Moment.AsksController, atController, false, 0},
 }
 
 // Fits reports whether this kind can strike at a moment.
@@ -165,11 +168,6 @@ func (f Fault) String() string {
 
 // MarshalText gives JSON the fault's line.
 func (f Fault) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
-
-// Has reports whether one of the faults is of one of the kinds.
-func Has(list []Fault, kinds ...Kind) bool {
-	return slices.ContainsFunc(list, func(f Fault) bool { return slices.Contains(kinds, f.Kind) })
-}
 
 // Join lists faults or kinds.
 func Join[T Fault | Kind](list []T, separator string) string {

@@ -21,7 +21,8 @@ import (
 type healing func(context.Context) error
 
 // cause returns when the fault is in force.
-func (in *Injector) cause(ctx context.Context, f faults.Fault, on target) (healing, error) {
+func (in *Injector) cause(ctx context.Context, s *strike, on target) (healing, error) {
+	f := s.fault
 	daemon := in.lab.Controller().Daemon(lab.Slurmctld)
 	if f.At.AsksAccounting() {
 		daemon = in.lab.Accounting().Daemon(lab.Slurmdbd)
@@ -34,7 +35,7 @@ func (in *Injector) cause(ctx context.Context, f faults.Fault, on target) (heali
 	case faults.LostReply:
 		return in.loseReply(ctx, daemon, f.At)
 	case faults.Failover:
-		return in.failOver(ctx, daemon, f.Length())
+		return in.failOver(ctx, daemon, s.answered)
 	case faults.AccountingLags:
 		return in.lockDatabase(ctx)
 	case faults.LongWait:
@@ -75,18 +76,29 @@ func (in *Injector) loseReply(ctx context.Context, controller *lab.Daemon, at fa
 	}, controller.Pause(ctx)
 }
 
-// failOver brings the primary back when the backup has been in control for so long.
-func (in *Injector) failOver(ctx context.Context, primary *lab.Daemon, length time.Duration) (healing, error) {
-	return func(context.Context) error {
-		if in.lab.WaitController(in.running, "backup") == nil {
-			poll.Pause(in.running, length)
-		}
-		ctx, cancel := in.step()
-		defer cancel()
-		if err := primary.Start(ctx); err != nil {
+// failOver leaves the backup in control until the call has its answer.
+func (in *Injector) failOver(ctx context.Context, primary *lab.Daemon, answered <-chan struct{}) (healing, error) {
+	backup := in.lab.Container("backup")
+	return func(ctx context.Context) error {
+		// This spares the wait for SlurmctldTimeout.
+		if err := in.slurm(ctx, "scontrol", "takeover"); err != nil {
 			return err
 		}
-		return in.lab.WaitController(ctx, in.lab.Controller().Name())
+		if err := in.lab.WaitController(ctx, backup.Name()); err != nil {
+			return err
+		}
+		select {
+		case <-answered:
+		case <-in.running.Done():
+		case <-time.After(local.Stretch(15 * time.Second)): // as for an srun
+		}
+		// Asked by the primary, a backup may take 30 s to let go.
+		for _, step := range []healing{backup.Daemon(lab.Slurmctld).Stop, primary.Start, backup.Daemon(lab.Slurmctld).Start} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
 	}, primary.Stop(ctx)
 }
 

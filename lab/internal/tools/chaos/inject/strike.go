@@ -21,11 +21,6 @@ type strike struct {
 	answered, over chan struct{}
 }
 
-// failsItsCall reports whether the fault lasts until its call has given up.
-func failsItsCall(f faults.Fault) bool {
-	return f.Kind == faults.LostRequest || f.Kind == faults.LostReply || f.Kind == faults.AccountingDown
-}
-
 // strike returns when the fault is in force, and has it heal by itself. It returns nil if the run is over, or for trouble.
 func (in *Injector) strike(f faults.Fault, on target) *strike {
 	in.turn.Lock()
@@ -41,7 +36,7 @@ func (in *Injector) strike(f faults.Fault, on target) *strike {
 	from := time.Since(in.began)
 	ctx, cancel := in.step()
 	defer cancel()
-	heal, err := in.cause(ctx, f, on)
+	heal, err := in.cause(ctx, s, on)
 	if err != nil {
 		in.fail(f, err)
 		yield()
@@ -78,10 +73,8 @@ func (in *Injector) strike(f faults.Fault, on target) *strike {
 
 // last returns when the fault is to be healed.
 func (s *strike) last(ctx context.Context) {
-	if s.fault.Kind != faults.Failover { // Its time counts from the takeover.
-		poll.Pause(ctx, s.fault.Length())
-	}
-	if failsItsCall(s.fault) {
+	poll.Pause(ctx, s.fault.Length())
+	if s.fault.Kind.FailsItsCall() {
 		select {
 		case <-s.answered:
 		case <-ctx.Done():
@@ -93,7 +86,7 @@ func (s *strike) last(ctx context.Context) {
 // callEnded returns when the tool may go on. A fault that is for one call only is healed by then.
 func (s *strike) callEnded(untouched bool) {
 	close(s.answered)
-	if !failsItsCall(s.fault) {
+	if !s.fault.Kind.FailsItsCall() {
 		return
 	}
 	s.in.mu.Lock()

@@ -67,6 +67,11 @@ func (j Job) Started() bool {
 	return slices.ContainsFunc(j.Parts, func(p Part) bool { return p.Ran != nil })
 }
 
+// Ended reports whether any part of the job has come to the end of its script, by itself.
+func (j Job) Ended() bool {
+	return slices.ContainsFunc(j.Parts, func(p Part) bool { return p.State == slurm.Completed || p.State == slurm.Failed })
+}
+
 // A Strike is a fault whose moment came.
 type Strike struct {
 	Span
