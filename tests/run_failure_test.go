@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -22,9 +21,6 @@ func TestRunExplainsFailures(t *testing.T) {
 	tool, err := filepath.Abs("testdata/lost-output.sh")
 	require.NoError(t, err)
 	work, outside, evidence := realTempDir(t), realTempDir(t), t.TempDir()
-	for _, name := range []string{"out", "dir", "cwd", "tool"} {
-		require.NoError(t, os.Mkdir(filepath.Join(outside, name), 0o700))
-	}
 	temporary := t.TempDir()
 	slurmlabRun := func(args ...string) outcome {
 		cmd := slurmlabCommand(t, ctx, append([]string{"run", "--no-venv"}, args...)...)
@@ -41,9 +37,7 @@ func TestRunExplainsFailures(t *testing.T) {
 	require.NotEmpty(t, name, failed.stderr)
 	t.Cleanup(func() { assert.NoError(t, lab.Down(context.Background(), name)) })
 	assert.Equal(t, 3, failed.code)
-	// The array's second task takes a number of its own, whenever it starts.
-	assert.Regexp(t, `:\n    job [45]: @/cwd\n    job [34]: @/dir\n    job 2: @/out\n    job [56]: @/tool\n`+
-		regexp.QuoteMeta("To mend it: slurmlab run --share @/cwd --share @/dir --share @/out --share @/tool\n"), strings.ReplaceAll(failed.stderr, outside, "@"))
+	assert.Contains(t, failed.stderr, "job 1: --share "+outside+"\n")
 	assert.Contains(t, failed.stderr, "slurmlab down --name "+name)
 	assert.FileExists(t, tmp+"/left")
 	require.Len(t, reports(), 1)
@@ -57,6 +51,12 @@ func TestRunExplainsFailures(t *testing.T) {
 	assert.Len(t, reports(), 1)
 
 	slurmlab(t, ctx, "daemon", "start", "slurmd", "--node", "node1", "--name", name)
+	slurmlab(t, ctx, "exec", "--name", name, "--", "sbatch", "--hold", "--wrap", "true")
+	waited := slurmlabRun("--name", name, "--wait", "1h", "sbatch", "--output", "/shared/late", "--wrap", "sleep 1; echo late")
+	assert.Zero(t, waited.code, waited.stderr)
+	assert.Equal(t, map[string]string{"shared/late": "late\n"}, broughtBy(t, waited))
+	assert.NotContains(t, waited.stderr, "JobHeld")
+
 	const killAndWait = `pkill -KILL -x slurmd; until [ -e /var/lib/slurmlab/data/dead/node1.slurmd ]; do sleep 0.05; done`
 	died := slurmlabRun("--name", name, slurmlabBinary(t), "exec", "--name", name, "--node", "node1", "--user", "root", "--", "sh", "-c", killAndWait)
 	assert.Equal(t, 125, died.code)

@@ -29,7 +29,7 @@ func TestRunMakesThisMachineALoginNode(t *testing.T) {
 
 	cmd := slurmlabCommand(t, ctx, "run", "-f", labYAML(t, oneNodeYAML()), "--", tool)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = work, append(os.Environ(), "OUTSIDE="+outside, "SLURM_CONF=/no/such/file"), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = work, append(os.Environ(), "OUTSIDE="+outside, "SLURM_CONF=/no/such/file", "TMPDIR="+t.TempDir()), &stderr
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
@@ -53,7 +53,7 @@ func TestRunMakesThisMachineALoginNode(t *testing.T) {
 	assert.Equal(t, "12", seen["loop"])
 	assert.Equal(t, "caught", seen["signal"])
 	require.NotEmpty(t, seen["temporary"])
-	assert.NoDirExists(t, filepath.Dir(seen["temporary"]))
+	assert.Contains(t, stderr.String(), "$TMPDIR is kept as "+seen["temporary"])
 	_, err = lab.Attach(ctx, seen["lab"])
 	assert.ErrorIs(t, err, lab.ErrNoLab)
 }

@@ -32,6 +32,7 @@ srun bash -c 'trap "echo caught; exit" USR1; echo ready; sleep 600 & wait' >from
 } <from-job
 
 echo "lab: $SLURMLAB_LAB"
+: >"$TMPDIR/log"
 echo "temporary: $TMPDIR"
 trap 'exit 42' TERM
 echo waiting

@@ -1,12 +1,7 @@
 #!/bin/sh
-# The host command of TestRunExplainsFailures. $1 has the folders out, dir, cwd and tool, and is not shared.
-set -e
-sbatch -Q --wrap true
-sbatch -Q --array 1-2 --error "$1/out/%j" --wrap true
-sbatch -Q --chdir "$1/dir" --output /dev/null --wrap true
-(cd "$1/cwd" && sbatch -Q --wrap true 2>/dev/null)
-printf '#!/bin/sh\ndate >%s/tool/result\n' "$1" >"$1/tool/job"
-sbatch -Q "$1/tool/job"
+# The host command of TestRunExplainsFailures. $1 is a folder that is not shared.
+ln -s "$1" out
+sbatch -Q --wait --output out/result --wrap true
 touch "$TMPDIR/left"
 echo "$SLURMLAB_LAB $TMPDIR"
 exit 3

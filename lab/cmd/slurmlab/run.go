@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
+	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
@@ -21,8 +25,11 @@ The exit code is the command's.
 Jobs see the working folder and a new $TMPDIR at their own paths, and may read your Python environment.
 These are bind mounts, so the engine must be local.
 
-If the command fails, the lab's logs are saved, and SLURMLAB_KEEP=1 leaves the lab running. If a daemon
-dies unasked, run fails. At its end it names the jobs that used a folder which is not shared.`,
+When the command has succeeded, run waits for its jobs, and fails if it must cancel one that could still end.
+What jobs wrote outside the shared folders is brought to a new folder, which run names.
+
+If the command fails, the lab's logs are saved, $TMPDIR is kept, and SLURMLAB_KEEP=1 leaves the lab running.
+If a daemon dies unasked, run fails.`,
 		Example: `  slurmlab run -- pytest
   slurmlab run -f lab.yaml --share ~/data -- ./pipeline.sh`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -39,14 +46,21 @@ dies unasked, run fails. At its end it names the jobs that used a folder which i
 	_ = cmd.MarkFlagDirname("share")
 	name := runNameFlag(cmd)
 	noVenvFlag(cmd)
+	wait := cmd.Flags().Duration("wait", time.Minute, "how long to wait for jobs at the end; 0 cancels them. With --name, no job is cancelled and the default is 0")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var code int
-		var err error
-		if cmd.Flags().Changed("name") {
-			code, err = attachAndRun(cmd, *name, args)
-		} else {
-			code, err = startAndRun(cmd, source, *shared, args)
+		if *wait < 0 {
+			return fmt.Errorf("--wait %s is negative", *wait)
 		}
+		start := func() (*hostrun.Login, error) { return startLogin(cmd, source, *shared, args[0]) }
+		if cmd.Flags().Changed("name") {
+			start = func() (*hostrun.Login, error) { return attachLogin(cmd, *name, args[0]) }
+			if !cmd.Flags().Changed("wait") {
+				*wait = 0
+			}
+		}
+		code, err := runOnce(cmd.Context(), start, hostrun.Command{
+			Argv: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Notes: os.Stderr, Wait: *wait, Foreground: true,
+		})
 		if err != nil {
 			say("slurmlab: %v", err)
 		}
@@ -63,31 +77,45 @@ func runNameFlag(cmd *cobra.Command) *string {
 	return name
 }
 
-func startAndRun(cmd *cobra.Command, source *configSource, shared, argv []string) (code int, err error) {
-	cfg, err := source.load()
+// runOnce returns the exit code to end with, also beside an error.
+func runOnce(ctx context.Context, start func() (*hostrun.Login, error), command hostrun.Command) (code int, err error) {
+	if code, err := hostrun.FindCommand(command.Argv[0]); err != nil {
+		return code, err
+	}
+	login, err := start()
 	if err != nil {
 		return hostrun.LabFailed, err
 	}
-	cfg.Progress = nil // Standard error is the command's.
-	if cfg.HostFolders, err = homepath.ExpandAll(shared); err != nil {
-		return hostrun.LabFailed, err
-	}
-	return hostrun.Run(cmd.Context(), cfg, pythonEnvironments(cmd, argv[0]), argv)
+	// A signal ends ctx, but the explanation must still be given.
+	defer shutdown.Hold()()
+	code, err = hostrun.Run(ctx, login, command)
+	return code, errors.Join(err, login.Close())
 }
 
-func attachAndRun(cmd *cobra.Command, name string, argv []string) (code int, err error) {
+func startLogin(cmd *cobra.Command, source *configSource, shared []string, program string) (*hostrun.Login, error) {
+	cfg, err := source.load()
+	if err != nil {
+		return nil, err
+	}
+	cfg.Progress = nil // Standard error is the command's.
+	if cfg.HostFolders, err = homepath.ExpandAll(shared); err != nil {
+		return nil, err
+	}
+	return hostrun.Start(cmd.Context(), cfg, ".", pythonEnvironments(cmd, program))
+}
+
+func attachLogin(cmd *cobra.Command, name, program string) (*hostrun.Login, error) {
 	for _, flag := range []string{"file", "slurm", "share"} {
 		if cmd.Flags().Changed(flag) {
-			return hostrun.LabFailed, fmt.Errorf("--%s describes a new lab, and --name uses one that is up: give it to `slurmlab up%s`", flag, nameOption(name))
+			return nil, fmt.Errorf("--%s describes a new lab, and --name uses one that is up: give it to `slurmlab up%s`", flag, nameOption(name))
 		}
 	}
 	c, err := attach(cmd.Context(), name)
 	if err != nil {
-		return hostrun.LabFailed, err
+		return nil, err
 	}
-	defer func() { _ = c.Close() }()
 	settle(cmd.Context(), c)
-	return hostrun.RunIn(cmd.Context(), c, pythonEnvironments(cmd, argv[0]), argv)
+	return hostrun.Attach(cmd.Context(), c, pythonEnvironments(cmd, program))
 }
 
 func noVenvFlag(cmd *cobra.Command) {

@@ -227,14 +227,16 @@ func (s *Set) RemoveContainers(ctx context.Context, unwanted func(name string) b
 	if err != nil {
 		return err
 	}
+	doomed := slices.DeleteFunc(slices.Clone(hosts), func(h observed.Host) bool { return !unwanted(h.Name) })
+	if len(doomed) > 0 && len(doomed) < len(hosts) {
+		s.keepBeforeRemoval(ctx, doomed)
+	}
 	var all errgroup.Group
-	for _, h := range hosts {
-		if unwanted(h.Name) {
-			all.Go(func() error {
-				s.sessions.drop(h.Name)
-				return s.engine.Remove(ctx, h.ID)
-			})
-		}
+	for _, h := range doomed {
+		all.Go(func() error {
+			s.sessions.drop(h.Name)
+			return s.engine.Remove(ctx, h.ID)
+		})
 	}
 	return all.Wait()
 }

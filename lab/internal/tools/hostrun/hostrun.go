@@ -10,13 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
@@ -37,53 +34,88 @@ const (
 
 const needsLocalEngine = "run shares folders by bind mounts, so it needs an engine on this machine"
 
-// Run starts a lab, runs argv on this machine and removes the lab. It returns the exit code to end with, also beside an error.
-// The lab sees the working folder, a temporary folder, cfg.HostFolders and envs. ctx bounds only the start.
-func Run(ctx context.Context, cfg lab.Config, envs []*venv.Env, argv []string) (code int, err error) {
-	if code, err := findCommand(argv[0]); err != nil {
-		return code, err
-	}
+// A Login is this machine as a login node of one lab. It runs one command at a time.
+type Login struct {
+	Cluster *lab.Cluster
+
+	user string
+	// stays is set for a lab that was up already. It sees neither work nor own.
+	stays bool
+	// own has the commands and $TMPDIR. Close removes it, unless keepOwn is set.
+	work, own string
+	removeOwn func() error
+	keepOwn   bool
+	// unchecked are the environments that have yet to be tried in the lab.
+	unchecked []*venv.Env
+}
+
+func (l *Login) tmp() string { return filepath.Join(l.own, "tmp") }
+
+// Start starts a lab that sees the folder work, a temporary folder, cfg.HostFolders and envs. ctx bounds only the start.
+func Start(ctx context.Context, cfg lab.Config, work string, envs []*venv.Env) (_ *Login, err error) {
 	e, err := engine.Connect(ctx)
 	if err != nil {
-		return LabFailed, err
+		return nil, err
 	}
 	if !strings.HasPrefix(e.Info.Host, "unix://") {
-		return LabFailed, fmt.Errorf("%s, and %s is not a local socket; `slurmlab up` and `slurmlab test` work with any engine", needsLocalEngine, e.Info.Host)
+		return nil, fmt.Errorf("%s, and %s is not a local socket; `slurmlab up` and `slurmlab test` work with any engine", needsLocalEngine, e.Info.Host)
 	}
 	own, remove, err := mountableTempDir(e.Info)
 	if err != nil {
-		return LabFailed, err
+		return nil, err
 	}
-	// A lab that is kept still mounts the folder.
-	kept := false
+	l := &Login{unchecked: envs, removeOwn: remove}
 	defer func() {
-		if !kept {
-			err = errors.Join(err, remove())
+		if err != nil {
+			err = errors.Join(err, l.Close())
 		}
 	}()
-	p := place{}
-	if p.Folders, err = realFolders(append([]string{".", own}, cfg.HostFolders...)); err != nil {
-		return LabFailed, err
-	}
-	warnOfLinks(os.Stderr, cfg.HostFolders, p.Folders[2:])
-
-	cfg.HostFolders = filetree.Outermost(p.Folders)
-	cfg.Users, p.User = hostcmd.Users(ctx, cfg)
-	venv.Mount(&cfg, envs)
-	c, err := lab.Start(ctx, cfg)
+	folders, err := realFolders(append([]string{work, own}, cfg.HostFolders...))
 	if err != nil {
-		return LabFailed, explainStart(err, needsLocalEngine, "; work in another one")
+		return nil, err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
-	if err := p.serve(ctx, c); err != nil {
-		return LabFailed, err
+	warnOfLinks(os.Stderr, cfg.HostFolders, folders[2:])
+	l.work, l.own, cfg.HostFolders = folders[0], folders[1], filetree.Outermost(folders)
+	if err := os.Mkdir(l.tmp(), 0o700); err != nil {
+		return nil, err
 	}
-	defer func() { err = errors.Join(err, p.commands.Close()) }()
-	if _, err := c.As(p.User).Login().Run(ctx, "test", "-d", p.bin()); err != nil {
-		return LabFailed, fmt.Errorf("%s, and the lab does not see this machine's %s: %w", needsLocalEngine, p.own(), err)
+	cfg.Users, l.user = hostcmd.Users(ctx, cfg)
+	venv.Mount(&cfg, envs)
+	if l.Cluster, err = lab.Start(ctx, cfg); err != nil {
+		return nil, explainStart(err, needsLocalEngine, "; work in another one")
 	}
-	code, kept, err = p.runWatched(ctx, c, envs, argv)
-	return code, err
+	if _, err := l.Cluster.As(l.user).Login().Run(ctx, "test", "-d", l.tmp()); err != nil {
+		return nil, fmt.Errorf("%s, and the lab does not see this machine's %s: %w", needsLocalEngine, l.own, err)
+	}
+	return l, nil
+}
+
+// Attach is [Start] for a lab that is up, and stays. envs are only checked.
+func Attach(ctx context.Context, c *lab.Cluster, envs []*venv.Env) (*Login, error) {
+	own, remove, err := shutdown.TempDir("", "slurmlab-")
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return &Login{Cluster: c, user: hostcmd.CallerIn(ctx, c.Config()), stays: true, own: own, removeOwn: remove, unchecked: envs}, nil
+}
+
+// Renew resets a lab from [Start] to cfg, with the same folders and users, and empties $TMPDIR.
+func (l *Login) Renew(ctx context.Context, cfg lab.Config) error {
+	if err := l.Cluster.Reset(ctx, SharingAs(ctx, l.Cluster.Config(), cfg)); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(l.tmp()), os.Mkdir(l.tmp(), 0o700))
+}
+
+// Close closes the Cluster, and removes $TMPDIR.
+func (l *Login) Close() (err error) {
+	if l.Cluster != nil {
+		err = l.Cluster.Close()
+	}
+	if l.keepOwn {
+		return err
+	}
+	return errors.Join(err, l.removeOwn())
 }
 
 // mountableTempDir is in the cache for an engine in a virtual machine, since Colima shares only the home folder.
@@ -97,7 +129,8 @@ func mountableTempDir(on platform.Engine) (folder string, remove func() error, e
 	return shutdown.TempDir(parent, "slurmlab-")
 }
 
-func findCommand(name string) (code int, err error) {
+// FindCommand fails, with the exit code to end with, for a program that cannot be run.
+func FindCommand(name string) (code int, err error) {
 	switch _, err := exec.LookPath(name); {
 	case err == nil || errors.Is(err, exec.ErrDot) || slices.Contains(hostcmd.Names(), name):
 		return 0, nil
@@ -135,58 +168,4 @@ func realPath(name string) (string, error) {
 		name = here + "/" + name
 	}
 	return filepath.EvalSymlinks(name)
-}
-
-func (p place) runHostCommand(ctx context.Context, argv []string) (int, error) {
-	signals := make(chan os.Signal, 8)
-	for _, each := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
-		if !signal.Ignored(each) { // as nohup has it
-			signal.Notify(signals, each)
-		}
-	}
-	defer signal.Stop(signals)
-	if err := ctx.Err(); err != nil {
-		return LabFailed, err
-	}
-
-	command := exec.Command(argv[0], argv[1:]...)
-	if slices.Contains(hostcmd.Names(), argv[0]) {
-		command = exec.Command(filepath.Join(p.bin(), argv[0]), argv[1:]...)
-	}
-	if errors.Is(command.Err, exec.ErrDot) {
-		command.Err = nil // A shell would run it too.
-	}
-	command.Env = p.hostEnvironment(os.Environ())
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := command.Start(); err != nil {
-		return cannotStart, err
-	}
-	finished := make(chan error, 1)
-	go func() { finished <- command.Wait() }()
-	for {
-		select {
-		case caught := <-signals:
-			// A terminal has sent its Ctrl-C to the command as well, and srun takes two for an order to abort.
-			if fromKeyboard := caught == syscall.SIGINT || caught == syscall.SIGQUIT; !fromKeyboard || !inForeground() {
-				_ = command.Process.Signal(caught) // It may have just ended.
-			}
-		case err := <-finished:
-			if command.ProcessState == nil {
-				return LabFailed, err
-			}
-			if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-				return 128 + int(status.Signal()), nil
-			}
-			return command.ProcessState.ExitCode(), nil
-		}
-	}
-}
-
-func inForeground() bool {
-	for stream := range 3 {
-		if group, err := unix.IoctlGetInt(stream, unix.TIOCGPGRP); err == nil {
-			return group == syscall.Getpgrp()
-		}
-	}
-	return false
 }

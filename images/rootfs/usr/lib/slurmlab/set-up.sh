@@ -31,7 +31,7 @@ run_hook() {
 }
 
 make_mount_point() {
-	[[ -d $1 ]] || { mkdir "$1" && echo "$1" >>"$MOUNT_POINTS"; }
+	[[ -d $1 ]] || { mkdir -p "$1" && echo "$1" >>"$MOUNT_POINTS"; }
 }
 
 mount_scratch() {

@@ -1,0 +1,112 @@
+package leftjobs
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// The reasons that can keep a job pending for good. A job with any other is waited for.
+var (
+	needsAPerson = regexp.MustCompile(`^(JobHeld|JobHoldMaxRequeue|DependencyNeverSatisfied)|held`)
+	overALimit   = regexp.MustCompile(`^(Assoc|QOS|Max|Invalid|Account|BadConstraints|Licenses|ReservationDeleted)`)
+	needsNodes   = regexp.MustCompile(`^(ReqNodeNotAvail|Nodes required|NodeDown|Resources|Priority)`)
+)
+
+// An entry is a job with the further columns that tell whether it will start.
+type entry struct {
+	lab.JobInfo
+	eligible, lastPass time.Time
+	dependency         string
+}
+
+func entries(queue []lab.JobInfo) (all []entry) {
+	for _, job := range queue {
+		// A time that cannot be read is zero, and the job is then waited for.
+		eligible, _ := slurm.ParseTime(job.Fields.Get("EligibleTime"))
+		lastPass, _ := slurm.ParseTime(job.Fields.Get("LastSchedEval"))
+		all = append(all, entry{job, eligible, lastPass, job.Fields.Get("Dependency")})
+	}
+	return all
+}
+
+// A moment is what is known of a lab beside its queue. Its times are the lab's.
+type moment struct {
+	// began and deadline are those of the wait.
+	now, began, deadline time.Time
+	// nodesOut is set if some nodes are down or drained, and none is on its way up or down.
+	nodesOut bool
+}
+
+// sortOut returns the jobs that have not ended: those that may yet run, and those that cannot start before the deadline.
+func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
+	// A reason outlives its cause until the scheduler's next pass. Slurm's times are whole seconds.
+	settled, idle := at.began.Add(time.Second), true
+	var open []entry
+	for _, job := range queue {
+		if !job.State.Final() {
+			open, idle = append(open, job), idle && job.State == lab.Pending
+		} else if job.End.After(settled) {
+			settled = job.End
+		}
+	}
+	isStuck := func(job entry) bool {
+		switch {
+		case job.State != lab.Pending:
+			return false
+		case needsAPerson.MatchString(job.Reason), job.Reason == "BeginTime" && job.eligible.After(at.deadline):
+			return true
+		case strings.HasPrefix(job.Reason, "Partition"):
+			// Slurm does not note its passes over such a job, but makes one soon after a partition has changed.
+			return at.now.Sub(at.began) > 3*time.Second
+		case overALimit.MatchString(job.Reason), at.nodesOut && needsNodes.MatchString(job.Reason):
+			return idle && job.lastPass.After(settled)
+		}
+		return job.isBehind(stuck)
+	}
+	for found := -1; found != len(stuck); {
+		found = len(stuck)
+		var rest []entry
+		for _, job := range open {
+			if isStuck(job) {
+				stuck = append(stuck, job.JobInfo)
+			} else {
+				rest = append(rest, job)
+			}
+		}
+		open = rest
+	}
+	for _, job := range open {
+		live = append(live, job.JobInfo)
+	}
+	return live, stuck
+}
+
+// isBehind reads squeue's column, as in "afterok:3(failed),afterany:4_*(unfulfilled)". With "?" one term is enough.
+func (job entry) isBehind(stuck []lab.JobInfo) bool {
+	blocks := func(term string) bool {
+		kind, rest, _ := strings.Cut(strings.TrimSuffix(term, "(unfulfilled)"), ":")
+		return strings.HasSuffix(term, "(failed)") || strings.HasSuffix(term, "(unfulfilled)") && slices.ContainsFunc(stuck, func(other lab.JobInfo) bool {
+			if kind == "singleton" {
+				return other.Name == job.Name && other.User == job.User
+			}
+			return slurm.WholeJob(other.ID) == slurm.WholeJob(rest)
+		})
+	}
+	if strings.Contains(job.dependency, "?") {
+		return !slices.ContainsFunc(strings.Split(job.dependency, "?"), func(term string) bool { return !blocks(term) })
+	}
+	return slices.ContainsFunc(strings.Split(job.dependency, ","), blocks)
+}
+
+func nodesOut(nodes []lab.NodeInfo) bool {
+	has := func(states ...lab.NodeState) bool {
+		return slices.ContainsFunc(nodes, func(node lab.NodeInfo) bool { return slices.ContainsFunc(states, node.Is) })
+	}
+	return has(lab.NodeDown, lab.NodeDrain, lab.NodeNotResponding, "FAIL") &&
+		!has(lab.NodePoweringUp, lab.NodePoweringDown, "POWER_UP", "REBOOT_REQUESTED", "REBOOT_ISSUED")
+}

@@ -1,0 +1,56 @@
+package leftjobs
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/slurmlab/slurmlab/lab"
+)
+
+func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
+	second := func(n int64) time.Time { return time.Unix(n, 0) }
+	pending := func(reason string, lastPass int64) entry {
+		return entry{JobInfo: lab.JobInfo{State: lab.Pending, Reason: reason}, lastPass: second(lastPass)}
+	}
+	behind := func(dependency string) entry {
+		return entry{JobInfo: lab.JobInfo{State: lab.Pending, Reason: "Dependency"}, dependency: dependency}
+	}
+	begins := func(at int64) entry {
+		return entry{JobInfo: lab.JobInfo{State: lab.Pending, Reason: "BeginTime"}, eligible: second(at)}
+	}
+	held, running := pending("JobHeldUser", 0), entry{JobInfo: lab.JobInfo{State: lab.Running}}
+	endedAt6 := entry{JobInfo: lab.JobInfo{State: lab.Completed, End: second(6)}}
+
+	for name, each := range map[string]struct {
+		queue    []entry
+		nodesOut bool
+		stuck    string
+	}{
+		"an unknown reason":               {queue: []entry{pending("SomethingNew", 9), pending("", 9)}, nodesOut: true},
+		"a chain, from its end":           {queue: []entry{behind("afterok:2(unfulfilled)"), behind("afterany:3_*(unfulfilled)"), held}, stuck: "3 2 1"},
+		"one of two will do":              {queue: []entry{held, running, behind("afterok:1(unfulfilled)?afterok:2(unfulfilled)")}, stuck: "1"},
+		"both are needed":                 {queue: []entry{held, running, behind("afterok:2(unfulfilled),afterok:1(unfulfilled)")}, stuck: "1 3"},
+		"a singleton":                     {queue: []entry{held, behind("singleton(unfulfilled)")}, stuck: "1 2"},
+		"begin times":                     {queue: []entry{begins(60), begins(61)}, stuck: "2"},
+		"a limit, judged before the wait": {queue: []entry{pending("QOSMaxCpuPerJobLimit", 1), pending("QOSMaxCpuPerJobLimit", 2)}, stuck: "2"},
+		"a limit that a job uses up":      {queue: []entry{running, pending("AssocMaxJobsLimit", 9)}},
+		"a limit that a job has freed":    {queue: []entry{endedAt6, pending("AssocMaxJobsLimit", 6)}},
+		"a partition":                     {queue: []entry{pending("PartitionDown", 0)}, stuck: "1"},
+		"nodes that will come":            {queue: []entry{pending("Resources", 9)}},
+		"nodes that will not":             {queue: []entry{pending("Resources", 9)}, nodesOut: true, stuck: "1"},
+	} {
+		for i := range each.queue {
+			each.queue[i].ID = strconv.Itoa(i + 1)
+		}
+		_, stuck := sortOut(each.queue, moment{began: second(0), now: second(9), deadline: second(60), nodesOut: each.nodesOut})
+		var ids []string
+		for _, job := range stuck {
+			ids = append(ids, job.ID)
+		}
+		assert.Equal(t, each.stuck, strings.Join(ids, " "), name)
+	}
+}
