@@ -49,7 +49,7 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 	var open []entry
 	for _, job := range queue {
 		if !job.State.Final() {
-			open, idle = append(open, job), idle && job.State == lab.Pending
+			open, idle = append(open, job), idle && (job.State == lab.Pending || job.isHeld())
 		} else if job.End.After(settled) {
 			settled = job.End
 		}
@@ -57,12 +57,12 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 	isStuck := func(job entry) bool {
 		switch {
 		case job.State != lab.Pending:
-			return false
+			return job.isHeld()
 		case needsAPerson.MatchString(job.Reason), job.Reason == "BeginTime" && job.eligible.After(at.deadline):
 			return true
 		case strings.HasPrefix(job.Reason, "Partition"):
 			// Slurm does not note its passes over such a job, but makes one soon after a partition has changed.
-			return at.now.Sub(at.began) > 3*time.Second
+			return idle && at.now.Sub(settled) > 2*time.Second
 		case overALimit.MatchString(job.Reason), at.nodesOut && needsNodes.MatchString(job.Reason):
 			return idle && job.lastPass.After(settled)
 		}
@@ -84,6 +84,11 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 		live = append(live, job.JobInfo)
 	}
 	return live, stuck
+}
+
+// isHeld is for the holds that have a state of their own.
+func (job entry) isHeld() bool {
+	return slices.Contains([]lab.JobState{"REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"}, job.State)
 }
 
 // isBehind reads squeue's column, as in "afterok:3(failed),afterany:4_*(unfulfilled)". With "?" one term is enough.

@@ -40,6 +40,8 @@ func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
 		"a limit that a job uses up":      {queue: []entry{running, pending("AssocMaxJobsLimit", 9)}},
 		"a limit that a job has freed":    {queue: []entry{endedAt6, pending("AssocMaxJobsLimit", 6)}},
 		"a partition":                     {queue: []entry{pending("PartitionDown", 0)}, stuck: "1"},
+		"one of two partitions":           {queue: []entry{running, pending("PartitionTimeLimit", 0)}},
+		"requeued and held":               {queue: []entry{{JobInfo: lab.JobInfo{State: "REQUEUE_HOLD"}}, pending("Licenses", 9)}, stuck: "1 2"},
 		"nodes that will come":            {queue: []entry{pending("Resources", 9)}},
 		"nodes that will not":             {queue: []entry{pending("Resources", 9)}, nodesOut: true, stuck: "1"},
 	} {
