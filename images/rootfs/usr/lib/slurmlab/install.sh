@@ -34,8 +34,15 @@ install_names() {
 }
 
 # Reads lines of "FOLDER:UID:GID". Debian always has perl, and chown would cost a process for each owner.
+# The user also gets the folders that the engine made on its way to a mount, such as ~/.cache for Poetry's environment.
 make_homes() {
-	LC_ALL=C perl -F: -lane 'mkdir $F[0]; -d $F[0] && chmod(0755, $F[0]) && chown($F[1], $F[2], $F[0]) or die "cannot make $F[0]: $!\n"'
+	LC_ALL=C perl -F: -lane '
+		BEGIN { open my $table, "<", "/proc/self/mountinfo"; %mounts = map { (split " ")[4] =~ s/\\(\d{3})/chr oct $1/ger => 1 } <$table> }
+		mkdir $F[0]; -d $F[0] && chmod(0755, $F[0]) && chown($F[1], $F[2], $F[0]) or die "cannot make $F[0]: $!\n";
+		for my $mount (grep { index($_, "$F[0]/") == 0 } keys %mounts) {
+			my $way = $F[0];
+			for my $step (split m{/}, substr $mount, 1 + length $way) { last if $mounts{ $way .= "/$step" } || -l $way; chown $F[1], $F[2], $way }
+		}'
 }
 
 # remove_former_users FILE: only the lab's own entries, which have * for a password.

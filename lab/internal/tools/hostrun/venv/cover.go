@@ -21,12 +21,12 @@ import (
 var launcherScript string
 
 // launcher is what stands in the lab for a venv's python.
-func launcher(needsLoader bool, links, program string) entry {
-	if !needsLoader {
+func launcher(l libraries, links, program, userBase string) entry {
+	if l.loader == "" {
 		return entry{link: program}
 	}
-	values := fmt.Sprintf("loader=%[1]s/python program=%[2]s first=%[1]s/first rest=%[1]s/rest", links, shell.Join(program))
-	return entry{content: strings.Replace(launcherScript, "loader='' program='' first='' rest=''", values, 1), mode: 0o755}
+	values := fmt.Sprintf("links=%s program=%s user_base=%s", links, shell.Join(program), shell.Join(userBase))
+	return entry{content: strings.Replace(launcherScript, "links='' program='' user_base=''", values, 1), mode: 0o755}
 }
 
 var (

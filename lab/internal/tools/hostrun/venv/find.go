@@ -6,11 +6,17 @@
 package venv
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+
+	"github.com/slurmlab/slurmlab/lab/internal/base/textfile"
 )
 
 // An Env is a venv or a conda environment.
@@ -34,9 +40,31 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// candidates are the folders that may be environments: the active ones, those of the programs, and those in the working folder.
-func candidates(programs []string) []string {
-	folders := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
+// ofProject returns where `uv run` and `poetry run` may find the environment of the project around the working folder.
+func ofProject(ctx context.Context) []string {
+	for folder, _ := os.Getwd(); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if exists(filepath.Join(folder, "uv.lock")) {
+			env := cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
+			if !filepath.IsAbs(env) {
+				env = filepath.Join(folder, env)
+			}
+			return []string{env}
+		}
+		project, _, _ := textfile.ReadRegular(filepath.Join(folder, "pyproject.toml"), 1)
+		if exists(filepath.Join(folder, "poetry.lock")) || bytes.Contains(project, []byte("[tool.poetry")) {
+			ctx, cancel := context.WithTimeout(ctx, probeLimit())
+			defer cancel()
+			// Only Poetry knows the name, which is a hash. It fails if there is no environment yet.
+			out, _ := exec.CommandContext(ctx, "poetry", "env", "info", "--path").Output()
+			return []string{strings.TrimSpace(string(out))}
+		}
+	}
+	return nil
+}
+
+// candidates are the folders that may be environments: the active ones, the project's, those of the programs, and those in the working folder.
+func candidates(ctx context.Context, programs []string) []string {
+	folders := append([]string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}, ofProject(ctx)...)
 	for _, name := range programs {
 		found, err := exec.LookPath(name)
 		if err != nil {
@@ -56,8 +84,8 @@ func candidates(programs []string) []string {
 	})
 }
 
-func find(programs []string) (envs []*Env) {
-	for _, name := range candidates(programs) {
+func find(ctx context.Context, programs []string) (envs []*Env) {
+	for _, name := range candidates(ctx, programs) {
 		given, _ := filepath.Abs(name)
 		folder, err := filepath.EvalSymlinks(given)
 		if err != nil {

@@ -1,6 +1,7 @@
 package venv
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"io"
@@ -18,6 +19,8 @@ type libraries struct {
 	loader string
 	// loaded are the ones that it was seen to load, wherever it found them, and installed all of this machine's.
 	loaded, installed map[string]string
+	// listing is what `ldconfig -p` prints.
+	listing string
 }
 
 func findLibraries(python interpreter) (libraries, error) {
@@ -33,7 +36,8 @@ func findLibraries(python interpreter) (libraries, error) {
 	}
 	// A system without ldconfig, such as NixOS, has paths in its programs instead.
 	listing, _ := exec.Command("/sbin/ldconfig", "-p").Output()
-	for _, entry := range sameKindAs(found.loaded["libc.so.6"], readCache(string(listing))) {
+	found.listing = string(listing)
+	for _, entry := range sameKindAs(found.loaded["libc.so.6"], readCache(found.listing)) {
 		if behind, err := filepath.EvalSymlinks(entry.path); err == nil && found.installed[entry.name] == "" {
 			found.installed[entry.name] = behind
 		}
@@ -107,7 +111,10 @@ func (l libraries) folders() (folders []string) {
 // links is what the launcher points the loader to.
 func (l libraries) links() tree {
 	// A process is named after the file that was run, and ps should show Python.
-	links := tree{"python": {link: hostRoot + l.loader}}
+	links := tree{"python": {link: hostRoot + l.loader}, "listing": {content: l.listing, mode: 0o644}}
+	if crypto := cmp.Or(l.loaded["libcrypto.so.3"], l.installed["libcrypto.so.3"]); crypto != "" {
+		links["ossl-modules"] = entry{link: hostRoot + filepath.Dir(crypto) + "/ossl-modules"}
+	}
 	for name, behind := range l.loaded {
 		links["first/"+name] = entry{link: hostRoot + behind}
 	}

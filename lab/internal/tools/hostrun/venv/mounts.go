@@ -2,8 +2,10 @@ package venv
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
@@ -38,7 +40,7 @@ func (m *mounts) shows(name string) bool {
 
 func (m *mounts) check(target string) error {
 	// The lab may share these, but cannot do without their programs, or without writing to them.
-	if slices.Contains([]string{"/usr/local", "/opt", "/tmp", "/var/tmp"}, target) || filepath.Dir(target) == "/home" {
+	if slices.Contains([]string{"/usr/local", "/opt", "/root", "/tmp", "/var/tmp"}, target) || filepath.Dir(target) == "/home" {
 		return fmt.Errorf("%q would hide a folder that jobs need", target)
 	}
 	c := config.Config{Shared: m.cfg.Shared, Files: map[string]config.File{}}
@@ -78,12 +80,22 @@ func (m *mounts) add(e *Env) error {
 		}
 	}
 	// Editable installs lie elsewhere. Check names any that cannot be mounted.
-	for _, folder := range slices.Sorted(slices.Values(e.python.Paths)) {
+	for _, folder := range slices.Sorted(slices.Values(slices.Concat(e.python.Paths, e.python.Linked, pythonPath()))) {
 		if !filetree.Within(folder, e.python.Base) && !m.shows(folder) && m.check(folder) == nil {
 			m.put(folder, folder)
 		}
 	}
 	return nil
+}
+
+// pythonPath is what jobs import from beside their environment. A relative entry lies in a job's own folder.
+func pythonPath() (paths []string) {
+	for _, entry := range filepath.SplitList(os.Getenv("PYTHONPATH")) {
+		if _, err := os.Stat(entry); err == nil && filepath.IsAbs(entry) {
+			paths = append(paths, filepath.Clean(entry))
+		}
+	}
+	return paths
 }
 
 // cover mounts a venv's interpreter and libraries, and covers what in the venv leads to the interpreter.
@@ -110,14 +122,18 @@ func (m *mounts) cover(e *Env, places []string) error {
 	for _, folder := range libraries.folders() {
 		m.aside(folder)
 	}
-	links, err := libraries.links().save()
+	forLoader := libraries.links()
+	if usesSystemModules(e.python) {
+		forLoader["system-modules"] = entry{mode: 0o644} // for the image's host-python.sh
+	}
+	links, err := forLoader.save()
 	if err != nil {
 		return err
 	}
 	linksInLab := filepath.Join(linksRoot, filepath.Base(links))
 	m.put(links, linksInLab)
 
-	copies, err := coverFiles(e, base, launcher(libraries.loader != "", linksInLab, program))
+	copies, err := coverFiles(e, base, launcher(libraries, linksInLab, program, e.python.UserBase))
 	if err != nil {
 		return err
 	}
@@ -130,4 +146,11 @@ func (m *mounts) cover(e *Env, places []string) error {
 		m.put(filepath.Join(folder, "pyvenv.cfg"), filepath.Join(place, "pyvenv.cfg"))
 	}
 	return nil
+}
+
+// usesSystemModules reports whether it imports what the system's packages installed. Those read files all over /usr.
+func usesSystemModules(python interpreter) bool {
+	return slices.ContainsFunc(python.Paths, func(folder string) bool {
+		return filetree.Within(folder, "/usr") && strings.HasSuffix(folder, "-packages") && !filetree.Within(folder, python.Prefix)
+	})
 }

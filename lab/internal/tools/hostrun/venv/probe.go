@@ -21,8 +21,8 @@ import (
 //go:embed probe.py
 var probe string
 
-// -I leaves out the user's variables and home, and -B writes nothing.
-var probeArguments = []string{"-I", "-B", "-c", probe}
+// -E leaves out the user's variables, and -B writes nothing.
+var probeArguments = []string{"-E", "-B", "-c", probe}
 
 func probeLimit() time.Duration { return local.Stretch(time.Minute) }
 
@@ -33,6 +33,10 @@ type interpreter struct {
 	Broken map[string]string
 	// Mapped are the files in its memory, and Paths those from which it imports.
 	Mapped, Paths []string
+	// Linked are the folders that links among its packages lead to.
+	Linked []string
+	// UserBase is ~/.local, if it imports from there.
+	UserBase string
 }
 
 func readProbe(out []byte) (python interpreter, err error) {

@@ -1,11 +1,16 @@
 """Describes the interpreter that runs it, as JSON. It runs on the user's machine, and again on a node."""
-import glob
-import importlib
-import json
-import os
 import sys
-from typing import Dict, List
-from urllib.parse import unquote, urlparse
+
+# Before any other import: "-c" has put the working folder first, and a json.py there is not ours.
+sys.path[:] = [entry for entry in sys.path if entry]
+
+import glob  # noqa: E402
+import importlib  # noqa: E402
+import json  # noqa: E402
+import os  # noqa: E402
+import site  # noqa: E402
+from typing import Dict, List  # noqa: E402
+from urllib.parse import unquote, urlparse  # noqa: E402
 
 
 def broken_modules() -> Dict[str, str]:
@@ -36,6 +41,24 @@ def editable_projects() -> List[str]:
     return folders
 
 
+def link_targets() -> List[str]:
+    """Finds the packages that were installed as links: a whole one by hand, or each file into a cache, as uv can."""
+    folders = set()
+    for entry in sys.path:
+        for name in glob.glob(os.path.join(glob.escape(entry), "*")):
+            if os.path.islink(name) and os.path.isdir(name):
+                folders.add(os.path.realpath(name))
+            elif name.endswith(".dist-info") and os.path.islink(name + "/METADATA"):
+                folders.add(os.path.realpath(os.path.realpath(name + "/METADATA") + "/../../.."))
+    return sorted(folders)
+
+
+def known_as(path: str) -> str:
+    """The interpreter's own folders go by their real paths: uv reaches them through a link for the minor version."""
+    real = os.path.realpath(path)
+    return real if real.startswith(os.path.realpath(sys.base_prefix) + "/") else os.path.abspath(path)
+
+
 # A line of its own, since a .pth file may have printed something.
 print("\n" + json.dumps({
     "Version": sys.version,
@@ -44,5 +67,7 @@ print("\n" + json.dumps({
     "Program": os.path.realpath(sys.executable),
     "Broken": broken_modules(),
     "Mapped": mapped_files(),
-    "Paths": [os.path.abspath(entry) for entry in sys.path + editable_projects() if os.path.exists(entry)],
+    "Paths": [known_as(entry) for entry in sys.path + editable_projects() if os.path.exists(entry)],
+    "Linked": link_targets(),
+    "UserBase": site.USER_BASE if site.USER_SITE in sys.path else "",
 }))

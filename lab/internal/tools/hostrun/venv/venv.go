@@ -12,10 +12,10 @@ import (
 
 var errNotLinux = errors.New("the lab runs Linux, and its programs are not for Linux")
 
-// Find returns the environments that are active, that lie in the working folder, or that a command belongs to.
+// Find returns the environments that are active, that lie in the working folder, or that its project or a command belongs to.
 // It runs the python of each.
 func Find(ctx context.Context, command ...string) []*Env {
-	envs := find(slices.Concat(command, []string{"python", "python3"}))
+	envs := find(ctx, slices.Concat(command, []string{"python", "python3"}))
 	for _, e := range envs {
 		if e.err != nil {
 			continue

@@ -29,13 +29,34 @@ func TestFind(t *testing.T) {
 	t.Setenv("PATH", top)
 
 	found := map[string][]string{}
-	for _, e := range find([]string{"pytest", "python"}) {
+	for _, e := range find(t.Context(), []string{"pytest", "python"}) {
 		found[e.Folder] = e.Aliases
 	}
 	assert.Equal(t, map[string][]string{top + "/active": {top + "/link"}, top + "/conda": nil, top + "/tool": nil, top + "/work/.venv": nil}, found)
 }
 
+func TestFindTheProjectsEnvironment(t *testing.T) {
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	for _, name := range []string{
+		"uv/uv.lock", "uv/.venv/pyvenv.cfg", "uv/.venv/bin/python", "uv/member/pyproject.toml", "poems/poetry.lock", "poems/tests/conftest.py",
+		"cache/poems-x1/pyvenv.cfg", "cache/poems-x1/bin/python", "plain/pyproject.toml", "poetry",
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(top, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(top, name), []byte("#!/bin/sh\necho "+top+"/cache/poems-x1"), 0o700))
+	}
+	for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("PATH", top)
+	for work, want := range map[string][]string{"uv/member": {top + "/uv/.venv"}, "poems/tests": {top + "/cache/poems-x1"}, "plain": {}} {
+		t.Chdir(filepath.Join(top, work))
+		assert.Equal(t, want, candidates(t.Context(), nil), work)
+	}
+}
+
 func TestMountOfConda(t *testing.T) {
+	t.Setenv("PYTHONPATH", "")
 	conda := &Env{Folder: "/opt/conda", Aliases: []string{"/work/env", "/data/env"}, python: interpreter{
 		Base: "/opt/conda", Paths: []string{"/opt/conda/lib", "/work/src", "/src/tool/lib", "/src/tool", "/usr/lib/python3"},
 	}}

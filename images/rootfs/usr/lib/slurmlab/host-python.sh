@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Fits a container to a Python of the user's machine, which hostrun/venv has mounted with that machine's /usr.
+
+# Makes the folders of the machine's packages appear where the lab has none of that name. What the lab has stays its own.
+# shellcheck disable=SC2016
+link_system_folders() {
+	perl -e 'my $host = shift;
+		for my $parent (qw(/usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib /usr/local/share), glob "/usr/lib/*-linux-gnu") {
+			opendir my $entries, "$host$parent" or next;
+			symlink "$host$parent/$_", "$parent/$_" for grep { -d "$host$parent/$_" } readdir $entries;
+		}' /slurmlab-python/host
+}
+
+# ctypes.util.find_library asks ldconfig. That Python must hear of the libraries that it can load.
+cover_ldconfig() {
+	[[ ! -L /usr/sbin/ldconfig ]] || return 0
+	ln -f /usr/sbin/ldconfig /usr/sbin/ldconfig.own && ln -sf "$LIB/ldconfig" /usr/sbin/ldconfig
+}
+
+fit_host_python() {
+	! compgen -G '/slurmlab-python/libraries/*/system-modules' >/dev/null || link_system_folders
+	cover_ldconfig
+}
