@@ -1,6 +1,6 @@
 #!/bin/bash
 # Checks what a user gets from the last commit, outside the checkout: the binary from `go install`,
-# and a module of their own that imports labtest. Each must run a job.
+# a module of their own that imports labtest, and the wheel in a new venv. Each must run a job.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -36,6 +36,8 @@ GOPROXY=file://$downloads,$(go env GOPROXY)
 # With -trimpath, what was compiled for an earlier check is used again.
 GOFLAGS="$(go env GOFLAGS) -modcacherw -trimpath"
 export GOPROXY GOFLAGS GOPRIVATE=$module GOMODCACHE=$work/modules GOWORK=off GIT_ALLOW_PROTOCOL=file
+# As dist.sh has it, so that the dependencies are compiled once.
+export CGO_ENABLED=0
 cd "$work"
 
 echo "== go install"
@@ -73,4 +75,15 @@ grep -q '^--- PASS: TestJob' log || fail "the importer's test did not run"
 if go mod graph | grep -E 'golangci|actionlint'; then
 	fail "an importer depends on a linter"
 fi
-echo "Both ran a job, in $SECONDS s."
+
+echo "== the wheel"
+cd "$work"
+PLATFORMS=$(go env GOOS)-$(go env GOARCH) origin/scripts/dist.sh
+# pytest is the system's, so that nothing is downloaded.
+/usr/bin/python3 -m venv --system-site-packages venv
+venv/bin/pip install --quiet --no-index --find-links origin/dist slurmlab
+mv origin/examples/pytest guide
+rm -rf origin
+[[ $(venv/bin/slurmlab --version) == 'slurmlab version v0.0.1' ]] || fail "the wheel's --version prints: $(venv/bin/slurmlab --version)"
+(cd guide && ../venv/bin/python -m pytest --basetemp "$work/tmp")
+echo "Each ran a job, in $SECONDS s."

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Builds the command line for each platform into dist/, with checksums. $VERSION overrides the version that git gives.
+# Builds the command line and a Python wheel for each platform into dist/, with checksums.
+# $VERSION overrides the version that git gives, and $PLATFORMS picks some.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,10 +12,11 @@ fi
 
 rm -rf dist
 mkdir dist
-for platform in linux-amd64 linux-arm64 darwin-amd64 darwin-arm64; do
+for platform in ${PLATFORMS:-linux-amd64 linux-arm64 darwin-amd64 darwin-arm64}; do
 	echo "dist/slurmlab-$platform"
 	CGO_ENABLED=0 GOOS=${platform%-*} GOARCH=${platform#*-} \
 		go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/slurmlab-$platform" ./lab/cmd/slurmlab
+	python3 lab/python/build_wheel.py "dist/slurmlab-$platform" "$platform" "$version" dist
 done
 cp LICENSE dist/
 cd dist

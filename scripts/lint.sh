@@ -44,6 +44,23 @@ check_perl() {
 	done
 }
 
+# Debian's python3 has the linters, whichever other one is first on the PATH.
+python_tool() {
+	/usr/bin/python3 -m "$@"
+}
+
+check_python_style() {
+	local files
+	mapfile -t files < <(sources '*.py')
+	python_tool flake8 --config lab/python/setup.cfg "${files[@]}"
+}
+
+check_python_types() {
+	local files
+	mapfile -t files < <(sources 'lab/*.py')
+	python_tool mypy --config-file lab/python/setup.cfg --cache-dir bin/tools/mypy "${files[@]}"
+}
+
 failed=''
 check() {
 	echo "== $1"
@@ -57,6 +74,8 @@ check 'macOS build' env GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet -trimpath 
 check golangci-lint pinned "$golangci_lint" run ./...
 check shellcheck check_scripts
 check perl check_perl
+check flake8 check_python_style
+check mypy check_python_types
 check actionlint pinned "$actionlint"
 
 if [[ -n $failed ]]; then

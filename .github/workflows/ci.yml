@@ -29,6 +29,7 @@ jobs:
         with:
           key: linters-${{ hashFiles('scripts/lint.sh', 'go.mod') }}
           path: bin/tools
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends flake8 mypy python3-pytest
       - run: make lint
 
   test:
@@ -49,15 +50,15 @@ jobs:
         uses: ./
         with: {name: ""}
       - name: The image of Slurm 24.11
-        if: matrix.target == 'test-versions' || matrix.target == 'test-suite'
+        if: matrix.target == 'test' || matrix.target == 'test-versions' || matrix.target == 'test-suite'
         uses: ./
         with: {name: "", slurm: "24.11"}
       - name: The image of Slurm 22.05
         if: matrix.target == 'test-versions'
         uses: ./
         with: {name: "", slurm: "22.05"}
-      - if: matrix.target == 'test' || matrix.target == 'test-compat'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends python3-pytest python3-paramiko
+      - if: matrix.target == 'test' || matrix.target == 'test-compat' || matrix.target == 'test-install'
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends python3-venv python3-pytest python3-pytest-xdist python3-paramiko python3-cryptography python3-tz
       - if: matrix.target == 'test-suite'
         run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends debian-archive-keyring
       - run: make ${{ matrix.target }}

@@ -1,6 +1,7 @@
 """Examples. Your own tests would call your tool where these call Slurm's commands."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -9,10 +10,16 @@ def slurm(*command):
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
-def test_a_job_writes_to_tmp_path(lab, tmp_path):
+def test_a_job_runs(lab):
+    job = lab.submit("hostname")
+    job.wait("COMPLETED")
+    assert job.output() == "node1\n"
+
+
+def test_a_job_runs_my_python(lab, tmp_path):
     output = tmp_path / "out"
-    assert slurm("sbatch", "--parsable", "--wait", f"--output={output}", "--wrap=hostname") == "1"
-    assert output.read_text() == "node1\n"
+    slurm("srun", f"--output={output}", sys.executable, "-c", "import sys; print(sys.prefix)")
+    assert output.read_text() == sys.prefix + "\n"
 
 
 def test_the_queue_survives_an_outage(lab):
@@ -24,13 +31,20 @@ def test_the_queue_survives_an_outage(lab):
         slurm("scontrol", "ping")
 
     lab.daemon("start", "slurmctld")
-    assert slurm("squeue", "--noheader", "--format=%i") == job
+    lab.job(job).wait("PENDING", reason="JobHeldUser")
 
 
-def test_a_killed_node_comes_back(lab):
-    lab.node("kill", "node1")
-    with pytest.raises(RuntimeError, match="node1 is stopped"):
-        lab.exec("true", node="node1")
+@pytest.mark.slurmlab(nodes=[{"name": "gpu", "gpus": {"a100": 2}}])
+def test_a_third_job_waits_for_a_gpu(lab):
+    jobs = [lab.submit("sleep 600", "--gres=gpu:1") for _ in range(3)]
+    jobs[2].wait("PENDING", reason="Resources")
+    jobs[0].cancel()
+    jobs[2].wait("RUNNING")
 
-    lab.node("start", "node1")
-    assert slurm("srun", "hostname") == "node1"
+
+@pytest.mark.slurmlab(clock=True, accounting=True)
+def test_a_job_meets_its_time_limit(lab):
+    job = lab.submit("lab-sleep 1d", "--time=60")
+    job.wait("RUNNING")
+    lab.advance("2h")
+    job.wait("TIMEOUT")

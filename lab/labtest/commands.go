@@ -32,7 +32,7 @@ func Commands(t testing.TB, c *lab.Cluster) HostCommands {
 		user = hostcmd.CallerIn(ctx, cfg)
 	}
 	// The commands run the test's own binary again, so that nothing has to be installed.
-	server, err := hostcmd.Serve(ctx, c, hostcmd.Options{Folder: t.TempDir(), User: user})
+	server, err := hostcmd.Serve(ctx, c, hostcmd.Options{Folder: t.TempDir(), User: user, Hook: hookOf(c)})
 	if err != nil {
 		t.Fatal(err)
 	}

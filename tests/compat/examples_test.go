@@ -110,6 +110,10 @@ func TestTheReleasedPytestExamplePasses(t *testing.T) {
 	cmd := exec.CommandContext(ctx, "/usr/bin/python3", "-m", "pytest", "--basetemp", t.TempDir()+"/tmp")
 	cmd.Dir = folder
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"PATH=" + filepath.Dir(string(current)) + ":" + os.Getenv("PATH")})
+	// A user who has such a copy may install today's plugin beside it.
+	plugin, err := filepath.Abs("../../lab/python")
+	require.NoError(t, err)
+	cmd.Env = append(cmd.Env, "PYTHONPATH="+plugin, "PYTEST_PLUGINS=slurmlab.plugin")
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Regexp(t, `= \d+ passed in `, string(out))

@@ -10,5 +10,6 @@ import in_venv
 import editable
 
 print(sys.version, sys.executable, sys.prefix, in_venv.__file__, editable.__file__, len(lzma.compress(b"")))
-print(ctypes.CDLL(None).abs(-3), sqlite3.connect(":memory:").execute("select sqlite_version()").fetchone(), ssl.OPENSSL_VERSION)
+print(ctypes.CDLL(None).abs(-3), sqlite3.connect(":memory:").execute("select sqlite_version()").fetchone(),
+      ssl.OPENSSL_VERSION)
 print(subprocess.check_output([sys.executable, "-c", "import sys; print(sys.prefix)"]))

@@ -85,6 +85,7 @@ func rootCommand() *cobra.Command {
 		suiteCommand(),
 		runCommand(),
 		envCommand(),
+		holdCommand(),
 		cpCommand(),
 		restCommand(),
 		forwardCommand(),

@@ -29,6 +29,10 @@ func canBeEarly(cfg lab.Config) bool {
 	if cfg.Image != "" || cfg.Debs != "" || cfg.Database != "" || cfg.Progress != nil {
 		return false
 	}
+	// A reservation's "now" is the lab's start.
+	if len(cfg.Reservations) > 0 {
+		return false
+	}
 	nodes := 0
 	for _, group := range cfg.Nodes {
 		// A hook would run in the middle of another test.

@@ -8,8 +8,9 @@ import pytest
 @pytest.fixture(scope="module", autouse=True)
 def plain_setup(request: pytest.FixtureRequest) -> None:
     setup = getattr(request.module, "setup", None)
-    is_plain = inspect.isfunction(setup) and not hasattr(setup, "_pytestfixturefunction")
+    if not inspect.isfunction(setup) or hasattr(setup, "_pytestfixturefunction"):
+        return
     # One that takes arguments is a helper, which the tests call.
-    if is_plain and not inspect.signature(setup).parameters and pytest.version_tuple[0] >= 8:
+    if not inspect.signature(setup).parameters and int(pytest.version_tuple[0]) >= 8:
         request.getfixturevalue("module_setup")  # The suite's own comes first.
         setup()

@@ -1,0 +1,3 @@
+compact: true
+accounting: false
+nodes: [{count: 1}]
