@@ -84,6 +84,7 @@ func rootCommand() *cobra.Command {
 		compareCommand(),
 		suiteCommand(),
 		runCommand(),
+		chaosCommand(),
 		envCommand(),
 		holdCommand(),
 		cpCommand(),

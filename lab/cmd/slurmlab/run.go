@@ -11,6 +11,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/inject"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
@@ -31,7 +32,8 @@ What jobs wrote outside the shared folders is brought to a new folder, which run
 If the command fails, the lab's logs are saved, $TMPDIR is kept, and SLURMLAB_KEEP=1 leaves the lab running.
 If a daemon dies unasked, run fails.`,
 		Example: `  slurmlab run -- pytest
-  slurmlab run -f lab.yaml --share ~/data -- ./pipeline.sh`,
+  slurmlab run -f lab.yaml --share ~/data -- ./pipeline.sh
+  slurmlab run --faults found/faults.txt -- pytest`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("name a command, as in `slurmlab run -- pytest`")
@@ -47,18 +49,23 @@ If a daemon dies unasked, run fails.`,
 	name := runNameFlag(cmd)
 	noVenvFlag(cmd)
 	wait := cmd.Flags().Duration("wait", time.Minute, "how long to wait for jobs at the end; 0 cancels them. With --name, no job is cancelled and the default is 0")
+	under := faultsFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *wait < 0 {
 			return fmt.Errorf("--wait %s is negative", *wait)
 		}
-		start := func() (*hostrun.Login, error) { return startLogin(cmd, source, *shared, args[0]) }
+		if err := under.read(); err != nil {
+			say("slurmlab: %v", err)
+			return exitCode(hostrun.LabFailed)
+		}
+		start := func() (*hostrun.Login, error) { return startLogin(cmd, source, under, *shared, args[0]) }
 		if cmd.Flags().Changed("name") {
 			start = func() (*hostrun.Login, error) { return attachLogin(cmd, *name, args[0]) }
 			if !cmd.Flags().Changed("wait") {
 				*wait = 0
 			}
 		}
-		code, err := runOnce(cmd.Context(), start, hostrun.Command{
+		code, err := runOnce(cmd.Context(), start, under, hostrun.Command{
 			Argv: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Notes: os.Stderr, Wait: *wait, Foreground: true,
 		})
 		if err != nil {
@@ -78,7 +85,7 @@ func runNameFlag(cmd *cobra.Command) *string {
 }
 
 // runOnce returns the exit code to end with, also beside an error.
-func runOnce(ctx context.Context, start func() (*hostrun.Login, error), command hostrun.Command) (code int, err error) {
+func runOnce(ctx context.Context, start func() (*hostrun.Login, error), under *givenFaults, command hostrun.Command) (code int, err error) {
 	if code, err := hostrun.FindCommand(command.Argv[0]); err != nil {
 		return code, err
 	}
@@ -88,12 +95,15 @@ func runOnce(ctx context.Context, start func() (*hostrun.Login, error), command 
 	}
 	// A signal ends ctx, but the explanation must still be given.
 	defer shutdown.Hold()()
-	code, err = hostrun.Run(ctx, login, command)
+	code, err = hostrun.Run(ctx, login, command, under.around(login))
 	return code, errors.Join(err, login.Close())
 }
 
-func startLogin(cmd *cobra.Command, source *configSource, shared []string, program string) (*hostrun.Login, error) {
+func startLogin(cmd *cobra.Command, source *configSource, under *givenFaults, shared []string, program string) (*hostrun.Login, error) {
 	cfg, err := source.load()
+	if err == nil {
+		cfg, err = inject.Prepare(cfg, under.file.Faults)
+	}
 	if err != nil {
 		return nil, err
 	}

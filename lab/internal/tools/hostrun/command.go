@@ -36,6 +36,8 @@ type Command struct {
 	// Foreground passes this process's signals on to it, and lets it outlive the context.
 	// Otherwise it has a process group of its own, which is killed when it or the context ends.
 	Foreground bool
+	// Limit, if set, is when it is killed as hung.
+	Limit time.Duration
 	// Hook, if set, is around each of its calls to Slurm.
 	Hook hostcmd.Hook
 	// Ended, if set, is called between its end and the wait.
@@ -71,6 +73,10 @@ func (l *Login) execute(ctx context.Context, c Command, commands *hostcmd.Server
 	if !c.Foreground {
 		defer killGroup()
 	}
+	var overdue <-chan time.Time
+	if c.Limit > 0 {
+		overdue = time.After(c.Limit)
+	}
 	finished := make(chan error, 1)
 	go func() { finished <- process.Wait() }()
 	for {
@@ -78,6 +84,9 @@ func (l *Login) execute(ctx context.Context, c Command, commands *hostcmd.Server
 		case <-done:
 			done, stopped = nil, true
 			killGroup()
+		case <-overdue:
+			stopped = true
+			_ = process.Process.Kill() // It may have just ended.
 		case caught := <-signals:
 			// A terminal has sent its Ctrl-C to the command as well, and srun takes two for an order to abort.
 			if fromKeyboard := caught == syscall.SIGINT || caught == syscall.SIGQUIT; !fromKeyboard || !inForeground() {

@@ -19,7 +19,6 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
-	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostcmd"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
@@ -60,7 +59,7 @@ func Start(ctx context.Context, cfg lab.Config, work string, envs []*venv.Env) (
 	if !strings.HasPrefix(e.Info.Host, "unix://") {
 		return nil, fmt.Errorf("%s, and %s is not a local socket; `slurmlab up` and `slurmlab test` work with any engine", needsLocalEngine, e.Info.Host)
 	}
-	own, remove, err := mountableTempDir(e.Info)
+	own, remove, err := TempDir(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -118,10 +117,14 @@ func (l *Login) Close() (err error) {
 	return errors.Join(err, l.removeOwn())
 }
 
-// mountableTempDir is in the cache for an engine in a virtual machine, since Colima shares only the home folder.
-func mountableTempDir(on platform.Engine) (folder string, remove func() error, err error) {
+// TempDir makes a folder that a lab can mount. It is in the cache for an engine in a virtual machine, since Colima shares only the home folder.
+func TempDir(ctx context.Context) (folder string, remove func() error, err error) {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return "", nil, err
+	}
 	var parent string
-	if on.InVM {
+	if e.Info.InVM {
 		if parent, err = local.Dir("run"); err != nil {
 			return "", nil, err
 		}

@@ -19,7 +19,7 @@ import (
 type Outcome struct {
 	// Code is the command's exit code: 128 plus the number of a signal that ended it.
 	Code int
-	// Stopped is set if the context ended it.
+	// Stopped is set if the context or Command.Limit ended it.
 	Stopped bool
 	// Faults fail a command that succeeded: a daemon that died unasked, a missed limit, jobs that outlasted the wait.
 	Faults []string

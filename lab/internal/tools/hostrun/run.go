@@ -15,14 +15,14 @@ import (
 )
 
 // Run is [Login.Run] for a lab's last command: it also brings the files that jobs wrote, and explains a failure.
-// It returns the exit code to end with, also beside an error.
-func Run(ctx context.Context, l *Login, command Command) (code int, err error) {
+// once is l.Run, or a function around that. It returns the exit code to end with, also beside an error.
+func Run(ctx context.Context, l *Login, command Command, once func(context.Context, Command) (Outcome, error)) (code int, err error) {
 	files, err := unshared.Watch(ctx, l.Cluster)
 	if err != nil {
 		return LabFailed, err
 	}
 	defer files.End()
-	o, err := l.Run(ctx, command)
+	o, err := once(ctx, command)
 	if err != nil {
 		return o.Code, err
 	}

@@ -69,7 +69,11 @@ func (s *Script) Describe() string {
 	if s.Config != nil {
 		files = append(files, configName)
 	}
-	return fmt.Sprintf("commands: %d; files: %s", s.commands, cmp.Or(strings.Join(files, ", "), "none"))
+	text := fmt.Sprintf("commands: %d; files: %s", s.commands, cmp.Or(strings.Join(files, ", "), "none"))
+	if s.Faults != nil {
+		text += "; faults: " + faults.Join(s.Faults.Faults, ", ")
+	}
+	return text
 }
 
 // txtar takes a marker with blanks after it for more text of the file before.

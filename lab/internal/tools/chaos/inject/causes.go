@@ -57,7 +57,7 @@ func (in *Injector) slurm(ctx context.Context, command string, args ...string) e
 
 // loseReply leaves the request in the socket of a frozen controller.
 func (in *Injector) loseReply(ctx context.Context, controller *lab.Daemon, at faults.Moment) (healing, error) {
-	if _, err := in.jobs.look(ctx); err != nil {
+	if _, err := in.jobs.await(ctx); err != nil {
 		return nil, err
 	}
 	before := in.jobs.count()
@@ -227,7 +227,7 @@ func (in *Injector) forget(ctx context.Context, on target) (healing, error) {
 		defer close(held)
 		// Slurm purges every 10 s, so there is no use in asking often.
 		for ; in.running.Err() == nil; poll.Pause(in.running, 250*time.Millisecond) {
-			jobs, err := in.jobs.look(ctx)
+			jobs, err := in.jobs.await(ctx)
 			if err != nil || !slices.ContainsFunc(jobs, func(job lab.JobInfo) bool { return wholeID(job) == on.whole }) {
 				return err
 			}

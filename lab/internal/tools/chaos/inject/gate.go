@@ -2,7 +2,6 @@ package inject
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -23,14 +22,14 @@ func (t target) is(job lab.JobInfo) bool {
 	return job.Fields.Get("JobID") == t.id && job.Restarts == t.restarts
 }
 
-// tendGate hears of each job that gate.sh holds, and lets it go when its faults are in force.
-func (in *Injector) tendGate() error {
+// listenAtGate returns a line for each job that gate.sh holds, until the run ends.
+func (in *Injector) listenAtGate() (io.Reader, error) {
 	lines, output := io.Pipe()
 	// With the pipe open for writing too, cat meets no end.
 	listener := in.lab.Login().Command(in.running, "bash", "-c", `exec cat <>"$0"`, folder+"/events")
 	listener.Stdout = output
 	if err := listener.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	in.work.Go(func() {
 		if err := listener.Wait(); in.running.Err() == nil {
@@ -42,26 +41,28 @@ func (in *Injector) tendGate() error {
 		_, err := in.lab.Login().Run(ctx, "rm", "-f", folder+"/events") // This opens the gate for good.
 		in.fail("open the jobs' gate", err)
 	})
-	in.work.Go(func() {
-		for scanner := bufio.NewScanner(lines); scanner.Scan(); {
-			var event faults.Event
-			var on target
-			if _, err := fmt.Sscan(scanner.Text(), &event, &on.id, &on.restarts, &on.node); err != nil {
-				continue
-			}
-			// Side by side, since a job that is being preempted at its start also comes to its end.
-			in.work.Go(func() {
-				err := in.meet(event, on)
-				if err == nil {
-					err = in.lab.Login().WriteFile(in.running, fmt.Sprintf("%s/go.%s.%s.%d", folder, event, on.id, on.restarts), nil, 0o644)
-				}
-				if in.running.Err() == nil {
-					in.fail("job "+on.id, err)
-				}
-			})
+	return lines, nil
+}
+
+// tendGate lets each job go when its faults are in force.
+func (in *Injector) tendGate(events io.Reader) {
+	for scanner := bufio.NewScanner(events); scanner.Scan(); {
+		var event faults.Event
+		var on target
+		if _, err := fmt.Sscan(scanner.Text(), &event, &on.id, &on.restarts, &on.node); err != nil {
+			continue
 		}
-	})
-	return nil
+		// Side by side, since a job that is being preempted at its start also comes to its end.
+		in.work.Go(func() {
+			err := in.meet(event, on)
+			if err == nil {
+				err = in.lab.Login().WriteFile(in.running, fmt.Sprintf("%s/go.%s.%s.%d", folder, event, on.id, on.restarts), nil, 0o644)
+			}
+			if in.running.Err() == nil {
+				in.fail("job "+on.id, err)
+			}
+		})
+	}
 }
 
 // meet causes the faults of a job's event. An array starts with its first task, and ends with its last.
@@ -75,12 +76,8 @@ func (in *Injector) meet(event faults.Event, on target) error {
 	if !awaited {
 		return nil
 	}
-	// The controller may be away, for as long as another fault says.
-	var jobs []lab.JobInfo
-	if err := in.lab.Wait(in.running, "the queue", func(ctx context.Context) (err error) {
-		jobs, err = in.jobs.look(ctx)
-		return err
-	}); err != nil {
+	jobs, err := in.jobs.await(in.running)
+	if err != nil {
 		return err
 	}
 	i := slices.IndexFunc(jobs, on.is)

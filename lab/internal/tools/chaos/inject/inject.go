@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -81,13 +83,19 @@ func (in *Injector) setUp(list []faults.Fault) (err error) {
 			return err
 		}
 	}
+	var events io.Reader = strings.NewReader("")
+	if slices.ContainsFunc(list, func(f faults.Fault) bool { return f.At.Event != "" }) {
+		if events, err = in.listenAtGate(); err != nil {
+			return err
+		}
+	}
+	// Otherwise the tool's first submission would wait for this. Whoever supervises the lab tells of its errors.
+	_ = in.lab.EnforceLimits(ctx)
 	if in.jobs, err = newJobLog(ctx, in.lab); err != nil {
 		return err
 	}
 	in.began = in.jobs.began
-	if slices.ContainsFunc(list, func(f faults.Fault) bool { return f.At.Event != "" }) {
-		return in.tendGate()
-	}
+	in.work.Go(func() { in.tendGate(events) })
 	return nil
 }
 

@@ -90,6 +90,15 @@ func (l *jobLog) look(ctx context.Context) ([]lab.JobInfo, error) {
 	return queue, nil
 }
 
+// await is look until the controller answers. It may be away for as long as a fault says, or forget a job in the middle of a look.
+func (l *jobLog) await(ctx context.Context) (jobs []lab.JobInfo, err error) {
+	err = l.lab.Wait(ctx, "the controller to list its jobs", func(ctx context.Context) (err error) {
+		jobs, err = l.look(ctx)
+		return err
+	})
+	return jobs, err
+}
+
 // merge keeps the earlier parts that the queue no longer shows: those that were requeued or forgotten.
 func (l *jobLog) merge(earlier []trace.Part, entries []lab.JobInfo) (parts []trace.Part) {
 	now := time.Since(l.began)
@@ -144,17 +153,18 @@ func (l *jobLog) number(whole string) int {
 // last is the look after the tool's end. A job that runs has a moment to end, since the tool may have seen its results.
 func (l *jobLog) last(ctx context.Context) ([]trace.Job, error) {
 	unended, left := map[string]bool{}, map[string]bool{}
-	queue, err := l.look(ctx)
+	isOver := func(job lab.JobInfo) bool { return job.State.Final() || job.State == lab.Completing }
+	queue, err := l.await(ctx)
 	for _, job := range queue {
-		unended[wholeID(job)] = unended[wholeID(job)] || isUnended(job)
+		unended[wholeID(job)] = unended[wholeID(job)] || !isOver(job)
 		left[wholeID(job)] = left[wholeID(job)] || job.State == lab.Pending
 	}
 	goesOn := func(job lab.JobInfo) bool {
-		return isUnended(job) && job.State != lab.Completing && !left[wholeID(job)]
+		return !isOver(job) && !left[wholeID(job)]
 	}
 	for until := time.Now().Add(local.Stretch(2 * time.Second)); err == nil && slices.ContainsFunc(queue, goesOn) && time.Now().Before(until); {
 		poll.Pause(ctx, 2*poll.Interval)
-		queue, err = l.look(ctx)
+		queue, err = l.await(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the queue after the run: %w", err)

@@ -72,7 +72,7 @@ func points(clean trace.Trace) (all []point) {
 		switch {
 		case !job.Started():
 			continue
-		case job.Script == "" || !job.Ended():
+		case job.Script == "" || job.Unended || !job.Ended():
 			events = events[:1]
 		}
 		for _, event := range events {

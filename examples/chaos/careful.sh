@@ -1,0 +1,6 @@
+#!/bin/bash
+# No bug.
+. ./slurm.sh
+submit
+await
+check
