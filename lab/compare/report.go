@@ -1,23 +1,32 @@
 package compare
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
-	"github.com/slurmlab/slurmlab/lab/compare/internal/probe"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/judge"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/outcome"
 )
 
-// A Report is the result of a comparison.
+// A Report is the result of a comparison. [Report.Same] is its answer.
 type Report struct {
 	OldSlurm, NewSlurm lab.Version
-	// Rows has every request, in the order in which they were put.
+	// Rows has every given request, in order. With none given, it has the comparison's own.
 	Rows []Row
-	// Warnings say where the result may mislead, as when a lab enforces none of its limits.
+	// Aimed has the comparison's own requests, if Rows has given ones.
+	Aimed []Row
+	// Changes has every difference between the labs' settings, files and accounts, by key.
+	Changes []Change
+	// LuaErrors has the first of each lab.
+	LuaErrors []string
+	// Warnings say where the rows may mislead: a lab enforces none of its limits, a script failed, or no row shows a change.
 	Warnings []string
+}
+
+// Same reports whether the labs treated every request alike, no Lua script failed, and each change was tried and made no difference.
+func (r Report) Same() bool {
+	return len(r.LuaErrors) == 0 && !slices.ContainsFunc(slices.Concat(r.Rows, r.Aimed), Row.differs) &&
+		!slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Verdict != NoDifference })
 }
 
 // A Row is a request, and what each lab made of it.
@@ -25,20 +34,61 @@ type Row struct {
 	Request Request `json:"request"`
 	Old     Outcome `json:"old"`
 	New     Outcome `json:"new"`
+	// Fields are those of Outcome.Other, one by one.
+	Fields []Field `json:"fields,omitempty"`
+	// Alike are the users for whom one of the comparison's own requests also stands. They have the same groups and associations.
+	Alike []string `json:"alike,omitempty"`
 }
+
+func (r Row) differs() bool { return r.Old != r.New }
+
+// A Field is something that Slurm records of a job, and that differs between the labs.
+type Field struct {
+	// Name is scontrol's, or Array, or Script, or $NAME for a variable of the job's environment.
+	Name string `json:"name"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// A Change is one value in which the labs differ.
+type Change struct {
+	// Key is its place in lab.yaml, such as "partitions.gpu.MaxTime" or "accounts.qos.long.Priority".
+	Key string `json:"key"`
+	// Old or New is empty if that lab does not set it.
+	Old     string  `json:"old"`
+	New     string  `json:"new"`
+	Verdict Verdict `json:"verdict"`
+	// Why says what kept it from being tried.
+	Why string `json:"why,omitempty"`
+	// By is a row that shows it.
+	By *Row `json:"by,omitempty"`
+}
+
+// A Verdict is what a comparison found of a change.
+type Verdict string
+
+// The verdicts.
+const (
+	// Shown is a change for which a request fares differently.
+	Shown Verdict = judge.Shown
+	// NoDifference is one that was tried wherever it applies.
+	NoDifference Verdict = judge.NoDifference
+	// NotTried is any other. It may well matter.
+	NotTried Verdict = judge.NotTried
+)
 
 // A State is what became of a request.
 type State string
 
 // The states. In all but Refused, sbatch accepted the job.
 const (
-	Refused State = probe.Refused
+	Refused State = outcome.Refused
 	// Waits is a job that is pending although the cluster is idle.
-	Waits State = probe.Waits
+	Waits State = outcome.Waits
 	// Starts is a job that got its nodes, or an array of which some tasks did.
-	Starts State = probe.Starts
+	Starts State = outcome.Starts
 	// Ends is a job that Slurm ended before it started, as for its deadline.
-	Ends State = probe.Ends
+	Ends State = outcome.Ends
 )
 
 // An Outcome is what one lab made of a request. Values are as squeue prints them.
@@ -58,57 +108,17 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	// Tasks is how many tasks of an array start at once.
 	Tasks int `json:"tasks,omitempty"`
+	// Other has all else that Slurm records of the job, as far as it differs in the other lab, such as "Nice=10  Priority=990".
+	// It is empty where the states differ.
+	Other string `json:"other,omitempty"`
 }
 
-// Differences are the rows whose outcomes differ.
+// Differences are the rows whose outcomes differ. There may be none although the labs are not [Report.Same].
 func (r Report) Differences() []Row {
-	return slices.DeleteFunc(append([]Row{}, r.Rows...), func(row Row) bool { return row.Old == row.New })
+	return slices.DeleteFunc(append([]Row{}, r.Rows...), func(row Row) bool { return !row.differs() })
 }
 
-// String has a paragraph for each difference, and is empty if there is none.
-func (r Report) String() string {
-	var paragraphs []string
-	for _, row := range r.Differences() {
-		paragraphs = append(paragraphs, row.String()+"\n")
-	}
-	return strings.Join(paragraphs, "\n")
-}
-
-// String gives the request, and a line for each lab with what differs.
-func (r Row) String() string {
-	head := r.Request.String()
-	if r.Request.Line > 0 {
-		head = fmt.Sprintf("line %d: %s", r.Request.Line, head)
-	}
-	return head + "\n  old: " + r.Old.against(r.New) + "\n  new: " + r.New.against(r.Old)
-}
-
-func (o Outcome) against(other Outcome) string {
-	// What one job asks for is not to be compared with what the other got.
-	if o.State != other.State && other.State != Refused {
-		o.Resources = ""
-	}
-	text, theirs := string(o.State), other.fields()
-	for i, field := range o.fields() {
-		if field != theirs[i] && (field.value != "" || o.State == other.State) {
-			text += "  " + field.name + "=" + cmp.Or(field.value, "none")
-		}
-	}
-	return text
-}
-
-type field struct{ name, value string }
-
-func (o Outcome) fields() []field {
-	var tasks, message string
-	if o.Tasks > 0 {
-		tasks = strconv.Itoa(o.Tasks)
-	}
-	if o.Message != "" {
-		message = strconv.Quote(o.Message)
-	}
-	return []field{
-		{"tasks", tasks}, {"reason", o.Reason}, {"partition", o.Partition}, {"account", o.Account}, {"qos", o.QOS},
-		{"time_limit", o.TimeLimit}, {"resources", o.Resources}, {"message", message},
-	}
+// RefusedByBoth are the rows that neither lab accepted. Such a request says little of a change.
+func (r Report) RefusedByBoth() []Row {
+	return slices.DeleteFunc(append([]Row{}, r.Rows...), func(row Row) bool { return row.Old.State != Refused || row.New.State != Refused })
 }

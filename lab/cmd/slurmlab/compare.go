@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,18 +18,21 @@ func compareCommand() *cobra.Command {
 		Use:   "compare OLD.yaml NEW.yaml",
 		Short: "Put the same job requests to two labs, and print those that fare differently",
 		Long: `Start both labs, put each request to each as its user, and print the requests whose outcomes differ.
-Each request is alone on an idle cluster, and no job runs.
+Each request is alone on an idle cluster, and no job runs. A summary says who is touched, and lists every
+difference between the labs: shown by a request, tried and found to make no difference, or not tried.
 
 A line of the requests file is USER SBATCH-OPTIONS..., and no shell reads it. With no file, the requests are
 made from the labs' users and partitions, and the edges of their limits.
 
-As with diff, the exit code is 0 for no difference, 1 for some, and 2 for trouble.`,
+The exit code is 0 if no request differs, no change is left untried and no Lua script fails.
+Otherwise it is 1, or 2 for trouble.`,
 		Example: `  slurmlab compare old.yaml new.yaml
   slurmlab compare old.yaml new.yaml --requests requests.txt --json`,
 	}
 	var file string
 	cmd.Flags().Var(pathFlag(&file), "requests", "the `file` of requests")
 	asJSON := cmd.Flags().Bool("json", false, "print the differences as JSON")
+	refused := cmd.Flags().Bool("refused", false, "also list the requests that both labs refuse")
 	trouble := func(err error) error {
 		say("slurmlab: %v", err)
 		return exitCode(2)
@@ -39,14 +44,14 @@ As with diff, the exit code is 0 for no difference, 1 for some, and 2 for troubl
 		}
 		report, err := compareFiles(cmd.Context(), args[0], args[1], file)
 		if err == nil {
-			err = printComparison(report, *asJSON)
+			err = printComparison(report, *asJSON, *refused)
 		}
 		switch {
 		case err != nil && cmd.Context().Err() != nil:
 			return trouble(errors.New("interrupted"))
 		case err != nil:
 			return trouble(err)
-		case len(report.Differences()) > 0:
+		case !report.Same():
 			return exitCode(1)
 		}
 		return nil
@@ -72,25 +77,42 @@ func compareFiles(ctx context.Context, oldFile, newFile, requestsFile string) (c
 }
 
 type comparison struct {
-	OldSlurm      string        `json:"old_slurm"`
-	NewSlurm      string        `json:"new_slurm"`
-	Requests      int           `json:"requests"`
-	RefusedByBoth int           `json:"refused_by_both"`
-	Differences   []compare.Row `json:"differences"`
-	Warnings      []string      `json:"warnings"`
+	OldSlurm      string           `json:"old_slurm"`
+	NewSlurm      string           `json:"new_slurm"`
+	Same          bool             `json:"same"`
+	Requests      int              `json:"requests"`
+	RefusedByBoth int              `json:"refused_by_both"`
+	Differences   []compare.Row    `json:"differences"`
+	Refused       []compare.Row    `json:"refused,omitempty"`
+	Changes       []compare.Change `json:"changes"`
+	Touched       []compare.Effect `json:"touched"`
+	LuaErrors     []string         `json:"lua_errors"`
+	Warnings      []string         `json:"warnings"`
 }
 
-func printComparison(report compare.Report, asJSON bool) (err error) {
-	c := comparison{report.OldSlurm.String(), report.NewSlurm.String(), len(report.Rows), 0, report.Differences(), append([]string{}, report.Warnings...)}
-	for _, row := range report.Rows {
-		if row.Old.State == compare.Refused && row.New.State == compare.Refused {
-			c.RefusedByBoth++
-		}
+func printComparison(report compare.Report, asJSON, listRefused bool) (err error) {
+	c := comparison{
+		OldSlurm: report.OldSlurm.String(), NewSlurm: report.NewSlurm.String(), Same: report.Same(),
+		Requests: len(report.Rows), RefusedByBoth: len(report.RefusedByBoth()), Differences: report.Differences(),
+		Changes: append([]compare.Change{}, report.Changes...), Touched: append([]compare.Effect{}, report.Touched()...),
+		LuaErrors: append([]string{}, report.LuaErrors...), Warnings: append([]string{}, report.Warnings...),
+	}
+	if listRefused {
+		c.Refused = report.RefusedByBoth()
 	}
 	if asJSON {
 		err = printJSON(c)
 	} else {
-		_, err = fmt.Print(report)
+		var parts []string
+		for _, row := range c.Refused {
+			if row.Old == row.New {
+				parts = append(parts, row.String()+"\n")
+			}
+		}
+		if text := cmp.Or(report.String(), report.Summary()); text != "" {
+			parts = append(parts, text)
+		}
+		_, err = fmt.Print(strings.Join(parts, "\n"))
 	}
 	for _, warning := range c.Warnings {
 		say("slurmlab: warning: %s", warning)

@@ -1,10 +1,12 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/judge"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 )
@@ -21,17 +24,14 @@ var sides = [2]string{"old", "new"}
 // A Result has the old lab's part first in each pair.
 type Result struct {
 	Versions [2]lab.Version
-	Rows     []Row
-	Warnings []string
+	// Rows are the given requests, and Own are those that the comparison made.
+	Rows, Own []judge.Row
+	Findings  []judge.Finding
+	LuaErrors []string
+	Warnings  []string
 }
 
-// A Row is one request in both labs.
-type Row struct {
-	requests.Request
-	Outcomes [2]Outcome
-}
-
-// Compare puts the requests to two labs side by side, or makes its own if there are none.
+// Compare puts the requests to two labs side by side, and its own to try what differs between the labs. With none given, it surveys the labs too.
 func Compare(ctx context.Context, before, after lab.Config, given []requests.Request) (result Result, err error) {
 	var plans [2]Plan
 	var writing sync.Mutex
@@ -56,41 +56,48 @@ func Compare(ctx context.Context, before, after lab.Config, given []requests.Req
 	if err != nil {
 		return result, err
 	}
-	if len(given) > 0 {
-		if result.Rows, err = labs.ask(ctx, given); err == nil {
-			err = unreadable(result.Rows)
-		}
-	} else {
-		result.Rows, err = labs.explore(ctx)
-		if !sameLua(plans[0], plans[1]) {
-			result.Warnings = append(result.Warnings, "the labs' Lua files differ, and requests that are made from limits may miss their rules: give your own too")
-		}
-		if keys := strings.Join(untried(plans[0], plans[1]), ", "); keys != "" {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("the labs differ in %.500s, which requests that are made from limits do not aim at: give your own too", keys))
-		}
-	}
-	if err != nil {
+	if result.Rows, err = labs.ask(ctx, given); err != nil {
 		return result, err
 	}
-	for i, l := range labs {
-		result.Versions[i] = l.Version
-		broken, err := l.luaErrors(ctx)
+	if err := unreadable(result.Rows); err != nil {
+		return result, err
+	}
+	if err := labs.account(ctx, &result, len(given) == 0); err != nil {
+		return result, err
+	}
+	return result, labs.collect(ctx, &result)
+}
+
+// collect adds what each lab has to say of itself.
+func (p *pair) collect(ctx context.Context, result *Result) error {
+	for i, l := range p {
+		result.Versions[i] = l.root.Version()
+		failed, err := l.luaError(ctx)
 		if err != nil {
-			return result, fmt.Errorf("the %s lab: %w", sides[i], err)
+			return fmt.Errorf("the %s lab: %w", sides[i], err)
 		}
-		for _, warning := range slices.Concat(l.Warnings, broken) {
+		for _, row := range slices.Concat(result.Rows, result.Own) {
+			failed = cmp.Or(failed, failedFilter.FindString(row.Pair[i].Message))
+		}
+		if failed != "" {
+			result.LuaErrors = append(result.LuaErrors, "in the "+sides[i]+" lab, a Lua script failed: "+failed)
+		}
+		for _, warning := range l.warnings {
 			result.Warnings = append(result.Warnings, "in the "+sides[i]+" lab, "+warning)
 		}
 	}
-	return result, nil
+	return nil
 }
 
+// A cli_filter.lua runs in sbatch.
+var failedFilter = regexp.MustCompile(`.*\.lua:\d+:.*`)
+
 // unreadable refuses the requests that reached neither controller, which would pass for no difference.
-func unreadable(rows []Row) error {
+func unreadable(rows []judge.Row) error {
 	var faults []error
 	for _, row := range rows {
-		if row.Outcomes[0].unreadable() && row.Outcomes[1].unreadable() {
-			faults = append(faults, row.Fault(fmt.Errorf("sbatch cannot read it in either lab:%s", message.Indented(row.Outcomes[1].Message))))
+		if row.Pair[0].Unreadable() && row.Pair[1].Unreadable() {
+			faults = append(faults, row.Fault(fmt.Errorf("sbatch cannot read it in either lab:%s", message.Indented(row.Pair[1].Message))))
 		}
 	}
 	return message.JoinFew(faults, 10)
@@ -135,52 +142,22 @@ func (p *pair) close() error {
 	})
 }
 
-func (p *pair) ask(ctx context.Context, all []requests.Request) ([]Row, error) {
-	rows := make([]Row, len(all))
+func (p *pair) ask(ctx context.Context, all []requests.Request) ([]judge.Row, error) {
+	rows := make([]judge.Row, len(all))
 	for i, r := range all {
 		rows[i].Request = r
 	}
 	return rows, onBoth(ctx, func(ctx context.Context, side int) (err error) {
 		for i, r := range all {
-			if to := p[side].plan.cfg.Progress; to != nil && i%25 == 0 {
+			if to := p[side].plan.cfg.Progress; to != nil && i%100 == 0 {
 				_, _ = fmt.Fprintf(to, "request %d of %d\n", i+1, len(all))
 			}
-			if rows[i].Outcomes[side], err = p[side].ask(ctx, r); err != nil {
+			if rows[i].Pair[side], err = p[side].ask(ctx, r); err != nil {
 				return r.Fault(err)
 			}
 		}
 		return nil
 	})
-}
-
-// explore first finds where small jobs start, since a limit shows only to a user who gets that far.
-func (p *pair) explore(ctx context.Context) ([]Row, error) {
-	errTooMany := fmt.Errorf("these labs' users, partitions and limits make more than %d requests: give your own", requests.Most)
-	trials := requests.Trials(p[0].Policy, p[1].Policy)
-	if len(trials) > requests.Most {
-		return nil, errTooMany
-	}
-	small := make([]requests.Request, len(trials))
-	for i, t := range trials {
-		small[i] = t.Request
-	}
-	rows, err := p.ask(ctx, small)
-	if err != nil {
-		return nil, err
-	}
-	for i, row := range rows {
-		for _, o := range row.Outcomes {
-			if o.State == Starts {
-				trials[i].Started = append(trials[i].Started, requests.Place{Partition: o.Partition, Account: o.Account, QOS: o.QOS})
-			}
-		}
-	}
-	edges := requests.Edges(trials, p[0].Policy, p[1].Policy)
-	if len(trials)+len(edges) > requests.Most {
-		return nil, errTooMany
-	}
-	more, err := p.ask(ctx, edges)
-	return slices.Concat(rows, more), err
 }
 
 // labelled says which lab a line of progress is from. The two may share a writer.

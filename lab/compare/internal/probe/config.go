@@ -3,7 +3,6 @@ package probe
 import (
 	"encoding/json"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
-	"github.com/slurmlab/slurmlab/lab/internal/model/update"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -23,6 +21,8 @@ const (
 	neverPowerUp = "power_save_min_interval=65000"
 	// firstJobID keeps a request with --dependency=afterok:1 from naming an earlier one.
 	firstJobID = "61700001"
+	// passLog tells the driver when the scheduler has run.
+	passLog = config.SharedFolder + "/.slurmlab-passes.log"
 )
 
 // A Plan is a lab's Config, changed so that its jobs are scheduled at once and never run.
@@ -30,6 +30,8 @@ type Plan struct {
 	cfg lab.Config
 	// given is the Config with no such change.
 	given config.Config
+	// part says why the lab is not the whole of an imported site, if it is not.
+	part error
 }
 
 // NewPlan checks cfg, and leaves it as it is.
@@ -38,7 +40,8 @@ func NewPlan(given lab.Config) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	cfg, err := twin.Resolve()
+	whole, part := wholeOf(twin)
+	cfg, err := whole.Resolve()
 	if err != nil {
 		return Plan{}, err
 	}
@@ -49,12 +52,14 @@ func NewPlan(given lab.Config) (Plan, error) {
 	for i := range cfg.Nodes {
 		keepPoweredDown(&cfg.Nodes[i])
 	}
-	cfg.Conf.Slurm = prompt(cfg.Conf.Slurm)
+	cfg.Conf.Slurm, cfg.Clock = prompt(cfg.Conf.Slurm), false
 	addWaker(&cfg)
 	changed, err := convert[lab.Config](cfg)
 	changed.Progress = given.Progress
-	return Plan{changed, unchanged}, err
+	return Plan{changed, unchanged, part}, err
 }
+
+func wholeOf(cfg config.Config) (config.Config, error) { return cfg, nil }
 
 func convert[To any](from any) (to To, err error) {
 	encoded, err := json.Marshal(from)
@@ -74,32 +79,6 @@ func (p Plan) mayAddOptions() bool {
 		slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(p.cfg.Files)), slices.Collect(maps.Keys(p.cfg.Conf.Slurm))), isPlugstack)
 }
 
-// sameLua reports whether two labs were given the same Lua files.
-func sameLua(a, b Plan) bool {
-	scripts := func(p Plan) map[string]string {
-		texts := map[string]string{}
-		for name, file := range p.cfg.Files {
-			if path.Ext(name) == ".lua" {
-				texts[name] = string(file.Content)
-			}
-		}
-		return texts
-	}
-	return maps.Equal(scripts(a), scripts(b))
-}
-
-var untriedKey = regexp.MustCompile(`^(conf\.(slurm|gres)\.|files\.|nodes\.[^.]+\.(features|type|shards|gres|conf)\b)`)
-
-// untried names the settings in which two labs differ, and for which no request is made. Lua files have a warning of their own.
-func untried(a, b Plan) (keys []string) {
-	for _, change := range update.Diff(a.given, b.given) {
-		if untriedKey.MatchString(change.Key) && path.Ext(change.Key) != ".lua" {
-			keys = append(keys, change.Key)
-		}
-	}
-	return keys
-}
-
 // keepPoweredDown makes every node one that starts on demand. A job that gets such a node stays CONFIGURING, and ends at once when cancelled.
 func keepPoweredDown(group *config.NodeGroup) {
 	if group.Count > 0 && !slices.Contains(group.Features, "static") {
@@ -107,6 +86,15 @@ func keepPoweredDown(group *config.NodeGroup) {
 	}
 	group.Count, group.PerContainer, group.Idle = 0, 0, time.Hour
 }
+
+var dropped = strings.Fields("Prolog EpilogSlurmctld PrologFlags JobContainerType NamespaceType CompleteWait HealthCheckProgram MailProg MaxJobId")
+
+// replaced reports whether prompt changes that key, so that a controller's value says nothing of the user's.
+func replaced(key string) bool {
+	return slices.ContainsFunc(replacedKeys, func(each string) bool { return strings.EqualFold(each, key) })
+}
+
+var replacedKeys = slices.AppendSeq(slices.Clone(dropped), maps.Keys(prompt(nil)))
 
 // prompt takes from slurm.conf what only delays a decision, or acts on a job that runs, or remembers an earlier job.
 func prompt(users config.Settings) config.Settings {
@@ -132,13 +120,16 @@ func prompt(users config.Settings) config.Settings {
 	edit("SchedulerParameters", "defer defer_batch sched_min_interval sched_max_job_start max_rpc_cnt max_rpc_count jobs_per_user_per_hour partition_job_depth"+
 		" batch_sched_delay sched_interval bf_interval default_queue_depth", "batch_sched_delay=0", "sched_interval=1", "bf_interval=1", "default_queue_depth=100000")
 	edit("SlurmctldParameters", "power_save_min_interval rl_enable enable_rpc_queue enable_stepmgr", neverPowerUp)
-	for key := range strings.FieldsSeq("Prolog EpilogSlurmctld PrologFlags JobContainerType NamespaceType CompleteWait HealthCheckProgram MailProg MaxJobId") {
+	for _, key := range dropped {
 		drop(key)
 	}
 	set("PrologSlurmctld")
 	set("Epilog", "/bin/true") // Only the end of an epilog runs the scheduler without delay.
 	set("FirstJobId", firstJobID)
-	set("MinJobAge", "10") // Ended jobs count towards MaxJobCount.
+	set("MinJobAge", "10")             // Ended jobs count towards MaxJobCount.
+	set("PriorityCalcPeriod", "10000") // Or a job's priority would depend on when it is asked for.
+	set("SlurmSchedLogFile", passLog)
+	set("SlurmSchedLogLevel", "1")
 	return settings
 }
 

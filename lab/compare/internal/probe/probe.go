@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/changes"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/outcome"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
@@ -25,15 +27,17 @@ import (
 
 // A Lab is a running lab that takes one request at a time.
 type Lab struct {
-	Version  lab.Version
-	Policy   requests.Policy
-	Warnings []string
-
 	plan Plan
 	// root is the cluster as root sees it.
-	root *lab.Cluster
-	// countsPastUse is true if some limit does.
+	root     *lab.Cluster
+	driver   driver
+	policy   requests.Policy
+	settings changes.Lab
+	warnings []string
+	// countsPastUse is true if some limit does, or a priority that is worked out anew for each job.
 	countsPastUse bool
+	// inOrder is true if priorities only count the jobs.
+	inOrder bool
 }
 
 // Start starts the lab. On an error nothing is left behind.
@@ -42,7 +46,7 @@ func (p Plan) Start(ctx context.Context) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{Version: c.Version(), plan: p, root: c.As("root")}
+	l := &Lab{plan: p, root: c.As("root")}
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Minute))
 	defer cancel()
 	if err := l.setUp(ctx); err != nil {
@@ -52,38 +56,56 @@ func (p Plan) Start(ctx context.Context) (*Lab, error) {
 }
 
 // Close removes the lab.
-func (l *Lab) Close() error { return l.root.Close() }
+func (l *Lab) Close() error {
+	l.driver.close(nil)
+	return l.root.Close()
+}
 
 func (l *Lab) run(ctx context.Context, name string, args ...string) (string, error) {
 	return l.root.Login().Run(ctx, name, args...)
 }
 
+var classicFairShare = regexp.MustCompile(`NO_FAIR_TREE|DEPTH_OBLIVIOUS`)
+
 func (l *Lab) setUp(ctx context.Context) error {
-	conf, err := l.run(ctx, "scontrol", "show", "config")
+	text, err := l.run(ctx, "scontrol", "show", "config")
 	if err != nil {
 		return err
 	}
-	name := slurm.ParseConfig(conf).Get("ClusterName")
-	if name == "" || !strings.Contains(conf, neverPowerUp) {
-		return errors.New("an included file sets SlurmctldParameters, to which a comparison must add: set it under conf.slurm")
+	conf := slurm.ParseConfig(text)
+	for key, needed := range map[string]string{"SlurmctldParameters": neverPowerUp, "SlurmSchedLogFile": passLog, "SlurmSchedLogLevel": "1"} {
+		if !strings.Contains(conf.Get(key), needed) {
+			return fmt.Errorf("an included file sets %s, which a comparison must change: set it under conf.slurm", key)
+		}
 	}
 	if err := l.keepWakerApart(ctx); err != nil {
 		return err
 	}
-	if l.Policy, err = l.readPolicy(ctx, name); err != nil {
+	if err := l.readPolicy(ctx, conf); err != nil {
 		return err
 	}
-	l.countsPastUse = slices.ContainsFunc(l.Policy.Holders, func(h accounts.Holder) bool { return slices.ContainsFunc(h.Limits, accounts.Limit.CountsPastUse) })
-	if l.Warnings, err = l.root.Warnings(ctx); err != nil {
+	l.inOrder = conf.Get("PriorityType") == "priority/basic"
+	l.countsPastUse = !l.plan.cfg.NoAccounting && classicFairShare.MatchString(conf.Get("PriorityFlags")) ||
+		slices.ContainsFunc(l.policy.Holders, func(h accounts.Holder) bool { return slices.ContainsFunc(h.Limits, accounts.Limit.CountsPastUse) })
+	if l.warnings, err = l.root.Warnings(ctx); err != nil {
 		return err
 	}
 	if err := l.addWakerAccount(ctx); err != nil {
 		return err
 	}
-	if _, err := l.wake(ctx); err != nil {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("each request may take seconds, since the job that wakes the scheduler failed: %v", err))
+	wake := []string{"--quiet", "--immediate", "--partition=" + waker, "--time=1", "--mem=1M"}
+	if !l.plan.cfg.NoAccounting {
+		wake = append(wake, "--account="+waker)
 	}
-	return ctx.Err()
+	if _, err := l.run(ctx, "salloc", append(wake, "true")...); err != nil {
+		l.warnings = append(l.warnings, fmt.Sprintf("each request may take seconds, since the job that wakes the scheduler failed: %v", err))
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	backfill := fmt.Sprint(local.Stretch(2 * time.Second).Seconds())
+	l.driver, err = startDriver(context.WithoutCancel(ctx), l.root.Login(), append([]string{conf.Get("StateSaveLocation"), passLog, backfill}, wake...)...)
+	return err
 }
 
 // keepWakerApart takes its node out of the partitions that have Nodes=ALL.
@@ -102,7 +124,7 @@ func (l *Lab) addWakerAccount(ctx context.Context) error {
 	if l.plan.cfg.NoAccounting {
 		return nil
 	}
-	for _, words := range [][]string{{"qos", waker, "UsageFactor=0"}, {"account", waker, "QOS=" + waker, "DefaultQOS=" + waker}, {"user", "root", "Account=" + waker}} {
+	for _, words := range [][]string{{"qos", waker, "UsageFactor=0"}, {"account", waker, "QOS=" + waker, "DefaultQOS=" + waker, "Fairshare=0"}, {"user", "root", "Account=" + waker}} {
 		if said, err := l.run(ctx, "sacctmgr", append([]string{"--immediate", "add"}, words...)...); err != nil {
 			return fmt.Errorf("%w%s", err, message.Indented(said))
 		}
@@ -114,63 +136,42 @@ func (l *Lab) addWakerAccount(ctx context.Context) error {
 }
 
 // ask submits a request, sees what the scheduler makes of it, and leaves no trace of it.
-func (l *Lab) ask(ctx context.Context, r requests.Request) (Outcome, error) {
+func (l *Lab) ask(ctx context.Context, r requests.Request) (outcome.Outcome, error) {
 	if !l.plan.HasUser(r.User) {
-		return Outcome{State: Refused, Message: "the lab has no such user"}, nil
+		return outcome.NoSuchUser, nil
 	}
 	// sbatch itself tries for two minutes when a request would exceed MaxJobCount.
-	ctx, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Minute))
+	limited, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Minute))
 	defer cancel()
-	// The shell only joins the two streams. The request is in its arguments, which it does not read.
-	said, err := l.root.As(r.User).Login().Run(ctx, "sh", append([]string{"-c", `exec sbatch --parsable --wrap=true "$@" 2>&1`, "sh"}, r.Options...)...)
-	if _, refused := errors.AsType[*lab.ExitError](err); refused {
-		if noAnswer.MatchString(said) {
-			return Outcome{}, errors.Join(fmt.Errorf("the controller did not answer:%s", message.Indented(said)), l.root.Health(ctx))
-		}
-		return Outcome{State: Refused, Message: plainMessage(said)}, nil
-	} else if err != nil {
-		return Outcome{}, err
-	}
-	id := submitted.FindStringSubmatchIndex(said)
-	if id == nil {
-		return Outcome{}, fmt.Errorf("sbatch printed no job ID:%s", message.Indented(said))
-	}
-	job := said[id[2]:id[3]]
-	outcome, err := l.decision(ctx, job)
+	answer, err := l.driver.call(limited, append([]string{r.User}, r.Options...), 7)
 	if err != nil {
-		return Outcome{}, err
+		return outcome.Outcome{}, errors.Join(err, l.root.Health(ctx))
 	}
-	outcome.Message = plainMessage(said[:id[0]])
-	return outcome, l.forget(ctx, job)
+	status, said, secondPassed, shown := answer[0], answer[1], answer[2] != "", answer[3]
+	switch {
+	case status != "0" && noAnswer.MatchString(said):
+		return outcome.Outcome{}, errors.Join(fmt.Errorf("the controller did not answer:%s", message.Indented(said)), l.root.Health(ctx))
+	case status != "0":
+		return outcome.Refusal(said), nil
+	case shown == "":
+		return outcome.Outcome{}, fmt.Errorf("sbatch printed no job ID:%s", message.Indented(said))
+	case secondPassed && l.countsPastUse:
+		if err := l.forgetUse(limited); err != nil {
+			return outcome.Outcome{}, err
+		}
+	}
+	return outcome.Read(outcome.Job{Said: jobID.ReplaceAllString(said, ""), Shown: shown, Reason: answer[4], Script: answer[5], Environment: answer[6], InOrder: l.inOrder})
 }
 
 var (
-	submitted = regexp.MustCompile(`(?m)^(\d+)(;\S*)?\z`)
-	noAnswer  = regexp.MustCompile(`submission failed: .*(Socket timed out|Unable to contact slurm controller|Zero Bytes were|Connection (refused|reset)|Unexpected missing socket|standby mode)`)
+	jobID    = regexp.MustCompile(`(?m)^\d+(;\S*)?\n\z`)
+	noAnswer = regexp.MustCompile(`submission failed: .*(Socket timed out|Unable to contact slurm controller|Zero Bytes were|Connection (refused|reset)|Unexpected missing socket|standby mode)`)
 )
 
-// luaErrors has the first error of job_submit.lua, if there was one. Older Slurm accepts the job, and tells sbatch nothing.
-func (l *Lab) luaErrors(ctx context.Context) ([]string, error) {
-	line, err := l.root.Controller().Run(ctx, "sed", "-n", "/error:.*job_submit.*lua/{s/.*error: //p;q}", "/var/log/slurm/slurmctld.log")
-	if line == "" {
-		return nil, err
-	}
-	return []string{"a Lua script failed: " + line}, err
-}
-
-// forget cancels a job, and returns when nothing of it counts any more.
-func (l *Lab) forget(ctx context.Context, job string) error {
-	if _, err := l.run(ctx, "scancel", "--quiet", job); err != nil {
-		return err
-	}
-	err := until(ctx, "the job to leave the queue", func() (bool, error) {
-		left, err := l.run(ctx, "squeue", "--noheader", "--all", "--format=%i")
-		return left == "", err
-	})
-	if err != nil || !l.countsPastUse {
-		return err
-	}
-	return l.forgetUse(ctx)
+// luaError is the first error of a script in the controller, if there was one. Older Slurm accepts the job, and tells sbatch nothing.
+func (l *Lab) luaError(ctx context.Context) (string, error) {
+	line, err := l.root.Controller().Run(ctx, "sed", "-En", `/error:.*(job_submit.*lua|\.lua:[0-9]+:)/{s/.*error: //p;q}`, "/var/log/slurm/slurmctld.log")
+	return strings.ReplaceAll(line, "job_submit.site.lua", "job_submit.lua"), err
 }
 
 var someUse = regexp.MustCompile(`UsageRaw[^=\s]*=[0.]*[1-9]`)
@@ -183,7 +184,7 @@ func (l *Lab) forgetUse(ctx context.Context) error {
 			return true, err
 		}
 		var everyQOS []string
-		for _, h := range l.Policy.Holders {
+		for _, h := range l.policy.Holders {
 			if h.QOS != "" {
 				everyQOS = append(everyQOS, h.QOS)
 			}

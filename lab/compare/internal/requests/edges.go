@@ -8,123 +8,76 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
 )
 
-const (
-	// A limit that both labs have is tried from one place, and any other from this many.
-	placesOfAChange = 10
-	// Slurm's default MaxArraySize has room for no more tasks.
-	largestArray = 1000
-)
+// Slurm's default MaxArraySize has room for no more tasks.
+const largestArray = 1000
 
-// Edges makes the trials that a limit applies to ask for as much as it allows, and for one more.
-func Edges(trials []Trial, before, after Policy) []Request {
-	bounds := [][]bound{before.bounds(), after.bounds()}
-	labsWith := map[string]int{}
-	for _, b := range slices.Concat(bounds...) {
-		labsWith[b.name]++
-	}
+// Edges makes one of the trials that a limit applies to ask for as much as it allows, and for one more.
+func (s *Site) Edges(trials []Trial) []Request {
 	var edges []Request
-	asked := map[string]bool{}
-	for _, t := range trials {
-		asked[t.String()] = true
-	}
-	for _, b := range slices.Concat(bounds...) {
-		places := placesOfAChange
-		if labsWith[b.name] > 1 {
-			places = 1
+	for _, b := range slices.Concat(s.bounds[0], s.bounds[1]) {
+		at := slices.IndexFunc(trials, func(t Trial) bool {
+			return slices.ContainsFunc(t.Started, func(place Place) bool { return b.applies(t.User, place) })
+		})
+		if at < 0 {
+			at = slices.IndexFunc(trials, func(t Trial) bool { return b.applies(t.User, t.Named) })
 		}
-		for _, t := range b.choose(trials, places) {
-			for _, options := range edgesOf(b.Limit) {
-				if !strings.HasPrefix(options[0], "--time=") {
-					options = append(options, shortest)
-				}
-				r := Request{User: t.User, Options: append(t.Named.options(), options...)}
-				if !asked[r.String()] {
-					asked[r.String()], edges = true, append(edges, r)
-				}
+		for _, amount := range []int{b.Value, beyond(b.Limit)} {
+			if options := optionsFor(b.Limit, amount); options != nil && at >= 0 {
+				edges = append(edges, Request{User: trials[at].User, Options: append(trials[at].Named.options(), options...)})
 			}
 		}
 	}
-	return edges
+	return Distinct(edges, Request.String)
 }
 
 // A bound is a limit, with the jobs that it applies to.
 type bound struct {
 	accounts.Limit
-	// name is the same in two labs only if the holder and the value are.
-	name    string
+	// of has only Partition for a partition. It is zero for the size of the hardware.
+	of      accounts.Name
 	applies func(user string, place Place) bool
 }
 
-func (p Policy) bounds() (bounds []bound) {
-	add := func(holder string, limits []accounts.Limit, applies func(string, Place) bool) {
+func (s *Site) boundsOf(p Policy) (bounds []bound) {
+	add := func(of, scope accounts.Name, limits []accounts.Limit) {
 		for _, limit := range limits {
-			bounds = append(bounds, bound{limit, fmt.Sprintln(holder, limit), applies})
+			bounds = append(bounds, bound{limit, of, func(user string, place Place) bool { return s.within(scope, user, place) }})
 		}
 	}
-	qosOf, above := map[string]string{}, map[string][]string{}
 	for _, partition := range p.Partitions {
-		qosOf[partition.Name] = partition.QOS
-		add(partition.Name, partition.Limits, func(_ string, place Place) bool { return place.Partition == partition.Name })
+		name := accounts.Name{Partition: partition.Name}
+		add(name, name, partition.Limits)
+		add(accounts.Name{}, name, partition.Sizes)
 	}
 	for _, h := range p.Holders {
-		if h.QOS == "" {
-			above[h.Account] = h.Above
-		}
-		var partitions []string
-		for _, partition := range p.Partitions {
-			if h.QOS != "" && partition.QOS == h.QOS {
-				partitions = append(partitions, partition.Name)
-			}
-		}
-		add(fmt.Sprintf("%q", []any{h.QOS, h.Account, h.User, h.Partition, partitions}), h.Limits, func(user string, place Place) bool {
-			switch {
-			case h.QOS != "":
-				return place.QOS == h.QOS || qosOf[place.Partition] == h.QOS
-			case h.User != "":
-				return strings.EqualFold(user, h.User) && place.Account == h.Account && (h.Partition == "" || strings.EqualFold(place.Partition, h.Partition))
-			}
-			return slices.Contains(above[place.Account], h.Account)
-		})
+		name := accounts.Name{QOS: h.QOS, Account: h.Account, User: h.User, Partition: h.Partition}
+		add(name, name, h.Limits)
 	}
 	return bounds
 }
 
-// choose returns trials that started under the bound, each in a place of its own. Failing those, it returns one that named such a place.
-func (b bound) choose(trials []Trial, most int) (chosen []Trial) {
-	seen := map[Place]bool{}
-	for _, t := range trials {
-		at := slices.IndexFunc(t.Started, func(place Place) bool { return !seen[place] && b.applies(t.User, place) })
-		if at < 0 {
-			continue
-		}
-		seen[t.Started[at]] = true
-		if chosen = append(chosen, t); len(chosen) == most {
-			break
-		}
+// beyond is the first amount that a limit does not allow.
+func beyond(limit accounts.Limit) int {
+	if strings.HasPrefix(limit.Name, "Min") {
+		return limit.Value - 1
 	}
-	if at := slices.IndexFunc(trials, func(t Trial) bool { return b.applies(t.User, t.Named) }); chosen == nil && at >= 0 {
-		return trials[at : at+1]
-	}
-	return chosen
+	return limit.Value + 1
 }
 
-// edgesOf are the options for the last amount that a limit allows, and for the first that it does not.
-func edgesOf(limit accounts.Limit) (edges [][]string) {
-	option, beyond := optionFor(limit), limit.Value+1
-	if strings.HasPrefix(limit.Name, "Min") {
-		beyond = limit.Value - 1
+// optionsFor ask for that amount of what a limit counts. They are nil if no request can.
+func optionsFor(limit accounts.Limit, amount int) []string {
+	option := optionFor(limit)
+	if option == "" || amount < 1 || strings.HasPrefix(option, "--array") && amount > largestArray {
+		return nil
 	}
-	for _, amount := range []int{limit.Value, beyond} {
-		if option == "" || amount < 1 || strings.HasPrefix(option, "--array") && amount > largestArray {
-			continue
-		}
-		options := []string{strings.Replace(option, "#", fmt.Sprint(amount), 1)}
-		if limit.Name == "MaxTRESPerNode" {
-			options = append(options, "--nodes=1")
-		}
-		edges = append(edges, options)
+	options := []string{strings.Replace(option, "#", fmt.Sprint(amount), 1)}
+	if limit.Name == "MaxTRESPerNode" {
+		options = append(options, "--nodes=1")
 	}
-	return edges
+	if option != "--time=#" {
+		options = append(options, Shortest)
+	}
+	return options
 }
 
 // optionFor asks for # of what a limit counts. It is empty if no one option does.

@@ -1,27 +1,6 @@
 package requests
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
-)
-
-// A Policy is what one lab says about who may ask for how much.
-type Policy struct {
-	Users []string
-	// Groups are the Unix groups that list each user.
-	Groups     map[string][]string
-	Partitions []Partition
-	Holders    []accounts.Holder
-}
-
-// A Partition has its limits, and the sizes of its nodes, under the names that a QOS has for them.
-type Partition struct {
-	Name, QOS string
-	Limits    []accounts.Limit
-}
+import "strings"
 
 // A Place is where a job goes. Its parts may be empty.
 type Place struct{ Partition, Account, QOS string }
@@ -34,32 +13,20 @@ type Trial struct {
 	Started []Place
 }
 
-// shortest is for a policy that refuses a job with no time limit.
-const shortest = "--time=1"
+// Shortest is for a policy that refuses a job with no time limit.
+const Shortest = "--time=1"
 
-// Trials asks for the smallest job as each user, and in each partition, account and QOS as one user of each kind.
-func Trials(policies ...Policy) []Trial {
-	var users, partitions, everyQOS []string
-	kind, associations := map[string]string{}, map[string][]accounts.Holder{}
-	for i, p := range policies {
-		users = append(users, p.Users...)
-		for _, user := range p.Users {
-			kind[user] += fmt.Sprintln(i, p.Groups[user])
-		}
-		for _, partition := range p.Partitions {
-			partitions = append(partitions, partition.Name)
-		}
-		for _, h := range p.Holders {
-			if h.QOS != "" {
-				everyQOS = append(everyQOS, h.QOS)
-			} else if h.User != "" {
-				kind[h.User] += fmt.Sprintln(i, h.Account, h.Partition, h.UsableQOS, h.Limits)
-				associations[h.User] = append(associations[h.User], h)
-			}
-		}
+// ByEachUser asks for the smallest job as every user.
+func (s *Site) ByEachUser() []Trial {
+	trials := make([]Trial, len(s.users))
+	for i, user := range s.users {
+		trials[i].Request = Request{User: user, Options: []string{Shortest}}
 	}
-	users, partitions, everyQOS = distinct(users), distinct(partitions), distinct(everyQOS)
+	return trials
+}
 
+// InEachPlace asks for it in each partition, account, QOS and reservation, as one user of each kind.
+func (s *Site) InEachPlace() []Trial {
 	var trials []Trial
 	asked := map[string]bool{}
 	ask := func(user string, place Place, more ...string) {
@@ -68,49 +35,58 @@ func Trials(policies ...Policy) []Trial {
 			asked[r.String()], trials = true, append(trials, Trial{Request: r, Named: place})
 		}
 	}
-	seenKind, seenQOS := map[string]bool{}, map[string]bool{}
+	seenQOS := map[string]bool{}
 	askQOS := func(user, account, qos string) {
-		ask(user, Place{Account: account, QOS: qos}, shortest)
+		ask(user, Place{Account: account, QOS: qos}, Shortest)
 		if !seenQOS[qos] { // A partition may be the only one that allows it.
-			for _, partition := range partitions {
-				ask(user, Place{partition, account, qos}, shortest)
+			for _, partition := range s.partitions {
+				ask(user, Place{partition, account, qos}, Shortest)
 			}
 		}
 		seenQOS[qos] = true
 	}
-	for _, user := range users {
-		ask(user, Place{}, shortest)
-		// Accounting stores names in lower case.
-		own := associations[strings.ToLower(user)]
-		if seenKind[kind[user]] {
-			continue
-		}
-		seenKind[kind[user]] = true
+	for _, user := range s.kinds {
+		own := s.associations[user]
 		ask(user, Place{})
-		for _, partition := range partitions {
+		for _, partition := range s.partitions {
 			ask(user, Place{Partition: partition})
 			if len(own) == 0 {
-				ask(user, Place{Partition: partition}, shortest)
+				ask(user, Place{Partition: partition}, Shortest)
 			}
 		}
 		for _, h := range own {
-			for _, partition := range partitions {
-				ask(user, Place{Partition: partition, Account: h.Account}, shortest)
+			for _, partition := range s.partitions {
+				ask(user, Place{Partition: partition, Account: h.Account}, Shortest)
 			}
 			for _, qos := range h.UsableQOS {
-				if len(everyQOS) > 1 {
+				if len(s.everyQOS) > 1 {
 					askQOS(user, h.Account, qos)
 				}
 			}
 		}
+		for _, name := range s.reservations {
+			ask(user, Place{}, "--reservation="+name, Shortest)
+		}
 	}
 	// Where the associations' lists are not enforced, anyone may use the rest.
-	for _, qos := range everyQOS {
-		if !seenQOS[qos] && len(everyQOS) > 1 {
-			askQOS(users[0], "", qos)
+	for _, qos := range s.everyQOS {
+		if !seenQOS[qos] && len(s.everyQOS) > 1 {
+			askQOS(s.users[0], "", qos)
 		}
 	}
 	return trials
+}
+
+// Spread returns at most that many, from all parts of a list.
+func Spread[T any](all []T, most int) []T {
+	if len(all) <= most {
+		return all
+	}
+	some := make([]T, most)
+	for i := range some {
+		some[i] = all[i*len(all)/most]
+	}
+	return some
 }
 
 func (p Place) options() (options []string) {
@@ -120,13 +96,4 @@ func (p Place) options() (options []string) {
 		}
 	}
 	return options
-}
-
-// distinct keeps the first of each, in order.
-func distinct(names []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(names, func(name string) bool {
-		defer func() { seen[name] = true }()
-		return seen[name]
-	})
 }

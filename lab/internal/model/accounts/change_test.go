@@ -30,7 +30,11 @@ func TestDiffNamesEachSetting(t *testing.T) {
 	old := wanted("QOS - a:MaxWall=1:00:00:GrpCPUs=2\nQOS - b\nAccount - x\nAccount - y\nParent - x\nUser - ann:MaxJobs=1:AdminLevel=oper\nUser - bob")
 	assert.Empty(t, Diff(old, wanted("# Again\r\nqos - 'B':Priority=0\r\nQOS - a:grptres=cpu=2:MaxWallDurationPerJob=60\r\nAccount - y:Fairshare=1\r\n"+
 		"Account - x:Description=x\r\nParent - X\r\nUser - bob:MaxJobs=-1\r\nUser - ann:DefaultAccount=x:maxj=1:AdminLevel=Operator\r\n")))
-	assert.Equal(t, []Difference{
+	var said [][3]string
+	for _, d := range Diff(old, wanted("QOS - a:MaxWall=2:00:00:GrpTRES=cpu=2,mem=1G\nAccount - x\nParent - x\nAccount - y\nUser - ann\nUser - ann:Partition=gpu")) {
+		said = append(said, [3]string{d.Key, d.Old, d.New})
+	}
+	assert.Equal(t, [][3]string{
 		{"account.x.user.ann.MaxJobs", "1", ""},
 		{"account.x.user.ann.partition.gpu", "", "exists"},
 		{"account.x.user.bob", "exists", ""},
@@ -39,7 +43,7 @@ func TestDiffNamesEachSetting(t *testing.T) {
 		{"qos.a.MaxWallDurationPerJob", "1:00:00", "2:00:00"},
 		{"qos.b", "exists", ""},
 		{"user.ann.AdminLevel", "oper", ""},
-	}, Diff(old, wanted("QOS - a:MaxWall=2:00:00:GrpTRES=cpu=2,mem=1G\nAccount - x\nParent - x\nAccount - y\nUser - ann\nUser - ann:Partition=gpu")))
+	}, said)
 }
 
 func TestADumpThatIsLoadedNeedsNoCommand(t *testing.T) {

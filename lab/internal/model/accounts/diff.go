@@ -8,7 +8,15 @@ import (
 )
 
 // A Difference is one value in which two dumps differ. Old or New is empty if that dump does not set it.
-type Difference struct{ Key, Old, New string }
+type Difference struct {
+	Key, Old, New string
+	Of            Name
+	// Field is empty if only one dump has the record.
+	Field string
+}
+
+// A Name is that of a QOS, an association, or what a user has in all accounts.
+type Name struct{ QOS, Account, User, Partition string }
 
 // key is a record's place, such as qos.short or account.physics.user.ann.
 func (id identity) key() string {
@@ -27,21 +35,25 @@ func (id identity) key() string {
 // Diff lists the differences, by key. Of a record that goes it says only that.
 func Diff(old, next State) []Difference {
 	var all []Difference
+	add := func(id identity, field, before, after string) {
+		key := strings.TrimSuffix(id.key()+"."+field, ".")
+		all = append(all, Difference{key, before, after, Name{id.qos, id.account, id.user, id.partition}, field})
+	}
 	for id, after := range next {
 		before, existed := old[id]
 		if !existed && !id.isUser() {
-			all = append(all, Difference{id.key(), "", "exists"})
+			add(id, "", "", "exists")
 		}
 		if before.Parent != after.Parent {
-			all = append(all, Difference{id.key() + ".Parent", before.Parent, after.Parent})
+			add(id, "Parent", before.Parent, after.Parent)
 		}
 		for _, name := range differing(before, after) {
-			all = append(all, Difference{id.key() + "." + name, before.shown(name), after.shown(name)})
+			add(id, name, before.shown(name), after.shown(name))
 		}
 	}
 	for id := range old {
 		if !next.has(id) && !id.isUser() {
-			all = append(all, Difference{id.key(), "exists", ""})
+			add(id, "", "exists", "")
 		}
 	}
 	slices.SortFunc(all, func(a, b Difference) int { return cmp.Compare(a.Key, b.Key) })

@@ -14,6 +14,8 @@ type Holder struct {
 	// UsableQOS are those that an association may use.
 	UsableQOS []string
 	Limits    []Limit
+	// Choices are its defaults and privileges, as text.
+	Choices string
 }
 
 // A Limit is one number of a holder.
@@ -40,6 +42,9 @@ func (db Database) Holders() []Holder {
 				}
 			}
 		}
+		for _, name := range append([]string{"DefaultQOS"}, userFields...) {
+			h.Choices += e.get(name).value + ":"
+		}
 		for _, s := range e.settings {
 			h.Limits = append(h.Limits, s.limits()...)
 		}
@@ -47,6 +52,9 @@ func (db Database) Holders() []Holder {
 	}
 	return holders
 }
+
+// State is what the database holds.
+func (db Database) State() State { return db.state(nil) }
 
 func (s setting) limits() (limits []Limit) {
 	if !s.isLimit() && s.name != "UsageThreshold" || s.setsNothing() {

@@ -43,10 +43,10 @@ func (c call) compareLabs() error {
 	for _, warning := range report.Warnings {
 		_, _ = fmt.Fprintln(c.ts.Stderr(), "warning:", warning)
 	}
-	switch differ := len(report.Differences()) > 0; {
-	case differ && !c.negated:
-		return errors.New("the labs differ")
-	case !differ && c.negated:
+	switch same := report.Same(); {
+	case !same && !c.negated:
+		return errors.New("the labs differ, a change was not tried, or a Lua script failed")
+	case same && c.negated:
 		return fmt.Errorf("the labs do not differ in any of %d requests", len(report.Rows))
 	}
 	return nil
