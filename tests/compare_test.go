@@ -36,8 +36,30 @@ func TestCompareFindsPlantedChanges(t *testing.T) {
 line 6: bob --time=20 --job-name 'two words'
   old: starts  partition=main  message=none
   new: starts  partition=quick  message="a short job goes to quick"
+
+Who is touched
+  A job that starts would wait (QOSMaxCpuPerJobLimit):
+    2 users: alice, bob
+    2 accounts: biology, physics
+    2 partitions: main, quick
+  A job that starts would differ in partition, message:
+    1 user: bob
+    1 account: biology
+    2 partitions: main, quick
+
+Changes that a request shows
+  accounts.qos.normal.MaxTRESPerJob: cpu=6 -> cpu=4
+    alice --partition=main --qos=normal --ntasks=6 --time=1
+      old: starts
+      new: waits  reason=QOSMaxCpuPerJobLimit
+
+Changes that were not tried
+  Requests meet only a part of what a file or script can do.
+    files.job_submit.lua: changed
 `, result.stdout)
-	assert.NotContains(t, result.stderr, "warning")
+	guide, err := os.ReadFile("../docs/guides/policy.md")
+	require.NoError(t, err)
+	assert.Contains(t, string(guide), result.stdout)
 }
 
 func TestCompareMakesItsOwnRequests(t *testing.T) {
@@ -94,7 +116,8 @@ func TestCompareFindsNothingBetweenEqualLabs(t *testing.T) {
 	}
 	report, err := compare.Labs(afterImage(t), cfg, cfg, requests...)
 	require.NoError(t, err)
-	assert.Empty(t, report.String())
+	assert.True(t, report.Same(), report.String())
+	assert.Empty(t, report.Changes)
 	assert.Empty(t, report.Warnings)
 	require.Len(t, report.Rows, len(cases))
 	for i, row := range report.Rows {
@@ -131,7 +154,7 @@ func TestCompareTakesAVersionFromEachLab(t *testing.T) {
 		assert.Regexp(t, `--ntasks=|a short job goes to quick`, row.String(), "only the planted changes show")
 	}
 	require.Len(t, report.Warnings, 1)
-	assert.Contains(t, report.Warnings[0], "Lua files differ")
+	assert.Contains(t, report.Warnings[0], "not tried: files.job_submit.lua, slurm")
 }
 
 func requestsFile(t *testing.T, text string) string {
@@ -156,14 +179,13 @@ func TestCompareExitsAsDiffDoes(t *testing.T) {
 		assert.NotContains(t, result.stderr, "starting Slurm")
 	}
 
-	// A script that fails alike in both labs makes no difference, but must not go unmentioned.
+	// A script that fails alike in both labs makes no difference, but its rules were not compared.
 	broken := labYAML(t, "{compact: true, accounting: false, files: {job_submit.lua: lua}, conf: {slurm: {JobSubmitPlugins: lua}}}")
 	const script = "function slurm_job_modify() end\nfunction slurm_job_submit() error('planted') end\n"
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(broken), "lua"), []byte(script), 0o600))
 	same := finish(t, slurmlabCommand(t, ctx, "compare", broken, broken, "--requests", requestsFile(t, "alice -n2\n")))
-	assert.Equal(t, 0, same.code, same.stderr)
-	assert.Empty(t, same.stdout)
-	assert.Regexp(t, "warning: in the new lab, a Lua script failed: .*:2: planted", same.stderr)
+	assert.Equal(t, 1, same.code, same.stderr)
+	assert.Regexp(t, "in the new lab, a Lua script failed: .*job_submit.lua:2: planted", same.stdout)
 
 	unreadable := requestsFile(t, "alice -n2\nalice --time=soon\n")
 	result := finish(t, slurmlabCommand(t, ctx, "compare", file, file, "--requests", unreadable))

@@ -13,7 +13,7 @@ import (
 
 // An Effect is one way in which requests fare differently, and whose they are.
 type Effect struct {
-	// How is such as "would wait (QOSMaxCpuPerJobLimit), and starts now".
+	// How is such as "A job that starts would wait (QOSMaxCpuPerJobLimit)".
 	How string `json:"how"`
 	// Requests counts the rows.
 	Requests int `json:"requests"`
@@ -51,7 +51,7 @@ var verbs = map[State][2]string{
 
 func (r Row) how() string {
 	if r.Old.State != r.New.State || r.Old.cause() != r.New.cause() {
-		return "A job that " + r.Old.does(0) + " now would " + r.New.does(1)
+		return "A job that " + r.Old.does(0) + " would " + r.New.does(1)
 	}
 	var names []string
 	theirs := r.New.fields()

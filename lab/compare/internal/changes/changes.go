@@ -145,6 +145,9 @@ func accountChanges(before, after Lab) (all []Change) {
 		}
 	}
 	for _, d := range differences {
+		if d.Field == "Fairshare" || d.Field == "UsageFactor" {
+			d.Old, d.New = cmp.Or(d.Old, "1"), cmp.Or(d.New, "1")
+		}
 		harmless := d.Field == "Description" || d.Field == "Organization"
 		if !harmless && (d.Field == "" || !comesOrGoes[d.Of] || d.Field == "AdminLevel" || d.Field == "Coordinator") {
 			all = append(all, Change{"accounts." + d.Key, d.Old, d.New, Accounting, d.Field, d.Of.Partition, d.Of.QOS, d.Of.Account, d.Of.User})

@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -37,6 +38,7 @@ func (p Pair) Fields() (fields []Field) {
 	}
 	fields = slices.DeleteFunc(fields, p.atOneDelay)
 	for i, f := range fields {
+		fields[i].Old, fields[i].New = p[0].asDelay(f.Old), p[1].asDelay(f.New)
 		if strings.Contains(f.Name, "Mem") || strings.Contains(f.Name, "Disk") {
 			fields[i].Old, fields[i].New = SizeInMiB(f.Old), SizeInMiB(f.New)
 		} else if f.Name == "ReqTRES" {
@@ -52,6 +54,15 @@ func (p Pair) atOneDelay(f Field) bool {
 	old, _ := slurm.ParseTime(f.Old)
 	next, _ := slurm.ParseTime(f.New)
 	return !old.IsZero() && !next.IsZero() && (old.Sub(p[0].submitted)-next.Sub(p[1].submitted)).Abs() < slack
+}
+
+// asDelay writes a time so that it reads the same for every request. Other text stays as it is.
+func (o Outcome) asDelay(value string) string {
+	moment, _ := slurm.ParseTime(value)
+	if moment.IsZero() {
+		return value
+	}
+	return fmt.Sprintf("now%+dminutes", moment.Sub(o.submitted).Round(time.Minute)/time.Minute)
 }
 
 // Differs reports whether the labs treated the request differently.

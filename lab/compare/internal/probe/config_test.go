@@ -34,16 +34,3 @@ func TestPlanKeepsPolicyAndDropsDelays(t *testing.T) {
 	assert.Equal(t, [2]int{0, 3}, [2]int{p.cfg.Nodes[0].Count, p.cfg.Nodes[0].Max})
 	assert.Equal(t, "site", string(p.cfg.Files["job_submit.site.lua"].Content))
 }
-
-func TestSettingsThatNoRequestAimsAtAreNamed(t *testing.T) {
-	planOf := func(word string, cpus int) Plan {
-		p, err := NewPlan(lab.Config{
-			Nodes: []lab.NodeGroup{{Name: "n", CPUs: cpus, Features: []string{word}}}, Conf: lab.Conf{Slurm: lab.Settings{"Licenses": {word}}},
-			Files: map[string]lab.File{"job_submit.lua": {Content: []byte(word)}, "more.conf": {Content: []byte(word)}},
-		})
-		require.NoError(t, err)
-		return p
-	}
-	assert.ElementsMatch(t, []string{"conf.slurm.Licenses", "files.more.conf", "nodes.n.features"}, untried(planOf("a", 2), planOf("b", 4)))
-	assert.Empty(t, untried(planOf("a", 2), planOf("a", 4)))
-}

@@ -31,7 +31,7 @@ Parent - 'physics'
 User - 'alice'
 User - 'carol'`, normal+"\n"+strings.Join(row, "|"))
 	require.NoError(t, err)
-	return Policy{Users: []string{"bob", "alice", "carol"}, Holders: db.Holders(), Partitions: []Partition{
+	return Policy{Users: []string{"bob", "alice", "carol"}, Holders: db.Holders(), Partitions: []PartitionPolicy{
 		{Name: "main", Limits: []accounts.Limit{{Name: "MaxWallDurationPerJob", Value: 60}}}, {Name: "gpu"},
 	}}
 }
@@ -43,9 +43,11 @@ func lines[T fmt.Stringer](all []T) (texts []string) {
 	return texts
 }
 
+func trialsOf(s *Site) []Trial { return append(s.ByEachUser(), s.InEachPlace()...) }
+
 func TestOneUserOfEachKindTriesEveryPlace(t *testing.T) {
 	p := policy(t, "")
-	asked := lines(Trials(p, p))
+	asked := lines(trialsOf(NewSite(p, p, nil)))
 	assert.Subset(t, asked, []string{
 		"bob", "bob --partition=gpu", "bob --partition=gpu --account=arts --time=1",
 		"alice --partition=gpu --account=physics --qos=wide --time=1", "carol --time=1",
@@ -54,12 +56,14 @@ func TestOneUserOfEachKindTriesEveryPlace(t *testing.T) {
 
 	other := p
 	other.Groups = map[string][]string{"carol": {"club"}}
-	assert.Contains(t, lines(Trials(p, other)), "carol --partition=gpu")
+	assert.Contains(t, lines(trialsOf(NewSite(p, other, nil))), "carol --partition=gpu")
+	assert.Contains(t, lines(trialsOf(NewSite(p, p, []string{"carol"}))), "carol --partition=gpu")
 }
 
 func TestEdgesAreAskedWhereTheLimitApplies(t *testing.T) {
 	before, after := policy(t, "gres/gpu:a100=4"), policy(t, "gres/gpu:a100=2")
-	trials := Trials(before, after)
+	site := NewSite(before, after, nil)
+	trials := trialsOf(site)
 	for i, trial := range trials {
 		// The QOS wide works only in gpu, and the partition main only for alice.
 		if place := trial.Named; place.Account != "" && (place.Partition == "gpu" || place == Place{"main", "physics", ""}) {
@@ -72,5 +76,5 @@ func TestEdgesAreAskedWhereTheLimitApplies(t *testing.T) {
 		"alice --partition=main --account=physics --mem=2048M --time=1", "alice --partition=main --account=physics --mem=2049M --time=1",
 		"bob --partition=gpu --account=arts --array=1-2 --time=1", "bob --partition=gpu --account=arts --array=1-3 --time=1",
 		wide + "2 --time=1", wide + "3 --time=1", wide + "4 --time=1", wide + "5 --time=1",
-	}, lines(Edges(trials, before, after)))
+	}, lines(site.Edges(trials)))
 }
