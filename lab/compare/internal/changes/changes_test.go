@@ -149,7 +149,7 @@ func TestChangesAreNamedOnce(t *testing.T) {
 		Accounts: dump + "User - bob:MaxJobs=1\nQOS - new:Priority=1", Nodes: []config.NodeGroup{{Count: 12, CPUs: 2}},
 		Partitions: []config.PartitionConfig{{Name: "more", Groups: []string{"node"}, Conf: config.Settings{"MaxTime": {"1"}}}},
 	})
-	assert.Equal(t, strings.Fields("accounts.account.a.user.bob accounts.qos.new nodes.node[1-10].CPUs nodes.node[11-12] partitions.main.Nodes partitions.more"),
+	assert.Equal(t, strings.Fields("accounts.account.a.user.bob accounts.qos.new nodes.node[1-10].CPUs nodes.node[11-12] partitions.main partitions.more"),
 		keys(Between(before, after)))
 }
 

@@ -49,7 +49,7 @@ func tidyFile(name, text string) string {
 }
 
 var (
-	confComment = regexp.MustCompile(`^((?:[^#\\]|\\.?)*)#.*`)
+	confComment = regexp.MustCompile(`^((?:[^#\\]|\\.)*)#.*`)
 	confWord    = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
 )
 

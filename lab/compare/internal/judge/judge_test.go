@@ -20,7 +20,9 @@ var (
 	keptAway = outcome.Outcome{State: outcome.Refused, Message: "Invalid qos specification"}
 )
 
-func waits(reason string) outcome.Outcome { return outcome.Outcome{State: outcome.Waits, Reason: reason} }
+func waits(reason string) outcome.Outcome {
+	return outcome.Outcome{State: outcome.Waits, Reason: reason}
+}
 
 // findingOf judges a change of the account's settings. A request gets the pair of the option that it has, and otherwise starts in both labs.
 func findingOf(t *testing.T, old, next, more string, pairs map[string]outcome.Pair) Finding {
