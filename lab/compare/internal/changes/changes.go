@@ -30,10 +30,11 @@ const (
 	// Login is a user of the hosts.
 	Login
 	File
+	Reservation
 )
 
-// Exists is the value of a thing that only one lab has.
-const Exists = "exists"
+// exists is the value of a thing itself.
+const exists = "exists"
 
 // A Change is one value in which the labs differ. Old or New is empty if that lab does not set it.
 type Change struct {
@@ -80,14 +81,15 @@ func settingChanges(old, next settings, before, after Lab) (all []Change) {
 	for at, s := range either {
 		c := Change{Old: old[at].value, New: next[at].value, Kind: at.kind, Field: s.spelling}
 		itself := place{at.kind, at.name, ""}
+		// Where both controllers show the setting, they have the last word.
+		if was, is := before.shown(at), after.shown(at); was != nil && is != nil {
+			shownOld, shownNew := tidyValue(at.field, was...), tidyValue(at.field, is...)
+			if c.Old == c.New || shownOld == shownNew || c.Old == "" || c.New == "" {
+				c.Old, c.New = shownOld, shownNew
+			}
+		}
 		if c.Old == c.New || at != itself && old[itself] != next[itself] {
 			continue
-		}
-		if was, is := before.shown(at), after.shown(at); was != nil && is != nil {
-			if tidyValue(at.field, was...) == tidyValue(at.field, is...) {
-				continue
-			}
-			c.Old, c.New = cmp.Or(c.Old, was[0]), cmp.Or(c.New, is[0])
 		}
 		switch c.Key = keyOf(at.kind, at.name, c.Field); at.kind {
 		case Node:
@@ -110,7 +112,7 @@ func settingChanges(old, next settings, before, after Lab) (all []Change) {
 }
 
 func keyOf(kind Kind, name, field string) string {
-	list := map[Kind]string{Other: "conf", SlurmConf: "conf.slurm", Node: "nodes", Partition: "partitions", Login: "users", File: "files"}[kind]
+	list := map[Kind]string{Other: "conf", SlurmConf: "conf.slurm", Node: "nodes", Partition: "partitions", Login: "users", File: "files", Reservation: "reservations"}[kind]
 	return strings.Join(slices.DeleteFunc([]string{list, name, field}, func(part string) bool { return part == "" }), ".")
 }
 

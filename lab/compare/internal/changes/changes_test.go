@@ -142,6 +142,13 @@ func TestSlurmSettlesASpelling(t *testing.T) {
 	assert.Len(t, Between(with("60", "01:00:00"), with("1:00", "00:01:00")), 2)
 }
 
+func TestAnIncludedDefaultHoldsForTheLabsPartitions(t *testing.T) {
+	with := func(line string) Lab {
+		return resolved(t, config.Config{Conf: config.Conf{Slurm: config.Settings{"Include": {"a"}}}, Files: map[string]config.File{"a": {Content: []byte(line)}}})
+	}
+	assert.Equal(t, []string{"partitions.main.MaxTime"}, keys(Between(with("# none"), with("PartitionName=DEFAULT MaxTime=1"))))
+}
+
 func TestChangesAreNamedOnce(t *testing.T) {
 	const dump = "Account - a\nParent - a\nUser - alice\n"
 	before := resolved(t, config.Config{Accounts: dump, Nodes: []config.NodeGroup{{Count: 10}}})

@@ -41,12 +41,22 @@ func (s settings) add(kind Kind, name, field, value string) {
 func settingsOf(cfg config.Config) (settings, config.Config) {
 	s := settings{}
 	for _, user := range cfg.Users {
-		s.add(Login, user, "", Exists)
+		s.add(Login, user, "", exists)
 	}
+	r := reader{settings: s, files: map[string]config.File{}, included: map[string]bool{}, defaults: map[Kind][]slurm.Field{}}
+	for name, file := range cfg.Files {
+		r.files[inEtc(name)] = file
+	}
+	// This is the order of slurm.conf, in which a line named DEFAULT holds for those after it.
+	isInclude := func(key string) bool { return strings.EqualFold(key, "Include") }
+	r.readLines(cfg.Conf.Slurm, isInclude)
+	plain := maps.Clone(cfg.Conf.Slurm)
+	maps.DeleteFunc(plain, func(key string, _ []string) bool { return slurm.StartsLine(strings.TrimSuffix(key, "+")) })
+	s.addKeys(SlurmConf, "", plain)
 	hosts := map[string][]string{}
 	for _, group := range cfg.Nodes {
 		hosts[group.Name] = group.HostNames()
-		s.addGroup(group)
+		r.addGroup(group)
 	}
 	for i, p := range cfg.Partitions {
 		var line slurm.Conf
@@ -59,14 +69,10 @@ func settingsOf(cfg config.Config) (settings, config.Config) {
 			line.Set("Default", "YES")
 		}
 		line.Overlay(p.Conf)
-		s.addThing(Partition, p.Name, pairsOf(line.Line()))
+		r.addThing(Partition, p.Name, pairsOf(line.Line()))
 	}
 
-	r := reader{settings: s, files: map[string]config.File{}, included: map[string]bool{}, defaults: map[Kind][]slurm.Field{}}
-	for name, file := range cfg.Files {
-		r.files[inEtc(name)] = file
-	}
-	r.readConf(cfg.Conf.Slurm)
+	r.readLines(cfg.Conf.Slurm, func(key string) bool { return !isInclude(key) })
 	for name, file := range r.files {
 		if !r.included[name] {
 			kind := map[bool]string{true: "program", false: "file"}[file.Executable]
@@ -77,14 +83,21 @@ func settingsOf(cfg config.Config) (settings, config.Config) {
 		s.addKeys(Other, name, *conf)
 		*conf = nil
 	}
+	for _, reservation := range cfg.Reservations {
+		s.add(Reservation, reservation.Name(), "", exists)
+		for key, value := range reservation {
+			s.add(Reservation, reservation.Name(), key, tidyValue(key, value))
+		}
+	}
+	cfg.Reservations = nil
 	cfg.Users, cfg.Nodes, cfg.Partitions, cfg.Conf.Slurm, cfg.Files, cfg.Accounts, cfg.Compact = nil, nil, nil, nil, nil, "", false
 	return s, cfg
 }
 
-func (s settings) addThing(kind Kind, name string, pairs []slurm.Field) {
-	s.add(kind, name, "", Exists)
-	for _, pair := range pairs {
-		s.add(kind, name, pair.Key, tidyValue(pair.Key, pair.Value))
+func (r reader) addThing(kind Kind, name string, pairs []slurm.Field) {
+	r.add(kind, name, "", exists)
+	for _, pair := range slices.Concat(r.defaults[kind], pairs) {
+		r.add(kind, name, pair.Key, tidyValue(pair.Key, pair.Value))
 	}
 }
 
@@ -102,7 +115,7 @@ func (s settings) addKeys(kind Kind, name string, conf config.Settings) {
 	}
 }
 
-func (s settings) addGroup(group config.NodeGroup) {
+func (r reader) addGroup(group config.NodeGroup) {
 	var line slurm.Conf
 	line.Set("CPUs", strconv.Itoa(group.CPUs))
 	line.Set("RealMemory", strconv.Itoa(int(group.Memory/config.MiB)))
@@ -117,12 +130,12 @@ func (s settings) addGroup(group config.NodeGroup) {
 		delete(rest, key)
 	}
 	for i, name := range group.HostNames() {
-		s.addThing(Node, name, pairs)
+		r.addThing(Node, name, pairs)
 		for key, value := range rest {
-			s.add(Node, name, key, string(value))
+			r.add(Node, name, key, string(value))
 		}
 		if i >= group.Count {
-			s.add(Node, name, "idle", "on demand, "+group.Idle.String())
+			r.add(Node, name, "idle", "on demand, "+group.Idle.String())
 		}
 	}
 }
@@ -145,19 +158,15 @@ type reader struct {
 	defaults map[Kind][]slurm.Field
 }
 
-func (r reader) readConf(conf config.Settings) {
-	plain := maps.Clone(conf)
+// readLines reads the chosen keys of those whose values are whole lines.
+func (r reader) readLines(conf config.Settings, chosen func(key string) bool) {
 	for _, written := range slices.Sorted(maps.Keys(conf)) {
-		key := strings.TrimSuffix(written, "+")
-		if !slurm.StartsLine(key) {
-			continue
-		}
-		delete(plain, written)
-		for _, value := range conf[written] {
-			r.readLine(key + "=" + value)
+		if key := strings.TrimSuffix(written, "+"); slurm.StartsLine(key) && chosen(key) {
+			for _, value := range conf[written] {
+				r.readLine(key + "=" + value)
+			}
 		}
 	}
-	r.addKeys(SlurmConf, "", plain)
 }
 
 var include = regexp.MustCompile(`(?i)^include[= ](.*)`)
@@ -175,7 +184,7 @@ func (r reader) readLine(line string) {
 		r.defaults[kind] = append(r.defaults[kind], pairs[1:]...)
 	case kind != Other && err == nil:
 		for _, name := range names {
-			r.addThing(kind, name, slices.Concat(r.defaults[kind], pairs[1:]))
+			r.addThing(kind, name, pairs[1:])
 		}
 	case slurm.StartsLine(pairs[0].Key):
 		r.add(SlurmConf, "", pairs[0].Key, line[len(pairs[0].Key)+1:])

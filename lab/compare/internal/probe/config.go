@@ -40,7 +40,10 @@ func NewPlan(given lab.Config) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	whole, part := wholeOf(twin)
+	whole, part := twin.Whole()
+	if part != nil {
+		whole = twin
+	}
 	cfg, err := whole.Resolve()
 	if err != nil {
 		return Plan{}, err
@@ -50,6 +53,11 @@ func NewPlan(given lab.Config) (Plan, error) {
 		return Plan{}, err
 	}
 	for i := range cfg.Nodes {
+		// The nodes that an import leaves out are always up at the site.
+		if part == nil && i < len(twin.Nodes) && twin.Nodes[i].Omitted != "" && twin.Nodes[i].Max <= twin.Nodes[i].Count {
+			unchanged.Nodes[i].Count = unchanged.Nodes[i].Max
+			cfg.Nodes[i].Count = cfg.Nodes[i].Max
+		}
 		keepPoweredDown(&cfg.Nodes[i])
 	}
 	cfg.Conf.Slurm, cfg.Clock = prompt(cfg.Conf.Slurm), false
@@ -58,8 +66,6 @@ func NewPlan(given lab.Config) (Plan, error) {
 	changed.Progress = given.Progress
 	return Plan{changed, unchanged, part}, err
 }
-
-func wholeOf(cfg config.Config) (config.Config, error) { return cfg, nil }
 
 func convert[To any](from any) (to To, err error) {
 	encoded, err := json.Marshal(from)
@@ -160,8 +166,17 @@ return loaded
 
 var hasSwitches = regexp.MustCompile(`(?im)^\s*SwitchName=`)
 
-// addWaker adds the lab's only running node, in a partition that no user sees.
+// addWaker adds the lab's only running node, in a partition that no user sees and in no reservation.
 func addWaker(cfg *config.Config) {
+	var hosts []string
+	for _, group := range cfg.Nodes {
+		hosts = append(hosts, group.HostNames()...)
+	}
+	for _, r := range cfg.Reservations {
+		if strings.EqualFold(r["Nodes"], "ALL") && r.Get("PartitionName") == "" {
+			r["Nodes"] = slurm.CompressHostList(hosts)
+		}
+	}
 	cfg.Nodes = append(cfg.Nodes, config.NodeGroup{Name: waker, Count: 1, Partition: waker})
 	cfg.Partitions = append(cfg.Partitions, config.PartitionConfig{Name: waker, Conf: config.Settings{"Default": {"NO"}, "Hidden": {"YES"}, "RootOnly": {"YES"}}})
 	for _, folder := range []string{"", "/etc/slurm/"} {

@@ -4,7 +4,7 @@ accounts: accounts.dump
 users: [ann, ben, cy]
 unix_groups: {club: [«ann|ben»]}
 nodes:
-  - {name: cpu, count: «3|2», cpus: «8|6», memory: «16G|12G», features: [«fast|slow», ib], conf: {Weight: «1|50», TmpDisk: «1000|10»}}
+  - {name: cpu, count: «4|3», cpus: «8|6», memory: «16G|12G», features: [«fast|slow», ib], conf: {Weight: «1|50», TmpDisk: «1000|10»}}
   - {name: gpu, count: 1, cpus: 8, memory: 16G, gpus: {«a100|h100»: «2|1»}, conf: {Weight: 10}}
 partitions:
   - name: main
@@ -33,6 +33,9 @@ partitions:
       GraceTime: «60|0»
       MaxMemPerNode: «8000|4000|shown»
       Hidden: «NO|YES»
+reservations:
+  - {ReservationName: «maint|outage», StartTime: «now+2days|now+3days», Duration: «120|60», Nodes: ALL, Users: root, Flags: «MAINT|IGNORE_JOBS»}
+  - {ReservationName: class, StartTime: now, Duration: 600, Nodes: cpu«2|1», Users: "«ann,cy|ann»"}
 conf:
   slurm:
     Include: policy.conf
