@@ -54,7 +54,7 @@ func Refusal(said string) Outcome { return Outcome{State: Refused, Message: plai
 var (
 	// varying are the fields that differ from run to run. Every other one is compared.
 	varying = strings.Fields(`JobId ArrayJobId HetJobId HetJobIdSet SLUID AllocNode:Sid
-		SubmitTime AccrueTime StartTime EndTime RunTime LastSchedEval Scheduler SchedNodeList`)
+		SubmitTime AccrueTime StartTime EndTime RunTime LastSchedEval Scheduler SchedNodeList BatchHost ResvPorts`)
 	// told are those that an Outcome has in fields of its own.
 	told = strings.Fields("JobState Reason Partition Account QOS TimeLimit TRES AllocTRES Features Licenses ArrayTaskId")
 )
