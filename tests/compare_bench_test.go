@@ -6,13 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare"
 )
 
-// BenchmarkCompare measures a comparison of 2,000 requests against one of a single request, which is mostly start and removal.
+// BenchmarkCompare measures comparisons of 200 and 2,000 requests against one of a single request, which is mostly start and removal.
 // Waiting for the scheduler's own pass, once a second, would take over half an hour.
 func BenchmarkCompare(b *testing.B) {
 	ctx, cancel := context.WithTimeout(b.Context(), 30*time.Minute)
@@ -32,7 +33,7 @@ func BenchmarkCompare(b *testing.B) {
 	}
 	f := new(figures)
 	for b.Loop() {
-		for _, count := range []int{1, 2000} {
+		for _, count := range []int{1, 200, 2000} {
 			began := time.Now()
 			report, err := compare.Labs(ctx, before, after, requests[:count]...)
 			require.NoError(b, err)
@@ -41,5 +42,6 @@ func BenchmarkCompare(b *testing.B) {
 		}
 	}
 	f.print(b)
-	checkRecord(b, "A comparison of 2,000 requests, against one", f.ratio("a comparison of 2000", "a comparison of 1"))
+	checkRecord(b, "A comparison of 200 requests, against one", f.ratio("a comparison of 200", "a comparison of 1"))
+	assert.LessOrEqual(b, f.ratio("a comparison of 2000", "a comparison of 1"), 10.0, "2,000 requests, against one")
 }
