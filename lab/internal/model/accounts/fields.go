@@ -100,3 +100,12 @@ func fieldOf(kind, key string) (field, bool) {
 	}
 	return field{}, false
 }
+
+// QOSKey is the key of a dump for a column of "sacctmgr show qos", whose headings are cut short.
+func QOSKey(column string) (key string, isKnown bool) {
+	f, isKnown := fieldOf("qos", strings.Replace(column, "MaxSubmitP", "MaxSubmitJobsP", 1))
+	if f.resource != "" {
+		return column, true
+	}
+	return f.name, isKnown
+}

@@ -22,20 +22,24 @@ var commentOption = regexp.MustCompile(`(?i):Comment=('[^']*'|"[^"]*"|[^:]*)`)
 type accounting struct {
 	*draft
 	layout *layout
-	dump   string // the folder's file, if it has one
+	// dump and qosTable are files of the folder, if it has them.
+	dump, qosTable string
 	// named is what partitions and scripts name.
 	named    map[mention.Kind][]named
 	mayLogIn map[string]bool // the dump's users whose names a lab can have
 }
 
+func (acc *accounting) findFiles() {
+	acc.findDump()
+	acc.qosTable = acc.findOutput("sacctmgr show qos", isQOSHeader)
+	acc.folder.used[acc.dump], acc.folder.used[acc.qosTable] = true, true
+}
+
 // findDump finds the folder's "sacctmgr dump" file, whatever it is called: of several, the one for the site's cluster.
 func (acc *accounting) findDump() {
 	var dumps, ofCluster []string
-	for _, name := range acc.folder.names {
-		if acc.folder.used[name] || name == "slurmdbd.conf" || strings.HasSuffix(name, ".key") {
-			continue
-		}
-		if first, found := slurm.ParseDumpLine(acc.folder.firstRow(name)); found {
+	for _, name := range acc.folder.outputs() {
+		if first, found := slurm.ParseDumpLine(cmp.Or(acc.folder.firstRows(name, 1)...)); found {
 			dumps = append(dumps, name)
 			if acc.dumpIsOfCluster(name, first) {
 				ofCluster = append(ofCluster, name)
@@ -50,7 +54,6 @@ func (acc *accounting) findDump() {
 	case len(dumps) > 1:
 		acc.check(fmt.Errorf("the folder has several sacctmgr dumps, %s: leave only one in it", strings.Join(dumps, " and ")))
 	}
-	acc.folder.used[acc.dump] = true
 }
 
 // dumpIsOfCluster goes by the Cluster line or, where QOS lines come first, by sacctmgr's default file name.
@@ -66,7 +69,7 @@ func (acc *accounting) importAccounts() {
 	switch {
 	case acc.dump != "":
 		acc.importDump()
-	case strings.Contains(storage, "slurmdbd") || strings.Contains(storage, "mysql"):
+	case acc.qosTable != "" || strings.Contains(storage, "slurmdbd") || strings.Contains(storage, "mysql"):
 		acc.makeAccounts()
 	default:
 		acc.doWithoutDatabase()
@@ -98,7 +101,8 @@ func qosNames(list string) []string {
 
 func (acc *accounting) importDump() {
 	var text strings.Builder
-	var defined, wanted, accounts, tres []string
+	var uses dumpUses
+	var accounts []string
 	var users []dumpUser
 	parent := ""
 	for at, raw := range acc.rows(acc.dump) {
@@ -106,8 +110,6 @@ func (acc *accounting) importDump() {
 		switch {
 		case !isLine:
 			acc.refuse(at, "expected a line that starts with QOS, Cluster, Parent, Account or User, then \" - \"")
-		case l.Kind == "qos":
-			defined = append(defined, strings.ToLower(l.Name))
 		case l.Kind == "account":
 			accounts = append(accounts, strings.ToLower(l.Name))
 		case l.Kind == "parent":
@@ -115,8 +117,7 @@ func (acc *accounting) importDump() {
 		case l.Kind == "user" && l.Name != "root":
 			users = append(users, dumpUser{l.Name, parent})
 		}
-		wanted = appendNew(wanted, qosNames(l.Get("QOS")+","+l.Get("DefaultQOS")+","+l.Get("Preempt"))...)
-		tres = appendNew(tres, l.TRES()...)
+		uses.add(l)
 		if acc.release == slurm.V2205 && commentOption.MatchString(raw) {
 			raw = commentOption.ReplaceAllString(raw, "")
 			acc.reportRepeated("Comment", at, "removed Comment", lacks(acc.release, "option"))
@@ -124,21 +125,38 @@ func (acc *accounting) importDump() {
 		text.WriteString(raw + "\n")
 	}
 	at := Place{File: acc.dump}
-	wanted = append(acc.toMake(mention.QOS, slices.Concat(defined, wanted, []string{"normal"}), len(defined) > 0), wanted...)
-	acc.Config.Accounts = acc.missingQOS(wanted, defined, at) + text.String() + acc.missingAccounts(accounts, at)
-	acc.trackTRES(tres, at, "a limit names it")
+	acc.Config.Accounts = acc.completeQOS(&uses, at) + text.String() + acc.missingAccounts(accounts, at)
 	acc.chooseUsers(users, at)
 }
 
-// missingQOS returns dump lines for the QOS that are used and not defined.
-func (acc *accounting) missingQOS(wanted, defined []string, at Place) string {
-	missing := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == "normal" || slices.Contains(defined, name) })
-	if len(missing) == 0 {
-		return ""
+// dumpUses is what the lines of a dump define and need.
+type dumpUses struct{ definedQOS, wantedQOS, resources []string }
+
+func (u *dumpUses) add(l slurm.DumpLine) {
+	if l.Kind == "qos" {
+		u.definedQOS = append(u.definedQOS, strings.ToLower(l.Name))
 	}
-	acc.report(at, "made the QOS "+strings.Join(missing, ",")+" with no limits",
-		"no dump defines them (sacctmgr writes QOS from Slurm 25.05 on): add their limits to the QOS lines of "+accountsFile)
-	return "QOS - '" + strings.Join(missing, "'\nQOS - '") + "'\n"
+	u.wantedQOS = appendNew(u.wantedQOS, qosNames(l.Get("QOS")+","+l.Get("DefaultQOS")+","+l.Get("Preempt"))...)
+	u.resources = appendNew(u.resources, l.TRES()...)
+}
+
+// completeQOS returns the QOS lines that a dump lacks: those of the table, and empty ones for any other that is used.
+func (acc *accounting) completeQOS(uses *dumpUses, at Place) (text string) {
+	for _, line := range acc.qosLines(uses.definedQOS) {
+		l, _ := slurm.ParseDumpLine(line)
+		uses.add(l)
+		text += line + "\n"
+	}
+	acc.trackTRES(uses.resources, at, "a limit names it")
+	present := append(slices.Clone(uses.definedQOS), "normal")
+	missing := acc.toMake(mention.QOS, slices.Concat(present, uses.wantedQOS), len(uses.definedQOS) > 0)
+	missing = append(missing, those(uses.wantedQOS, func(name string) bool { return !slices.Contains(present, name) })...)
+	if len(missing) == 0 {
+		return text
+	}
+	uses.definedQOS = append(uses.definedQOS, missing...)
+	acc.report(at, "made the QOS "+strings.Join(missing, ",")+" with no limits", "no file defines them: put the output of sacctmgr show qos -P in the folder")
+	return text + "QOS - '" + strings.Join(missing, "'\nQOS - '") + "'\n"
 }
 
 type dumpUser struct{ name, account string }
@@ -164,7 +182,7 @@ func (acc *accounting) chooseUsers(users []dumpUser, at Place) {
 	if len(all) > maxLabUsers {
 		acc.Config.Users = appendNew(firsts[:min(len(firsts), maxLabUsers)], all[:maxLabUsers]...)[:maxLabUsers]
 		acc.report(at, fmt.Sprintf("gave a login to %d of the %d users", maxLabUsers, len(all)),
-			"every container makes each user; the others keep their associations, so add any to users in lab.yaml")
+			"every container makes each user; the others keep their associations and groups, so add any to users in lab.yaml")
 	}
 	if len(invalid) > 0 {
 		acc.report(at, "gave no login to "+shorten(strings.Join(invalid, ",")), "a lab user cannot have that name")

@@ -104,17 +104,33 @@ func (f *folder) head(name string) []byte {
 	return start
 }
 
-// firstRow is a file's first line that is not a comment.
-func (f *folder) firstRow(name string) string {
+// outputs lists the files that may hold the output of one of Slurm's commands.
+func (f *folder) outputs() []string {
+	return slices.DeleteFunc(slices.Clone(f.names), func(name string) bool {
+		return f.used[name] || name == slurmdbdFile || strings.HasSuffix(name, ".key") || f.isScript(name)
+	})
+}
+
+// findOutput returns the file, whatever it is called, that has a line of a command's output among its first, or "".
+func (d *draft) findOutput(command string, isOfCommand func(line string) bool) string {
+	found := those(d.folder.outputs(), func(name string) bool { return slices.ContainsFunc(d.folder.firstRows(name, 5), isOfCommand) })
+	if len(found) > 1 {
+		d.check(fmt.Errorf("the folder has several outputs of %s, %s: leave only one in it", command, strings.Join(found, " and ")))
+	}
+	return cmp.Or(found...)
+}
+
+// firstRows are a file's first lines that are not comments.
+func (f *folder) firstRows(name string, most int) (rows []string) {
 	data := f.head(name)
 	head, err := textfile.Decode(data)
 	if err != nil {
-		head = strings.ReplaceAll(string(data), "\x00", "") // Such a dump must be refused, and not passed over.
+		head = strings.ReplaceAll(string(data), "\x00", "") // Such output must be refused, and not passed over.
 	}
 	for _, text := range rowsOf(name, head) {
-		return text
+		rows = append(rows, text)
 	}
-	return ""
+	return rows[:min(most, len(rows))]
 }
 
 // read returns a file's bytes and run bit, and counts it as used.

@@ -23,14 +23,10 @@ func (lay *layout) keepAll() {
 		lay.check(fmt.Errorf("the site has %d nodes, and a lab can declare %d: leave out --full, or remove some nodes from the copy",
 			len(lay.nodes), config.MaxDeclaredNodes))
 	}
-	lay.nameLabNodes(lay.nodes)
-	switch unused := those(lay.nodes, (*node).isUnused); len(unused) {
-	case 0:
-	case len(lay.nodes):
+	if len(those(lay.nodes, (*node).isUnused)) == len(lay.nodes) {
 		lay.nodesInPartitions() // for its report
-	default:
-		lay.setAside(unused)
 	}
+	lay.keep(lay.nodes)
 }
 
 // setAside keeps nodes that are in no partition out of main, where the lab would put them.
@@ -40,12 +36,14 @@ func (lay *layout) setAside(nodes []*node) {
 		taken[p.name] = true
 	}
 	at := nodes[0].shape.at
-	p := &partition{name: unusedName("slurmlab-unused", taken), at: at, nodes: nodes, settings: line{{"Hidden", "YES", at}, {"State", "INACTIVE", at}}}
+	p := &partition{name: unusedName(config.UnusedPartition, taken), at: at, nodes: nodes, settings: line{{"Hidden", "YES", at}, {"State", "INACTIVE", at}}}
 	for _, n := range nodes {
 		n.partitions = []int32{int32(len(lay.partitions))}
 	}
 	lay.partitions = append(lay.partitions, p)
-	lay.report(at, "put "+listNodes(nodes)+" in the hidden partition "+p.name+", which takes no jobs", "every node of a lab is in a partition")
+	if lay.Full {
+		lay.report(at, "put "+listNodes(nodes)+" in the hidden partition "+p.name+", which takes no jobs", "every node of a lab is in a partition")
+	}
 }
 
 // pack has the groups' nodes share containers, and start on demand where they cannot all run.

@@ -146,10 +146,10 @@ func (lay *layout) fitShares(all []gres, name string, gpus lab.GPUs, at Place) [
 	return append(slices.DeleteFunc(all, isShare), merged)
 }
 
-// readGresConf gives each of the lab's nodes the lines of the site's gres.conf that apply to it.
+// readGresConf gives each recorded node the lines of the site's gres.conf that apply to it.
 func (lay *layout) readGresConf() {
 	for _, l := range lay.conf("gres.conf") {
-		for _, n := range lay.labNodesOf(l) {
+		for _, n := range lay.nodesOf(l) {
 			n.gresConf = append(n.gresConf, l)
 		}
 		lay.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(each(l, setting.shown), " ")),
@@ -157,11 +157,11 @@ func (lay *layout) readGresConf() {
 	}
 }
 
-// labNodesOf returns the lab's nodes that a line of gres.conf or job_container.conf is for.
-func (lay *layout) labNodesOf(l line) []*node {
+// nodesOf returns the recorded nodes that a line of gres.conf or job_container.conf is for.
+func (lay *layout) nodesOf(l line) []*node {
 	list := l.get("NodeName")
 	if !list.given() {
-		return inLab(lay.nodes)
+		return recorded(lay.nodes)
 	}
 	listed := each(lay.expand(list), func(name string) *node { return lay.nodeByName[name] })
 	return those(listed, func(n *node) bool { return n != nil && n.labName != "" })

@@ -41,7 +41,7 @@ var (
 	luaPackages = map[string]string{"cjson": "lua-cjson", "lfs": "lua-filesystem", "posix": "lua-posix", "socket": "lua-socket"}
 )
 
-// A named is a place where the site's policy names an account, a QOS or a Unix group.
+// A named is a place where the site's policy names an account, a QOS, a Unix group or a reservation.
 type named struct {
 	name string
 	at   Place
@@ -86,8 +86,6 @@ func (sc *scripts) followMention(m mention.Mention, at Place, modulePaths []stri
 		sc.provideModule(m.Name, at, modulePaths)
 	case m.Kind == mention.ModulePath:
 		sc.provideModuleFolder(m.Name, at)
-	case m.Kind == mention.Reservation:
-		sc.report(at, "names the reservation "+m.Name+", which the lab lacks", "no file holds reservations: make it with scontrol")
 	default:
 		sc.named[m.Kind] = append(sc.named[m.Kind], named{m.Name, at, true})
 	}

@@ -73,12 +73,13 @@ func (acc *accounting) makeAccounts() {
 	at := confFile
 	acc.report(at, "made the users alice and bob, in the account lab, with every QOS",
 		"the folder has no sacctmgr dump: add one to keep the site's accounts and limits")
-	qos := acc.toMake(mention.QOS, []string{"normal"}, false)
+	var uses dumpUses
+	text := acc.completeQOS(&uses, at)
 	accounts := acc.toMake(mention.Account, []string{"root", "lab"}, false)
-	if len(qos)+len(accounts) == 0 {
+	if text == "" && len(accounts) == 0 {
 		return
 	}
-	text := acc.missingQOS(qos, nil, at) + "Cluster - 'lab':QOS='" + strings.Join(append([]string{"normal"}, qos...), ",") + "'\n" +
+	text += "Cluster - 'lab':QOS='" + strings.Join(appendNew([]string{"normal"}, uses.definedQOS...), ",") + "'\n" +
 		accountLines(append([]string{"lab"}, accounts...)) + "Parent - 'lab'\nUser - 'alice':DefaultAccount='lab'\nUser - 'bob':DefaultAccount='lab'\n"
 	for _, account := range accounts {
 		text += "Parent - '" + account + "'\nUser - 'bob':DefaultAccount='lab'\n"
@@ -89,13 +90,13 @@ func (acc *accounting) makeAccounts() {
 	acc.Config.Accounts = text
 }
 
-// missingAccounts returns dump lines for the accounts that partitions name and a dump lacks.
+// missingAccounts returns dump lines for the accounts that partitions or reservations name and a dump lacks.
 func (acc *accounting) missingAccounts(present []string, at Place) string {
 	accounts := acc.toMake(mention.Account, append(present, "root"), true)
 	if len(accounts) == 0 {
 		return ""
 	}
-	acc.report(at, "made the accounts "+strings.Join(accounts, ",")+", with no user", "a partition names them, and the dump does not have them")
+	acc.report(at, "made the accounts "+strings.Join(accounts, ",")+", with no user", "a partition or reservation names them, and the dump does not have them")
 	return accountLines(accounts)
 }
 

@@ -37,13 +37,15 @@ type layout struct {
 
 // A node is one of the site's nodes.
 type node struct {
-	name       string
-	shape      *shape
-	partitions []int32 // indexes into layout.partitions, in order
-	leaf       int     // 1 + the index of its switch or block, or 0
-	labName    string  // empty unless the lab has the node
-	gresConf   []line  // the lines of gres.conf that apply to it, if the lab has it
-	standsIn   bool    // for the site's dynamic nodes
+	name         string
+	shape        *shape
+	partitions   []int32 // indexes into layout.partitions, in order
+	leaf         int     // 1 + the index of its switch or block, or 0
+	reservations string  // tells apart the sets of reservations that nodes are in
+	labName      string  // empty unless lab.yaml records the node
+	isKept       bool    // whether the lab has it
+	gresConf     []line  // the lines of gres.conf that apply to it, if it is recorded
+	standsIn     bool    // for the site's dynamic nodes
 }
 
 // A shape is what one NodeName line says of its nodes, as a group with no name.
@@ -212,17 +214,18 @@ func (lay *layout) readNumber(s setting) int {
 	return int(number)
 }
 
-// writeGroups puts the lab's nodes in groups, and those in their partitions.
+// writeGroups puts the nodes in groups, and those in their partitions.
 func (lay *layout) writeGroups() {
 	taken := map[string]bool{}
-	for _, members := range classify(inLab(lay.nodes), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
+	for _, members := range classify(slices.Concat(inLab(lay.nodes), omitted(lay.nodes)), func(n *node) string { return fmt.Sprint(n.shape.exact, n.gresLines()) }) {
 		group := members[0].shape.group
 		stem := cmp.Or(strings.TrimRight(members[0].labName, "0123456789-_"), "node")
 		if lay.Full {
 			stem = stem[:min(len(stem), config.LongestPackedName-len("-10000"))]
 		}
 		group.Name = unusedName(stem, taken)
-		group.Names, group.Gres = slurm.CompressHostList(labNames(members)), members[0].gresLines()
+		group.Names, group.Omitted = slurm.CompressHostList(labNames(inLab(members))), slurm.CompressHostList(labNames(omitted(members)))
+		group.Gres = members[0].gresLines()
 		for _, p := range members[0].partitions {
 			lay.partitions[p].groups = append(lay.partitions[p].groups, group.Name)
 		}
@@ -243,4 +246,13 @@ func unusedName(stem string, taken map[string]bool) string {
 func labNames(nodes []*node) []string { return each(nodes, func(n *node) string { return n.labName }) }
 
 // inLab returns those of the nodes that the lab has.
-func inLab(nodes []*node) []*node { return those(nodes, func(n *node) bool { return n.labName != "" }) }
+func inLab(nodes []*node) []*node { return those(nodes, func(n *node) bool { return n.isKept }) }
+
+// recorded returns those that lab.yaml names: the lab's, and those that it omits.
+func recorded(nodes []*node) []*node {
+	return those(nodes, func(n *node) bool { return n.labName != "" })
+}
+
+func omitted(nodes []*node) []*node {
+	return those(recorded(nodes), func(n *node) bool { return !n.isKept })
+}

@@ -125,7 +125,10 @@ func (lay *layout) partitionValue(p *partition, s setting) string {
 		size := len(inLab(p.nodes))
 		if least, err := strconv.Atoi(s.value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
 			lay.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
-			return strconv.Itoa(size)
+			// The lab lowers it by itself for the nodes that it omits.
+			if size == len(recorded(p.nodes)) || p.hasStandIn() {
+				return strconv.Itoa(min(least, len(recorded(p.nodes))))
+			}
 		}
 	}
 	return s.value

@@ -31,7 +31,7 @@ func (set *settings) importBurstBuffer() {
 			set.report(s.at, "kept "+s.shown(), "a name counts only if it is among the users in lab.yaml")
 		}
 	}
-	set.writeConf("burst_buffer.conf", kept)
+	set.Config.Files["burst_buffer.conf"] = confText(kept)
 }
 
 // importJobComp keeps a script that the controller runs for each finished job.
@@ -74,7 +74,7 @@ func (set *settings) keepPrivateTmp(plugin setting, lines []line) {
 		set.remove(plugin, "the folder has no job_container.conf or namespace.yaml that gives the lab's nodes a base path")
 		return
 	}
-	set.writeConf(containerFile, append([]line{{{key: "AutoBasePath", value: "true"}}}, lines...))
+	set.Config.Files[containerFile] = confText(append([]line{{{key: "AutoBasePath", value: "true"}}}, lines...))
 	key, value := "JobContainerType", "job_container/tmpfs"
 	if set.release >= slurm.V2605 {
 		key, value = "NamespaceType", "namespace/tmpfs"
@@ -91,7 +91,7 @@ func (set *settings) keepPrivateTmp(plugin setting, lines []line) {
 func (set *settings) fitContainerLines(lines []line) (kept []line) {
 	var folders []string
 	for _, l := range lines {
-		nodes := set.layout.labNodesOf(l)
+		nodes := set.layout.nodesOf(l)
 		if len(nodes) == 0 {
 			continue
 		}

@@ -86,8 +86,8 @@ func (d *draft) reportUnusedFiles() {
 		switch {
 		case d.folder.used[name]:
 			continue
-		case name == "slurmdbd.conf":
-			why = whyDatabase + ", and the file holds a password"
+		case name == slurmdbdFile:
+			why = whyNoDatabase
 		case secret.IsKeyFile(name) || secret.IsNamedAsSecret(name):
 			why = whySecret
 		case strings.HasPrefix(name, "plugstack.conf"):

@@ -37,7 +37,7 @@ var (
 type scripts struct {
 	*draft
 	copied map[string]bool // files of the folder
-	// named gets the accounts, QOS and Unix groups that they name.
+	// named gets the accounts, QOS, Unix groups and reservations that they name.
 	named map[mention.Kind][]named
 }
 
@@ -173,7 +173,7 @@ func (sc *scripts) copyHelper(name string) bool {
 		return true
 	case sc.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
 		return false
-	case !sc.KeepSecrets && (secret.IsNamedAsSecret(name) || !sc.isScript(name)):
+	case !sc.KeepSecrets && (secret.IsNamedAsSecret(name) || !sc.folder.isScript(name)):
 		sc.folder.used[name] = true
 		sc.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
 		return false
@@ -181,9 +181,9 @@ func (sc *scripts) copyHelper(name string) bool {
 	return sc.copyScript(name, false)
 }
 
-func (sc *scripts) isScript(name string) bool {
+func (f *folder) isScript(name string) bool {
 	if slices.Contains([]string{".lua", ".sh", ".bash", ".py", ".pl"}, path.Ext(name)) {
 		return true
 	}
-	return bytes.HasPrefix(sc.folder.head(name), []byte("#!"))
+	return bytes.HasPrefix(f.head(name), []byte("#!"))
 }

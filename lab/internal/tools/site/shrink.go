@@ -72,12 +72,14 @@ func (lay *layout) shrink(keep int) {
 	hardware := func(n *node) string { return n.shape.hardware }
 	var kinds [][]*node
 	kept := map[*node]bool{}
+	// If all of a kind's kept nodes were reserved, or none, the lab would take other jobs than the site.
+	byReservation := func(n *node) string { return n.shape.exact + n.reservations }
 	for _, level := range []struct {
 		describe func(*node) string
 		switches int
 		alike    string
 	}{
-		{exact, 2, ""}, {exact, 1, ""}, {hardware, 1, "weights"},
+		{byReservation, 2, ""}, {byReservation, 1, ""}, {exact, 1, ""}, {hardware, 1, "weights"},
 		{func(n *node) string { return n.shape.gres }, 1, "sizes, features or weights"},
 	} {
 		clear(kept)
@@ -112,7 +114,7 @@ func (lay *layout) shrink(keep int) {
 	if len(kept) > config.MaxRunningNodes {
 		lay.check(fmt.Errorf("the partitions need %d nodes between them, and a lab can run %d: remove some partitions from the copy", len(kept), config.MaxRunningNodes))
 	}
-	lay.nameLabNodes(those(lay.nodes, func(n *node) bool { return kept[n] }))
+	lay.keep(those(lay.nodes, func(n *node) bool { return kept[n] }))
 	for _, kind := range kinds {
 		stay := inLab(kind)
 		if len(stay) < len(kind) {
@@ -231,12 +233,27 @@ func (lay *layout) keepForMinNodes(kept map[*node]bool) {
 
 var notInHostName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// nameLabNodes keeps each node's name, unless a container cannot have it.
-func (lay *layout) nameLabNodes(kept []*node) {
+// keep gives the lab these nodes, and records the others.
+func (lay *layout) keep(kept []*node) {
 	lay.LabNodes = len(kept)
-	taken := map[string]bool{}
-	var misnamed []*node
 	for _, n := range kept {
+		n.isKept = true
+	}
+	taken := map[string]bool{}
+	lay.nameNodes(kept, taken)
+	if lay.Config.SiteTooLarge = lay.Config.SiteTooLarge || len(lay.nodes) > config.MaxDeclaredNodes; lay.Config.SiteTooLarge && !lay.Full {
+		return
+	}
+	lay.nameNodes(those(lay.nodes, func(n *node) bool { return !n.isKept }), taken)
+	if unused := those(lay.nodes, (*node).isUnused); len(unused) > 0 && len(unused) < len(lay.nodes) {
+		lay.setAside(unused)
+	}
+}
+
+// nameNodes keeps each node's name, unless a container cannot have it.
+func (lay *layout) nameNodes(nodes []*node, taken map[string]bool) {
+	var misnamed []*node
+	for _, n := range nodes {
 		if naming.CheckHost(n.name) != nil || taken[strings.ToLower(n.name)] {
 			misnamed = append(misnamed, n)
 		} else {
@@ -254,6 +271,11 @@ func (lay *layout) nameLabNodes(kept []*node) {
 			stem = "node-" + stem[:min(len(stem), 50)]
 		}
 		n.labName = unusedName(stem, taken)
-		lay.report(n.shape.at, fmt.Sprintf("renamed the node %s to %s", shorten(n.name), n.labName), why)
+		if n.isKept {
+			lay.report(n.shape.at, fmt.Sprintf("renamed the node %s to %s", shorten(n.name), n.labName), why)
+		}
+	}
+	if len(misnamed) > 0 && !misnamed[0].isKept {
+		lay.report(misnamed[0].shape.at, "renamed the omitted nodes "+listNodes(misnamed), "a container cannot have those names")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
@@ -40,7 +41,7 @@ type Lab struct {
 }
 
 // A draft is the lab so far, with what each part of an import needs.
-// The parts are the layout of nodes, the scripts, the other settings, and accounting.
+// The parts are the layout of nodes, the scripts, the other settings, accounting, and reservations.
 type draft struct {
 	Lab
 	Options
@@ -58,38 +59,54 @@ func Import(dir string, options Options) (*Lab, error) {
 	if err := platform.CheckVersion(options.Slurm); err != nil {
 		return nil, err
 	}
+	l, err := importSite(dir, options, false)
+	if err != nil {
+		return nil, err
+	}
+	if text, err := l.labYAML(); err != nil || len(text) <= yamlfile.MaxMiB<<20 {
+		return l, err
+	}
+	return importSite(dir, options, true)
+}
+
+// importSite records the nodes and users that the lab goes without, unless the site is too large for that.
+func importSite(dir string, options Options, isTooLarge bool) (*Lab, error) {
 	f, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	d := &draft{Lab: Lab{sources: map[string]string{}}, Options: options, folder: f, release: releaseOf(options.Slurm), repeats: map[[2]string]*repeat{}}
 	d.Config = lab.Config{
-		Slurm: options.Slurm, Isolated: true, Files: map[string]lab.File{},
+		Slurm: options.Slurm, Isolated: true, SiteTooLarge: isTooLarge, Files: map[string]lab.File{},
 		Conf: lab.Conf{Slurm: lab.Settings{}, Cgroup: lab.Settings{}},
 	}
 	nodes := &layout{draft: d, lines: map[string][]line{}, nodeByName: map[string]*node{}}
 	programs := &scripts{draft: d, copied: map[string]bool{}}
 	conf := &settings{d, nodes, programs}
 	accounts := &accounting{draft: d, layout: nodes, named: map[mention.Kind][]named{}, mayLogIn: map[string]bool{}}
+	reserved := &reservations{draft: d, layout: nodes, accounting: accounts}
 	programs.named = accounts.named
 	for _, step := range []func(){
-		nodes.readSlurmConf, nodes.readNodes, nodes.readPartitions, nodes.readTopology,
+		nodes.readSlurmConf, nodes.readNodes, nodes.readPartitions, nodes.readTopology, reserved.read,
 		nodes.choose, nodes.readGresConf, nodes.writeGroups, nodes.writePartitions, nodes.writeTopology,
 		conf.importGlobal, nodes.pack, conf.importJobComp, conf.importCgroupConf, conf.importPrivateTmp, conf.importBurstBuffer,
-		accounts.findDump, accounts.readPartitionNames, programs.followMentions, accounts.importAccounts, accounts.importUnixGroups,
-		conf.makeStartable, d.reportUnusedFiles,
+		accounts.findFiles, accounts.readPartitionNames, programs.followMentions, accounts.importAccounts, accounts.importUnixGroups,
+		reserved.write, conf.importSlurmdbdConf, conf.makeStartable, d.reportUnusedFiles,
 	} {
 		if step(); d.refusal != nil {
 			return nil, d.refusal
 		}
 	}
 	d.report(labFile, "set isolated: true", "the site's scripts must not reach its production systems")
+	if d.Config.SiteTooLarge {
+		d.report(labFile, "recorded only the nodes and members of groups that the lab has", "the whole site is more than a lab.yaml can hold, so no comparison can use it")
+	}
 	d.sortChanges()
 	return &d.Lab, nil
 }
 
-// writeConf gives the lab one of Slurm's Key=Value files.
-func (d *draft) writeConf(name string, lines []line) {
+// confText is one of Slurm's Key=Value files.
+func confText(lines []line) lab.File {
 	var text strings.Builder
 	for _, l := range lines {
 		var conf slurm.Conf
@@ -98,7 +115,7 @@ func (d *draft) writeConf(name string, lines []line) {
 		}
 		text.WriteString(conf.Line() + "\n")
 	}
-	d.Config.Files[name] = lab.File{Content: []byte(text.String())}
+	return lab.File{Content: []byte(text.String())}
 }
 
 // removeLabDefaults is for keys whose default in a lab would be a policy that the site does not have.

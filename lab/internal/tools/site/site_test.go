@@ -72,11 +72,12 @@ func TestReadsWhatSitesWrite(t *testing.T) {
 
 	assert.True(t, config.Isolated)
 	assert.Equal(t, []lab.NodeGroup{
-		{Name: "r01n", Names: "r01n[001-002]", CPUs: 8, Memory: 2 * lab.GiB, Conf: lab.Settings{"Features": {"ib"}}},
+		{Name: "r01n", Names: "r01n[001-002]", Omitted: "r01n[003-128],r02n[001-128],r03n[001-128],r04n[001-128]", CPUs: 8, Memory: 2 * lab.GiB, Conf: lab.Settings{"Features": {"ib"}}},
 		{
 			Name: "big", Names: "big", CPUs: 64, Memory: 2 * lab.GiB,
 			GPUs: lab.GPUs{"a100": 4}, Conf: lab.Settings{"Features": {"fat"}, "Gres+": {"bandwidth:no_consume:4G"}},
 		},
+		{Name: "spare", Omitted: "spare", CPUs: 8, Memory: 2 * lab.GiB, Conf: lab.Settings{"Features": nil}},
 	}, config.Nodes)
 	assert.Equal(t, []lab.PartitionConfig{
 		{Name: "a", Groups: []string{"r01n", "big"}, Conf: lab.Settings{
@@ -84,6 +85,7 @@ func TestReadsWhatSitesWrite(t *testing.T) {
 		}},
 		{Name: "b", Groups: []string{"big"}, Conf: lab.Settings{"MaxTime": {"5"}, "AllocNodes": {"login"}, "Alternate": {"x#y"}}},
 		{Name: "none", Conf: lab.Settings{"MaxTime": {"1:00:00"}, "AllocNodes": {"login"}}},
+		{Name: "slurmlab-unused", Groups: []string{"spare"}, Conf: lab.Settings{"Hidden": {"YES"}, "State": {"INACTIVE"}}},
 	}, config.Partitions)
 	assert.Equal(t, lab.Settings{
 		"ClusterName": {"Tux"}, "MaxJobCount": {"010"},

@@ -1,12 +1,14 @@
 package site
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
@@ -17,7 +19,7 @@ type topology struct {
 	file    string
 	members []topologyMember
 	// blockSizes are kept only with every node.
-	blockSizes string
+	blockSizes setting
 }
 
 // A topologyMember is a switch or a block.
@@ -56,8 +58,8 @@ func (lay *layout) readTopology() {
 			switch {
 			case l[0].is(memberKeys[t.plugin]):
 				t.members = append(t.members, lay.readTopologyMember(l, len(t.members)+1))
-			case lay.Full && t.plugin == "block" && l[0].is("BlockSizes"):
-				t.blockSizes = l[0].value
+			case t.plugin == "block" && l[0].is("BlockSizes"):
+				t.blockSizes = l[0]
 			default:
 				lay.remove(l[0], whyShrunken)
 			}
@@ -101,10 +103,8 @@ func (lay *layout) readTopologyYAML(file string) (plugin string, lines []line) {
 				continue
 			}
 			plugin = entry.Key
-			if sizes := entry.Value.Get("block_sizes"); sizes.Kind != yamlfile.Null && lay.Full {
+			if sizes := entry.Value.Get("block_sizes"); sizes.Kind != yamlfile.Null {
 				lines = append(lines, line{{"BlockSizes", strings.Trim(commaList(sizes), ","), Place{file, sizes.Line}}})
-			} else if sizes.Kind != yamlfile.Null {
-				lay.report(Place{file, sizes.Line}, "removed block_sizes", whyShrunken)
 			}
 			for _, member := range slices.Concat(entry.Value.Get("switches").Items, entry.Value.Get("blocks").Items) {
 				var l line
@@ -122,15 +122,40 @@ func (lay *layout) readTopologyYAML(file string) (plugin string, lines []line) {
 	return plugin, lines
 }
 
-// writeTopology keeps the switches and blocks that still lead to a node.
 func (lay *layout) writeTopology() {
+	const file = "topology.conf"
 	t := lay.topology
 	if len(t.members) == 0 {
 		return
 	}
+	lines, whole := t.lines(inLab), t.lines(recorded)
+	if len(lines) == 0 {
+		lay.report(Place{File: t.file}, "removed the topology", "none of the lab's nodes is in it")
+		return
+	}
+	if !lay.Full || len(lines) < len(t.members) || t.file != file {
+		lay.report(Place{File: t.file}, fmt.Sprintf("wrote topology.conf with %d of the %d switches or blocks", len(lines), len(t.members)),
+			"it may name only the lab's nodes")
+	}
+	if t.blockSizes.given() {
+		whole = append(whole, line{t.blockSizes})
+	}
+	if lay.Full {
+		lines = whole
+	} else {
+		lay.remove(t.blockSizes, whyShrunken)
+	}
+	lay.Config.Conf.Slurm["TopologyPlugin"], lay.Config.Files[file] = []string{"topology/" + t.plugin}, confText(lines)
+	if text := confText(whole); !lay.Config.SiteTooLarge && !bytes.Equal(text.Content, lay.Config.Files[file].Content) {
+		lay.Config.WholeFiles = map[string]lab.File{file: text}
+	}
+}
+
+// lines has the switches and blocks that lead to some of the nodes.
+func (t topology) lines(among func([]*node) []*node) (lines []line) {
 	labNodes, parents := map[string][]string{}, map[string][]string{}
 	for _, member := range t.members {
-		if names := labNames(inLab(member.nodes)); len(names) > 0 {
+		if names := labNames(among(member.nodes)); len(names) > 0 {
 			labNodes[member.name.value] = append(labNodes[member.name.value], names...)
 		}
 		for _, child := range member.children {
@@ -143,28 +168,14 @@ func (lay *layout) writeTopology() {
 			inUse[name], reached = true, append(reached, parents[name]...)
 		}
 	}
-	if len(inUse) == 0 {
-		lay.report(Place{File: t.file}, "removed the topology", "none of the lab's nodes is in it")
-		return
-	}
-	var lines []line
 	for _, member := range t.members {
 		if name := member.name.value; inUse[name] {
 			key, list := "Nodes", labNodes[name]
 			if list == nil {
-				key, list = "Switches", slices.DeleteFunc(member.children, func(child string) bool { return !inUse[child] })
+				key, list = "Switches", those(member.children, func(child string) bool { return inUse[child] })
 			}
 			lines = append(lines, line{member.name, {key: key, value: slurm.CompressHostList(list)}})
 		}
 	}
-	if t.blockSizes != "" {
-		lines = append(lines, line{{key: "BlockSizes", value: t.blockSizes}})
-	}
-	lay.writeConf("topology.conf", lines)
-	lay.Config.Conf.Slurm["TopologyPlugin"] = []string{"topology/" + t.plugin}
-	if lay.Full && len(inUse) == len(t.members) && t.file == "topology.conf" {
-		return
-	}
-	lay.report(Place{File: t.file}, fmt.Sprintf("wrote topology.conf with %d of the %d switches or blocks", len(inUse), len(t.members)),
-		"it may name only the lab's nodes")
+	return lines
 }

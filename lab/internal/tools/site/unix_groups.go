@@ -11,22 +11,22 @@ import (
 // These hold the output of getent, if the folder has them.
 const groupFile, passwdFile = "group", "passwd"
 
-// importUnixGroups makes the groups that partitions, MCS and scripts name.
+// importUnixGroups makes the groups that partitions, MCS, reservations and scripts name.
 func (acc *accounting) importUnixGroups() {
 	wanted := slices.Concat(acc.groupsOfSettings(), acc.named[mention.UnixGroup])
 	if len(wanted) == 0 {
 		return
 	}
-	users := acc.Config.Users
-	if len(users) == 0 {
-		users = []string{"alice", "bob"}
-	}
 	var atSite map[string][]string
 	if acc.dump != "" && acc.folder.has(groupFile) { // With no dump, the lab's users are not the site's.
 		atSite = acc.readMembers()
 		for _, n := range wanted {
-			users = acc.admitOneOf(atSite[n.name], users, n)
+			acc.admitOneOf(atSite[n.name], "member of the Unix group "+shorten(n.name), n.at)
 		}
+	}
+	users := acc.Config.Users
+	if len(users) == 0 {
+		users = []string{"alice", "bob"}
 	}
 	groups, seen := map[string][]string{}, map[string]bool{"root": true}
 	for _, n := range wanted {
@@ -40,9 +40,11 @@ func (acc *accounting) importUnixGroups() {
 		case naming.CheckUnixGroup(n.name) != nil:
 			acc.report(n.at, "names the Unix group "+shorten(n.name)+", which the lab lacks", "the lab cannot make one of that name")
 		case isListed:
-			groups[n.name] = those(users, func(user string) bool { return slices.Contains(members, user) })
+			groups[n.name] = those(slices.Compact(slices.Sorted(slices.Values(members))), func(member string) bool {
+				return slices.Contains(users, member) || acc.mayLogIn[member] && !acc.Config.SiteTooLarge
+			})
 			if slices.ContainsFunc(members, func(member string) bool { return !slices.Contains(users, member) }) {
-				acc.report(n.at, what+" with only the members who have a login", "add others to users and unix_groups in lab.yaml")
+				acc.report(n.at, what+" with only the members who have a login", "any other of the dump joins it once added to users in lab.yaml")
 			}
 		case slices.Contains(users, n.name): // Each user has a group of the same name.
 		case atSite != nil:
@@ -59,19 +61,13 @@ func (acc *accounting) importUnixGroups() {
 	}
 }
 
-// admitOneOf gives a login to a member of a group, if none has one and the dump has one, and returns the lab's users.
-func (acc *accounting) admitOneOf(members, users []string, group named) []string {
-	if slices.ContainsFunc(members, func(member string) bool { return slices.Contains(users, member) }) {
-		return users
+// admitOneOf gives a login to one of some users, if none has one and the dump has one. What says what each is.
+func (acc *accounting) admitOneOf(users []string, what string, at Place) {
+	first := slices.IndexFunc(users, func(user string) bool { return acc.mayLogIn[user] })
+	if first >= 0 && !slices.ContainsFunc(users, func(user string) bool { return slices.Contains(acc.Config.Users, user) }) {
+		acc.Config.Users = append(acc.Config.Users, users[first])
+		acc.report(at, "gave a login to "+users[first]+" too", "no other "+what+" has one")
 	}
-	for _, member := range members {
-		if acc.mayLogIn[member] {
-			acc.Config.Users = append(users, member)
-			acc.report(group.at, "gave a login to "+member+" too", "no other member of the Unix group "+shorten(group.name)+" has one")
-			return acc.Config.Users
-		}
-	}
-	return users
 }
 
 func (acc *accounting) groupsOfSettings() (all []named) {

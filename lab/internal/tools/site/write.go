@@ -23,7 +23,7 @@ const (
 )
 
 //go:embed lab.yaml.tmpl
-var labYAML string
+var labTemplate string
 
 // Report lists every change, one a line.
 func (l *Lab) Report() string { return strings.Join(each(l.Changes, Change.String), "\n") + "\n" }
@@ -49,14 +49,20 @@ func (l *Lab) Write(out string) error {
 	return userfiles.Folder{Path: out, Kind: "import"}.Write(files)
 }
 
-func (l *Lab) tree() (filetree.Tree, error) {
+func (l *Lab) labYAML() ([]byte, error) {
 	var text bytes.Buffer
 	funcs := template.FuncMap{"text": yamlText, "list": yamlList, "value": yamlValue, "source": l.sourceOf}
-	if err := template.Must(template.New("lab.yaml").Funcs(funcs).Parse(labYAML)).Execute(&text, l.Config); err != nil {
+	err := template.Must(template.New("lab.yaml").Funcs(funcs).Parse(labTemplate)).Execute(&text, l.Config)
+	return text.Bytes(), err
+}
+
+func (l *Lab) tree() (filetree.Tree, error) {
+	text, err := l.labYAML()
+	if err != nil {
 		return nil, err
 	}
 	files := filetree.Tree{
-		"lab.yaml": {Content: text.Bytes()},
+		"lab.yaml": {Content: text},
 		ReportFile: {Content: []byte(l.Report())},
 	}
 	if l.Config.Accounts != "" {
@@ -64,6 +70,9 @@ func (l *Lab) tree() (filetree.Tree, error) {
 	}
 	for name, file := range l.Config.Files {
 		files[filepath.Clean(l.sourceOf(name))] = filetree.File{Content: file.Content, Executable: file.Executable}
+	}
+	for name, file := range l.Config.WholeFiles {
+		files["whole/"+name] = filetree.File(file)
 	}
 	return files, nil
 }

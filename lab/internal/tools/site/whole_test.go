@@ -1,0 +1,81 @@
+package site
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+)
+
+// The record must give the nodes, partitions and topology that --full does.
+func TestTheWholeOfAnImportIsTheFullSite(t *testing.T) {
+	conf := "TopologyPlugin=topology/block\nGresTypes=gpu,shard\nNodeName=n[01-64] CPUs=8\nNodeName=spare.example\nNodeName=g[1-9] Gres=gpu:2,shard:4\n"
+	for i := range 40 {
+		conf += fmt.Sprintf("NodeName=odd%d RealMemory=%d\n", i, 1000+i)
+	}
+	site := files{
+		"slurm.conf":    conf + "PartitionName=p Nodes=n[01-64],g[1-9] MinNodes=32 Default=YES\nPartitionName=odd Nodes=odd[0-39]\n",
+		"gres.conf":     "NodeName=g9 Name=gpu File=/dev/a[0-1] Flags=amd_gpu_env\n",
+		"topology.conf": "BlockName=a Nodes=n[01-16]\nBlockName=b Nodes=n[17-32]\nBlockName=c Nodes=n[33-48]\nBlockSizes=16\n",
+	}
+	part, report := site.imported(t, "26.05")
+	assert.Less(t, len(hostsOf(t, part, "p"))+len(hostsOf(t, part, "odd")), 16)
+	assert.Contains(t, report, "changed MinNodes=32 to 4")
+	assert.NotContains(t, string(part.Files["topology.conf"].Content), "BlockSizes")
+	whole, err := part.Whole()
+	require.NoError(t, err)
+	full, _ := site.importedWith(t, Options{Slurm: "26.05", Full: true})
+
+	assert.Equal(t, site["topology.conf"], string(whole.Files["topology.conf"].Content))
+	assert.Equal(t, nodesOf(t, full), nodesOf(t, whole))
+	require.Len(t, whole.Partitions, 3)
+	for i, p := range full.Partitions {
+		assert.Equal(t, p.Conf, whole.Partitions[i].Conf)
+		assert.ElementsMatch(t, hostsOf(t, full, p.Name), hostsOf(t, whole, p.Name))
+	}
+}
+
+func TestRecordsEveryUserWithTheirGroups(t *testing.T) {
+	site := files{"slurm.conf": "NodeName=n\nPartitionName=p Nodes=n AllowGroups=hpc\n", "dump": "Cluster - 'c'\n", "group": "hpc:x:9:u0,u29,stranger\n"}
+	for i := range 30 {
+		site["dump"] += fmt.Sprintf("User - 'u%d'\n", i)
+	}
+	part, _ := site.imported(t, "26.05")
+	assert.Len(t, part.Users, maxLabUsers)
+	whole, err := part.Whole()
+	require.NoError(t, err)
+	assert.Len(t, whole.Users, 30)
+	assert.Equal(t, map[string][]string{"hpc": {"u0", "u29"}}, whole.UnixGroups)
+}
+
+func TestASiteThatCannotBeRecordedSaysSo(t *testing.T) {
+	var unlike strings.Builder
+	for i := range 1200 {
+		fmt.Fprintf(&unlike, "NodeName=n%d RealMemory=%d Features=%s\n", i, 1000+i, strings.Repeat("f", 1000))
+	}
+	for _, nodes := range []string{"NodeName=n[1-10001]\n", unlike.String()} {
+		part, report := files{"slurm.conf": nodes + "PartitionName=p Nodes=ALL MinNodes=9\n"}.imported(t, "26.05")
+		assert.Contains(t, report, "the whole site is more than a lab.yaml can hold")
+		assert.Equal(t, []string{fmt.Sprint(len(hostsOf(t, part, "p")))}, part.Partitions[0].Conf["MinNodes"])
+		_, err := part.Whole()
+		assert.ErrorContains(t, err, "could not record the whole site")
+	}
+}
+
+// nodesOf describes each node.
+func nodesOf(t *testing.T, config lab.Config) map[string]string {
+	nodes := map[string]string{}
+	for _, g := range config.Nodes {
+		names, err := slurm.ExpandHostList(g.Names)
+		require.NoError(t, err)
+		for _, name := range names {
+			nodes[name] = fmt.Sprint(g.CPUs, g.Memory, g.GPUs, g.Gres, g.Conf)
+		}
+	}
+	return nodes
+}
