@@ -20,8 +20,9 @@ func importCommand() *cobra.Command {
 		Use:   "import DIR --out DIR",
 		Short: "Turn a site's /etc/slurm into a lab.yaml",
 		Long: `Turn a site's /etc/slurm into a lab.yaml that keeps its policy, with a few nodes of each kind, or with all.
-Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts and QOS,
-and the output of "getent group" and "getent passwd", as the files group and passwd, to keep the members of Unix groups.`,
+Every change is printed with its reason. Put a "sacctmgr dump" file in the folder to keep accounts, and the output of
+"sacctmgr show qos -P" and "scontrol show reservation" to keep QOS and reservations. With the output of "getent group" and
+"getent passwd", as the files group and passwd, Unix groups keep their members. lab.yaml records every node and user, for compare.`,
 		Example: `  slurmlab import /etc/slurm --out mysite
   slurmlab up -f mysite/lab.yaml`,
 		Args:              cobra.ExactArgs(1),

@@ -83,7 +83,7 @@ func TestPlanLoad(t *testing.T) {
 	assert.Equal(t, Load{
 		Resources: []string{"gres/gpu:t4"},
 		Before: []Command{
-			{1, []string{"add", "qos", "name=a", "PreemptExemptTime=0:01:30"}},
+			{1, []string{"add", "qos", "name=a", "PreemptExemptTime=0:01:30", "GraceTime=120"}},
 			{2, []string{"add", "qos", "name=b"}},
 			{6, []string{"delete", "account", "name=lab"}},
 			{1, []string{"modify", "qos", "name=a", "set", "Preempt=b"}},
@@ -95,7 +95,7 @@ func TestPlanLoad(t *testing.T) {
 			{5, []string{"modify", "user", "name=root", "account=root", "set", "DefaultQOS=a"}},
 			{5, []string{"add", "user", "name=root", "cluster=here", "wckeys=k"}},
 		},
-	}, PlanLoad(`QOS - 'a':Preempt='b':PreemptExemptTime=90
+	}, PlanLoad(`QOS - 'a':Preempt='b':PreemptExemptTime=90:GraceTime=00:02:00
 QOS - 'b':Flags='PartQOS'
 QOS - 'normal':Priority=1
 Cluster - 'x':GrpTRES=gres/gpu:t4=2,mem=1.50G:QOS='a,normal'

@@ -129,6 +129,9 @@ func loadable(settings []setting) []string {
 		case s.name == "" || s.value == "":
 		case s.name == "PreemptExemptTime" && s.quantity() >= 0:
 			s.value = clockTime(int(s.quantity()))
+		case s.name == "GraceTime" && s.quantity() >= 0:
+			// sacctmgr shows it as 00:02:00, and reads that as 0.
+			s.value = strconv.Itoa(int(s.quantity()))
 		case s.name == "Flags":
 			// The controller gives this one to each QOS that a partition names.
 			s.value = strings.Join(slices.DeleteFunc(s.words(), func(flag string) bool { return flag == "partqos" }), ",")

@@ -61,9 +61,12 @@ func (r Reservation) Dates() (start, end time.Time) {
 	return start, end
 }
 
+// datePattern fits a date in any country's order, and neither 08:00 nor now+1days.
+var datePattern = regexp.MustCompile(`^\d+[-/. ]`)
+
 func parseDate(text string) time.Time {
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if date, err := time.Parse(layout, text); err == nil {
+		if date, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
 			return date
 		}
 	}
@@ -147,6 +150,10 @@ func (c Config) checkReservationValue(site wholeSite, key, value string) error {
 	switch full {
 	case "ReservationName":
 		return naming.Reservation.Check(value)
+	case "StartTime", "EndTime":
+		if datePattern.MatchString(value) && parseDate(value).IsZero() {
+			return fmt.Errorf("write the date %.60q in the form 2030-01-31T08:00, with no time zone", value)
+		}
 	case "Duration":
 		if length, _ := parseLength(value); length <= 0 {
 			return fmt.Errorf("%.60q is not a length of time: write minutes, hours:minutes:seconds or days-hours", value)

@@ -105,6 +105,7 @@ func TestBadReservationsAreRefusedWithTheirLine(t *testing.T) {
 		"ReservationName: a, StartTime: now, Duration: 5":                "say who may use it",
 		"ReservationName: first, StartTime: now":                         `"first" is declared twice`,
 		"ReservationName: ../a":                                          "not a valid reservation name",
+		"StartTime: 01/02/2030":                                          "in the form 2030-01-31T08:00",
 		"Duration: 2h":                                                   `Duration: "2h" is not a length of time`,
 		good + ", Flgas: MAINT":                                          `did you mean "Flags"?`,
 		good + ", user: bob":                                             "Users and user are the same key",

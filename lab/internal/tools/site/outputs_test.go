@@ -108,7 +108,7 @@ func TestTakesQOSFromSacctmgr(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(config.Accounts, "QOS - 'low'"), "the dump's own line holds")
 		assert.NotContains(t, config.Accounts, "MaxTRESRunMins")
 
-		config, _ = files{"slurm.conf": oneNode, "q": site[output]}.imported(t, "26.05")
+		config, _ = files{"slurm.conf": oneNode, "q": strings.ToLower(site[output]), "README": "Name a QOS for its priority"}.imported(t, "26.05")
 		assert.Regexp(t, `(?s)QOS - 'high':Priority='100'.*Cluster - 'lab':QOS='normal,low,high'`, config.Accounts)
 		assert.Equal(t, []string{"gres/gpu"}, config.Conf.Slurm["AccountingStorageTRES"])
 	}

@@ -12,7 +12,7 @@ import (
 
 var (
 	// qosHeader also fits a table that is not parsable, so that such a one is refused, and not passed over.
-	qosHeader = regexp.MustCompile(`^(?:.*\W)?(?:Name\W.*\b` + qosColumn + `|` + qosColumn + `.*\WName\b)`)
+	qosHeader = regexp.MustCompile(`(?i)^(?:.*\W)?(?:Name\W.*\b` + qosColumn + `|` + qosColumn + `.*\WName\b)`)
 	// unsetInQOS is how sacctmgr shows some of its defaults.
 	unsetInQOS = []string{"Priority=0", "GraceTime=00:00:00", "PreemptMode=cluster", "UsageFactor=1.000000"}
 )
@@ -21,7 +21,8 @@ const qosColumn = `(?:Priority|Preempt|GraceTime|UsageFactor|(?:Grp|Max)(?:TRES|
 
 // isQOSHeader tells the first line of "sacctmgr show qos" from other text that has those words.
 func isQOSHeader(text string) bool {
-	return qosHeader.MatchString(text) && !strings.ContainsAny(text, "=:.()$") && !strings.Contains(text, "JobID")
+	return qosHeader.MatchString(text) && !strings.ContainsAny(text, "=:.()$") && !strings.Contains(text, "JobID") &&
+		(strings.Contains(text, "|") || strings.HasPrefix(text, "Name") && strings.Contains(text, "Priority"))
 }
 
 // qosLines returns dump lines for the QOS of "sacctmgr show qos -P", but for those that the dump defines.
@@ -58,8 +59,8 @@ func (acc *accounting) qosLines(defined []string) (lines []string) {
 func (acc *accounting) qosKey(column string, at Place) string {
 	key, isKnown := accounts.QOSKey(column)
 	switch {
-	case column == "Name":
-		return column
+	case strings.EqualFold(column, "Name"):
+		return "Name"
 	case !isKnown && column != "" && column != "ID":
 		acc.refuse(at, "the column %.40q is not one of a QOS: save the output of sacctmgr show qos -P", column)
 	}

@@ -79,7 +79,7 @@ func (lay *layout) shrink(keep int) {
 		switches int
 		alike    string
 	}{
-		{byReservation, 2, ""}, {byReservation, 1, ""}, {exact, 1, ""}, {hardware, 1, "weights"},
+		{byReservation, 2, ""}, {byReservation, 1, ""}, {exact, 1, ""}, {hardware, 1, "weights or reservations"},
 		{func(n *node) string { return n.shape.gres }, 1, "sizes, features or weights"},
 	} {
 		clear(kept)
