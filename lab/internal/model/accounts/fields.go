@@ -103,7 +103,7 @@ func fieldOf(kind, key string) (field, bool) {
 
 // QOSKey is the key of a dump for a column of "sacctmgr show qos", whose headings are cut short.
 func QOSKey(column string) (key string, isKnown bool) {
-	f, isKnown := fieldOf("qos", strings.Replace(column, "MaxSubmitP", "MaxSubmitJobsP", 1))
+	f, isKnown := fieldOf("qos", strings.Replace(strings.ToLower(column), "maxsubmitp", "maxsubmitjobsp", 1))
 	if f.resource != "" {
 		return column, true
 	}
