@@ -5,8 +5,9 @@ for python in python '.my venv/bin/python'; do
 	srun "$python" job.py >there && cmp here there >&2 && echo "$python: same"
 done
 # These read files and libraries of the system that the lab lacks, or has in another version.
-modules='import ctypes.util, in_home, on_path, pytz, cryptography.hazmat.backends.openssl as ssl
-print(pytz.timezone("Europe/Oslo"), ssl.backend.openssl_version_text(), ctypes.util.find_library("expat"), open("/usr/share/python3/debian_defaults").read())'
+modules='import ctypes.util, os, in_home, on_path, pytz, cryptography.hazmat.backends.openssl as ssl
+print(pytz.timezone("Europe/Oslo"), ssl.backend.openssl_version_text(), ctypes.util.find_library("expat"), open("/usr/share/python3/debian_defaults").read())
+print(os.path.exists("/etc/ssl/certs/ca-certificates.crt"))'
 '.my venv/bin/python' -c "$modules" >here
 srun '.my venv/bin/python' -c "$modules" >there && cmp here there >&2 && echo "system modules: same"
 echo "uv: $(srun uv/bin/python -c 'import in_cache; print("ran")')"

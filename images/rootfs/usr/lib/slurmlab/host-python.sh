@@ -11,6 +11,13 @@ link_system_folders() {
 		}' /slurmlab-python/host
 }
 
+link_authorities() {
+	local file own=/etc/ssl/certs/ca-certificates.crt
+	for file in /slurmlab-python/libraries/*/ca-certificates.crt; do
+		[[ -e $own || ! -e $file ]] || { mkdir -p "${own%/*}" && ln -sf "$file" "$own"; }
+	done
+}
+
 # ctypes.util.find_library asks ldconfig. That Python must hear of the libraries that it can load.
 cover_ldconfig() {
 	[[ ! -L /usr/sbin/ldconfig ]] || return 0
@@ -19,5 +26,6 @@ cover_ldconfig() {
 
 fit_host_python() {
 	! compgen -G '/slurmlab-python/libraries/*/system-modules' >/dev/null || link_system_folders
+	link_authorities
 	cover_ldconfig
 }

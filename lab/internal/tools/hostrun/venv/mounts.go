@@ -124,7 +124,11 @@ func (m *mounts) cover(e *Env, places []string) error {
 	}
 	forLoader := libraries.links()
 	if usesSystemModules(e.python) {
-		forLoader["system-modules"] = entry{mode: 0o644} // for the image's host-python.sh
+		// For the image's host-python.sh. Debian's requests and httplib2 read these certificates as they are imported.
+		forLoader["system-modules"] = entry{mode: 0o644}
+		if authorities, err := os.ReadFile("/etc/ssl/certs/ca-certificates.crt"); err == nil {
+			forLoader["ca-certificates.crt"] = entry{content: string(authorities), mode: 0o644}
+		}
 	}
 	links, err := forLoader.save()
 	if err != nil {
