@@ -94,16 +94,15 @@ func TestChaosFindsThePlantedBugs(t *testing.T) {
 	for i, bug := range plantedBugs {
 		t.Run(bug.tool, func(t *testing.T) {
 			t.Parallel()
-			ctx := limited(t)
-			file := bug.find(t, ctx, "--kinds", bug.kind, "--repeats", "1", "--parallel", "1")
+			file := bug.find(t, limited(t), "--kinds", bug.kind, "--repeats", "1", "--parallel", "1")
 			if i > 0 {
 				return
 			}
 			// The tool itself ends with 0.
-			back := inExamples(t, ctx, "run", "--faults", file, "--", "./"+bug.tool)
+			back := inExamples(t, limited(t), "run", "--faults", file, "--", "./"+bug.tool)
 			assert.Equal(t, 125, back.code)
 			assert.Contains(t, back.stderr, bug.failure)
-			mended := inExamples(t, ctx, "run", "--faults", file, "--", "./careful.sh")
+			mended := inExamples(t, limited(t), "run", "--faults", file, "--", "./careful.sh")
 			assert.Zero(t, mended.code, mended.stderr)
 		})
 	}
@@ -143,16 +142,15 @@ func TestChaosBlamesNoFaultForACommandThatFailsWithout(t *testing.T) {
 
 func TestRunUnderFaultsTellsOfAHangAndOfWhatNeverCame(t *testing.T) {
 	t.Parallel()
-	ctx := limited(t)
 	file := filepath.Join(t.TempDir(), "faults.txt")
-	require.NoError(t, os.WriteFile(file, []byte("# clean run: 1s, 0 repeated, 0 left\nlong-wait at sbatch 1\nrestart at sbatch 2\n"), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte("# clean run: 1s, 0 repeated, 0 left\nlong-wait at sbatch 1 for 5m\nrestart at sbatch 2\n"), 0o600))
 
-	ended := inExamples(t, ctx, "run", "--faults", file, "--wait", "0", "--", "sbatch", "job.sh")
+	ended := inExamples(t, limited(t), "run", "--faults", file, "--wait", "0", "--", "sbatch", "job.sh")
 	assert.Equal(t, 125, ended.code)
 	assert.Contains(t, ended.stderr, `"restart at sbatch 2" was not tried: its moment never came`)
 	assert.Contains(t, ended.stderr, "jobs were left behind: 1 (job.sh)")
 
-	ended = inExamples(t, ctx, "run", "--faults", file, "--timeout", "1s", "--", "sleep", "1000")
+	ended = inExamples(t, limited(t), "run", "--faults", file, "--timeout", "1s", "--", "sleep", "1000")
 	assert.NotZero(t, ended.code)
 	assert.Contains(t, ended.stderr, "the command hung")
 }

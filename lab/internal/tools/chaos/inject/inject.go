@@ -199,15 +199,23 @@ func (in *Injector) fail(what any, err error) {
 
 // End heals what still lasts, and returns what was seen. An error is the lab's own, and says nothing of the tool.
 func (in *Injector) End(ctx context.Context) (trace.Trace, error) {
-	in.mu.Lock()
 	took := time.Since(in.began)
+	// Once it is healed, a job that the tool left waiting may start. But in an outage there is nobody to ask.
+	var unhealed []lab.JobInfo
+	if in.turn.TryLock() {
+		briefly, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
+		unhealed, _ = in.jobs.look(briefly)
+		cancel()
+		in.turn.Unlock()
+	}
+	in.mu.Lock()
 	in.stop()
 	in.mu.Unlock()
 	in.work.Wait()
 
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(time.Minute))
 	defer cancel()
-	jobs, err := in.jobs.last(ctx)
+	jobs, err := in.jobs.last(ctx, unhealed)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	seen := trace.Trace{Took: took, Calls: slices.Clone(in.seen.Calls), Jobs: jobs, Strikes: slices.Clone(in.seen.Strikes)}

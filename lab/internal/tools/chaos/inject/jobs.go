@@ -150,11 +150,13 @@ func (l *jobLog) number(whole string) int {
 	return 1 + slices.IndexFunc(l.jobs, func(job trace.Job) bool { return job.ID == whole })
 }
 
-// last is the look after the tool's end. A job that runs has a moment to end, since the tool may have seen its results.
-func (l *jobLog) last(ctx context.Context) ([]trace.Job, error) {
+// last is the look after the tool's end, which queue may have begun. A job that runs has a moment to end, since the tool may have seen its results.
+func (l *jobLog) last(ctx context.Context, queue []lab.JobInfo) (_ []trace.Job, err error) {
 	unended, left := map[string]bool{}, map[string]bool{}
 	isOver := func(job lab.JobInfo) bool { return job.State.Final() || job.State == lab.Completing }
-	queue, err := l.await(ctx)
+	if len(queue) == 0 {
+		queue, err = l.await(ctx)
+	}
 	for _, job := range queue {
 		unended[wholeID(job)] = unended[wholeID(job)] || !isOver(job)
 		left[wholeID(job)] = left[wholeID(job)] || job.State == lab.Pending
