@@ -23,7 +23,7 @@ func cleanRun(jobs int, calls ...string) (clean trace.Trace) {
 	return clean
 }
 
-var twoJobs = cleanRun(2, "sbatch --version", "sbatch a.sh", "squeue -j 1", "squeue -j 1", "squeue -j 1", "sacct -j 1",
+var twoJobs = cleanRun(2, "sbatch --version", "sh5util -j 1", "sbatch a.sh", "squeue -j 1", "squeue -j 1", "squeue -j 1", "sacct -j 1",
 	"sbatch b.sh", "squeue -j 2", "squeue -j 2", "squeue --me", "sacct -j 2")
 
 func TestPollsAreOnePointAndAreCountedFromTheirSubmission(t *testing.T) {

@@ -35,9 +35,10 @@ type Call struct {
 // Unfinished is no exit code.
 const Unfinished = -1
 
-// Counts reports whether faults count this call. One that only prints help or a version is no moment.
+// Counts reports whether a call can be a moment. A wrapper such as qsub cannot, nor a call that only prints help or a version.
 func Counts(argv []string) bool {
-	return len(argv) != 2 || !slices.Contains([]string{"-V", "--version", "--help", "--usage"}, argv[1])
+	onlyPrints := len(argv) == 2 && slices.Contains([]string{"-V", "--version", "--help", "--usage"}, argv[1])
+	return slices.Contains(slurm.Clients(), argv[0]) && !onlyPrints
 }
 
 // A Job is what one submission made.
