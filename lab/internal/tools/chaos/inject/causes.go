@@ -33,7 +33,7 @@ func (in *Injector) cause(ctx context.Context, s *strike, on target) (healing, e
 	case faults.SlowReply:
 		return daemon.Resume, daemon.Pause(ctx)
 	case faults.LostReply:
-		return in.loseReply(ctx, daemon, f.At)
+		return s.loseReply(ctx, daemon)
 	case faults.Failover:
 		return in.failOver(ctx, daemon, s.answered)
 	case faults.AccountingLags:
@@ -56,22 +56,15 @@ func (in *Injector) slurm(ctx context.Context, command string, args ...string) e
 }
 
 // loseReply leaves the request in the socket of a frozen controller.
-func (in *Injector) loseReply(ctx context.Context, controller *lab.Daemon, at faults.Moment) (healing, error) {
-	if _, err := in.jobs.await(ctx); err != nil {
-		return nil, err
-	}
-	before := in.jobs.count()
+func (s *strike) loseReply(ctx context.Context, controller *lab.Daemon) (healing, error) {
 	return func(ctx context.Context) error {
-		if err := controller.Resume(ctx); err != nil || !at.Submits() {
+		if err := controller.Resume(ctx); err != nil || !s.fault.At.Submits() {
 			return err
 		}
 		// The tool goes on once the job is there, so that the run repeats. Slurm may also refuse the job.
 		ctx, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Second))
 		defer cancel()
-		poll.Until(ctx, func(ctx context.Context) bool {
-			_, _ = in.jobs.look(ctx)
-			return in.jobs.count() > before
-		})
+		poll.Until(ctx, s.hasNewJob)
 		return nil
 	}, controller.Pause(ctx)
 }

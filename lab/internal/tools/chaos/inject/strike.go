@@ -17,7 +17,9 @@ type strike struct {
 	in    *Injector
 	fault faults.Fault
 	// index is its place in the trace.
-	index          int
+	index int
+	// earlierJobs counts the tool's jobs before a fault at a submission.
+	earlierJobs    int
 	answered, over chan struct{}
 }
 
@@ -36,6 +38,10 @@ func (in *Injector) strike(f faults.Fault, on target) *strike {
 	from := time.Since(in.began)
 	ctx, cancel := in.step()
 	defer cancel()
+	if f.Kind == faults.LostReply || f.Kind == faults.LongWait {
+		_, _ = in.jobs.await(ctx) // If the controller does not answer, the cause fails too.
+		s.earlierJobs = in.jobs.count()
+	}
 	heal, err := in.cause(ctx, s, on)
 	if err != nil {
 		in.fail(f, err)
@@ -73,6 +79,9 @@ func (in *Injector) strike(f faults.Fault, on target) *strike {
 
 // last returns when the fault is to be healed.
 func (s *strike) last(ctx context.Context) {
+	if s.fault.Kind == faults.LongWait { // Its time is the job's.
+		poll.Until(ctx, func(ctx context.Context) bool { return isClosed(s.answered) || s.hasNewJob(ctx) })
+	}
 	poll.Pause(ctx, s.fault.Length())
 	if s.fault.Kind.FailsItsCall() {
 		select {
@@ -81,6 +90,11 @@ func (s *strike) last(ctx context.Context) {
 		case <-time.After(local.Stretch(time.Minute)): // It waits for something else, such as its input.
 		}
 	}
+}
+
+func (s *strike) hasNewJob(ctx context.Context) bool {
+	_, _ = s.in.jobs.look(ctx)
+	return s.in.jobs.count() > s.earlierJobs
 }
 
 // callEnded returns when the tool may go on. A fault that is for one call only is healed by then.
