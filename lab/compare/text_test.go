@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/slurmlab/slurmlab/lab/compare/internal/changes"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/judge"
 )
 
 func TestOnlyWhatIsAccountedForIsTheSame(t *testing.T) {
@@ -19,6 +22,11 @@ func TestOnlyWhatIsAccountedForIsTheSame(t *testing.T) {
 	assert.True(t, harmless.Same())
 	assert.Empty(t, harmless.String())
 	assert.Equal(t, "Changes that were tried, and make no difference\n  k: a -> c, beside b\n", harmless.Summary())
+}
+
+func TestAChangeShowsNoPassword(t *testing.T) {
+	assert.NotContains(t, shownValue(judge.Finding{Change: changes.Change{Field: "StoragePass"}}, "Tr0ub4dor"), "Tr0ub4dor")
+	assert.Equal(t, "cpu=1,mem=2048M", shownValue(judge.Finding{Change: changes.Change{Field: "GrpTRES"}}, "cpu=1,mem=2G"))
 }
 
 func TestWhatBothLabsSayStandsOnce(t *testing.T) {

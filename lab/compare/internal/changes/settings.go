@@ -53,6 +53,10 @@ func settingsOf(cfg config.Config) (settings, config.Config) {
 	plain := maps.Clone(cfg.Conf.Slurm)
 	maps.DeleteFunc(plain, func(key string, _ []string) bool { return slurm.StartsLine(strings.TrimSuffix(key, "+")) })
 	s.addKeys(SlurmConf, "", plain)
+	// The lab sets this one by the limits that it has, so the controllers must be asked even if neither file names it.
+	if at := (place{SlurmConf, "", "accountingstorageenforce"}); s[at].value == "" {
+		s[at] = setting{spelling: "AccountingStorageEnforce"}
+	}
 	hosts := map[string][]string{}
 	for _, group := range cfg.Nodes {
 		hosts[group.Name] = group.HostNames()

@@ -30,7 +30,9 @@ func account(o outcome.Outcome) string   { return o.Account }
 func partition(o outcome.Outcome) string { return o.Partition }
 func access(o outcome.Outcome) string    { return fmt.Sprint(isClosed(o)) }
 
-var keptOut = regexp.MustCompile(`(?i)invalid ?(qos|account|partition)|not[ _]permitted|no such user`)
+// keptOut has only Slurm's own words, since a script may refuse the smallest job and take a larger one.
+var keptOut = regexp.MustCompile(`Invalid qos specification|Invalid account or account/partition|Invalid partition name|^Invalid(QOS|Account)$|` +
+	`permitted[ _]to[ _]use[ _]this[ _]partition|^` + outcome.NoSuchUser.Message + `$`)
 
 // isClosed reports whether the user may not use the place at all.
 func isClosed(o outcome.Outcome) bool {
