@@ -70,6 +70,8 @@ func Between(before, after Lab) []Change {
 	return all
 }
 
+var sumsOfNodes = []string{"TotalCPUs", "TotalNodes", "TRES", "NodeSets"}
+
 func settingChanges(old, next settings, before, after Lab) (all []Change) {
 	type nodeChange struct {
 		name string
@@ -78,6 +80,16 @@ func settingChanges(old, next settings, before, after Lab) (all []Change) {
 	var ofNodes []nodeChange
 	either := maps.Clone(old)
 	maps.Copy(either, next)
+	// One key of a partition may show under another, such as Exclusive for OverSubscribe. So to clear a key, all that is shown must be compared.
+	for at := range maps.Clone(either) {
+		if at.kind == Partition && at.field != "" && old[at].value != next[at].value {
+			for _, f := range after.Partitions[at.name] {
+				if also := (place{Partition, at.name, strings.ToLower(f.Key)}); either[also].spelling == "" && !slices.Contains(sumsOfNodes, f.Key) {
+					either[also] = setting{spelling: f.Key}
+				}
+			}
+		}
+	}
 	for at, s := range either {
 		c := Change{Old: old[at].value, New: next[at].value, Kind: at.kind, Field: s.spelling}
 		itself := place{at.kind, at.name, ""}

@@ -140,6 +140,11 @@ func TestSlurmSettlesASpelling(t *testing.T) {
 	}
 	assert.Equal(t, []string{"partitions.main.Unheard"}, keys(Between(with("60", "01:00:00"), with("1:00:00", "01:00:00"))))
 	assert.Len(t, Between(with("60", "01:00:00"), with("1:00", "00:01:00")), 2)
+
+	before, after := with("60", "01:00:00"), with("1:00:00", "01:00:00")
+	before.Partitions["main"] = append(before.Partitions["main"], slurm.Field{Key: "Elsewhere", Value: "1"})
+	after.Partitions["main"] = append(after.Partitions["main"], slurm.Field{Key: "Elsewhere", Value: "2"})
+	assert.Contains(t, keys(Between(before, after)), "partitions.main.Elsewhere")
 }
 
 func TestAnIncludedDefaultHoldsForTheLabsPartitions(t *testing.T) {

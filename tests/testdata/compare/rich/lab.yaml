@@ -19,7 +19,7 @@ partitions:
       PriorityTier: «10|5»
       PriorityJobFactor: «5|6»
       TRESBillingWeights: «CPU=1.0|CPU=2.0|shown»
-      OverSubscribe: «NO|EXCLUSIVE|shown»
+      OverSubscribe: «NO|EXCLUSIVE»
       OverTimeLimit: «5|0»
       DenyAccounts: «guests|geo|shown»
       State: «UP|DOWN|shown»
