@@ -50,10 +50,10 @@ func TestHostCommandsAreThoseOfTheLoginHost(t *testing.T) {
 	// What is expected shows that the script has done its work.
 	for _, each := range []struct{ part, expected string }{
 		{"bytes", `arguments: +377 376(.|\n)*script: +# ! / b i n / s h \\n # 377`},
-		{"inheritance", `4000(.|\n)*0027\n300\n19\n.*SIGUSR2(.|\n)*01CET`},
+		{"inheritance", `4000(.|\n)*0027\n600000\n300\n19\n.*SIGUSR2(.|\n)*01CET`},
 		{"input", `(line one\nline two\n){2}first one\nleft two\nname job.sh, #!/bin/sh\necho input`},
 		{"files", `AWAY/name.sh node1(.|\n)*node1\ntask 0\nerr\nearly\ngo\n750\naway(.|\n)*@yearly`},
-		{"signals", `KILL 137(.|\n)*TSTP 148(.|\n)*signal 3\nsrun USR1: COMPLETED caught\nsrun KILL: CANCELLED`},
+		{"signals", `9: signal 9(.|\n)*20: stopped by 20(.|\n)*srun USR1: COMPLETED caught\nsrun KILL: CANCELLED`},
 	} {
 		t.Run(each.part, func(t *testing.T) {
 			ctx := limited(t)
@@ -91,8 +91,7 @@ func TestHostCommandsAreThoseOfTheLoginHost(t *testing.T) {
 
 	t.Run("every client is the lab's", func(t *testing.T) {
 		ctx := limited(t)
-		programs := strings.Fields(run(t, ctx, login, "sh", "-c", `dpkg -L $(dpkg-query -Wf '${Package}\n' 'slurm*' | xargs dpkg-query -Wf '${db:Status-Status} ${Package}\n' |
-			sed -n 's/^installed //p') | grep ^/usr/bin/`))
+		programs := strings.Fields(run(t, ctx, login, "sh", "-c", "grep -h ^/usr/bin/ /var/lib/dpkg/info/slurm*.list"))
 		require.Contains(t, programs, "/usr/bin/scrontab")
 		for _, program := range programs {
 			assert.FileExists(t, filepath.Join(here.Dir, filepath.Base(program)))

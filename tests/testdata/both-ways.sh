@@ -31,6 +31,7 @@ inheritance() {
 		ulimit -Ss 4000 -Sn 300 -Sc 7 -St 900 -Sf 100000
 		umask 027
 		srun bash -c 'ulimit -Ss -Sn -Sc -St -Sf; umask'
+		(ulimit -Sv 600000 && salloc -Q bash -c 'ulimit -Sv')
 		trap '' QUIT USR2
 		nice -n "$((19 - $(nice)))" salloc -Q bash -c 'ulimit -Sn; nice; trap -p QUIT USR2'
 	)
@@ -62,7 +63,7 @@ input() {
 	seq 300000 | srun cat | cksum
 	srun cat </dev/null | show nothing
 	salloc -Q sh -c 'for i in 1 2 3; do echo out; echo err >&2; done' 2>&1
-	salloc -Q sh -c 'echo out; echo err >&2; exit 9' 2>&1 >/dev/null
+	{ salloc -Q sh -c 'echo out; echo err >&2; exit 9' >/dev/null; } 2>&1
 	echo "code $?"
 	salloc -Q yes 2>/dev/null | head -n 1
 	rm job.sh lines
@@ -101,31 +102,26 @@ files() {
 	scrontab "$away/table" && scrontab -l && scrontab -r
 }
 
-# Job control shows stops, and lets a command in the background have SIGINT and SIGQUIT. A stop would end a loop of the same shell.
-signal_sbatch() (
-	set -m
-	sbatch --test-only <"$away/pipe" &
-	exec 5>"$away/pipe"
-	printf '%200000s' '' >&5 # more than a pipe holds, so sbatch is reading
-	kill -s "$1" $!
-	case $1 in
-	STOP | TSTP | TTIN | TTOU)
-		wait $!
-		echo "$1 $?"
-		kill -CONT $!
-		;&
-	CHLD | CONT | URG | WINCH) exec 5>&- ;;
-	esac
-	wait -f $!
-	echo "$1 $?"
-)
-
 signals() {
 	ulimit -c 0
 	mkfifo "$away/pipe"
-	for name in $(kill -l {1..31} 34 35 64); do signal_sbatch "$name"; done
-	# A shell shows 128+N for an exit code too.
-	perl -e '$pid = open my $to, "|-", "sbatch"; print $to "x" x 200000; kill "QUIT", $pid; waitpid $pid, 0; print "signal ", $? & 127, "\n"'
+	# Perl, since a shell cannot tell a signal from an exit code.
+	perl -MPOSIX -e '
+		$| = 1;
+		for $number (1 .. 31, 34, 35, 64) {
+			pipe $from, $to;
+			if (!($pid = fork)) { setpgrp; open STDIN, "<&", $from; exec "sbatch" }
+			syswrite $to, "x" x 200000;    # more than a pipe holds, so sbatch is reading
+			kill $number, $pid;
+			if (grep { $number == $_ } SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU) {
+				waitpid $pid, WUNTRACED;
+				print "$number: stopped by ", WSTOPSIG(${^CHILD_ERROR_NATIVE}), "\n";
+				kill SIGCONT, $pid;
+			}
+			close $to if $number >= SIGCHLD && $number <= SIGURG || $number == 28;    # 28 is SIGWINCH
+			waitpid $pid, 0;
+			print "$number: signal ", $? & 127, ", code ", $? >> 8, "\n";
+		}'
 
 	for name in USR1 TERM KILL; do
 		srun bash -c 'trap "echo caught; exit 0" USR1; echo "$SLURM_JOB_ID"; sleep 600 & wait' >"$away/pipe" &

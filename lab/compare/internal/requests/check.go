@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm/joboptions"
 )
 
 // An arity says whether an option takes a value.
@@ -24,7 +24,7 @@ const (
 
 // options are sbatch's own, in any supported version. Slurm itself judges their values.
 var options = table(map[arity]string{
-	needsValue: slurm.SbatchValueOptions,
+	needsValue: joboptions.WithValue,
 	attachedOnly: `H O k s
 		consolidate-segments contiguous exclusive external get-user-env hold ignore-pbs nice no-kill no-requeue oom-kill-step overcommit
 		oversubscribe parsable propagate reboot requeue resv-ports spread-job spread-segments stepmgr use-min-nodes`,

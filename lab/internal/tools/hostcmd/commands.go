@@ -62,7 +62,7 @@ func binIn(folder string) (string, error) {
 // The first branch is for a job, which has the caller's PATH, or a full path from a tool that looked srun up.
 const script = `#!%[1]s
 if [ -e /run/slurmlab/role ]; then exec "$(PATH=%[2]s; command -v %[3]s || echo /usr/bin/%[3]s)" "$@"; fi
-export %[4]s="$(ulimit -Sn; trap)"
+%[4]s
 exec %[5]s %[3]s "$@"
 `
 
@@ -87,7 +87,7 @@ func (a address) writeCommands(bin string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	for _, name := range Names() {
-		text := fmt.Appendf(nil, script, interpreter, shim.LabPath, name, shim.ShellVariable, shell.Join(program, shim.Command, string(encoded)))
+		text := fmt.Appendf(nil, script, interpreter, shim.LabPath, name, shim.Prologue, shell.Join(program, shim.Command, string(encoded)))
 		if err := os.WriteFile(filepath.Join(fresh, name), text, 0o700); err != nil {
 			return err
 		}

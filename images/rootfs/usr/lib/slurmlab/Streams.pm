@@ -106,7 +106,7 @@ sub in_pipe {
 # pass_on(STREAM) reads once, and gives the number of bytes.
 sub pass_on {
     my ($self, $name) = @_;
-    my $got = sysread $self->{outputs}{$name}, my $data, $PIECE;
+    my $got = sysread($self->{outputs}{$name}, my $data, $PIECE);
     if ($got) {
         $self->{held}{$name} = 1;
         $self->{send}->('output', $name, $data);

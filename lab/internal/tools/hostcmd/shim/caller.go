@@ -11,20 +11,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ShellVariable holds the output of "ulimit -Sn; trap" in the script that starts a shim. Go's runtime changes both as it starts.
-const ShellVariable = "SLURMLAB_SHELL_STATE"
+// Prologue is for the script that starts a shim. It notes what Go's runtime changes as it starts,
+// and lifts the limit on address space, of which Go reserves more than a client needs.
+const Prologue = `export ` + shellVariable + `="$(ulimit -Sn; ulimit -Sv; trap)"; ulimit -Sv hard 2>/dev/null`
+
+const shellVariable = "SLURMLAB_SHELL_STATE"
 
 // A caller is what this process has inherited, and Go no longer shows.
 type caller struct {
-	openFiles string
+	// soft has limits by their resource.
+	soft map[int]uint64
 	// ignored are the names of signals.
 	ignored []string
 }
 
 func callerOf(environment []string) caller {
-	state, _ := lookup(environment, ShellVariable)
-	openFiles, traps, _ := strings.Cut(state, "\n")
-	c := caller{openFiles: openFiles}
+	state, _ := lookup(environment, shellVariable)
+	openFiles, state, _ := strings.Cut(state, "\n")
+	addressSpace, traps, _ := strings.Cut(state, "\n")
+	c := caller{soft: map[int]uint64{}}
+	if count, err := strconv.ParseUint(openFiles, 10, 64); err == nil {
+		c.soft[unix.RLIMIT_NOFILE] = count
+	}
+	if kiB, err := strconv.ParseUint(addressSpace, 10, 64); err == nil {
+		c.soft[unix.RLIMIT_AS] = kiB << 10
+	}
 	for line := range strings.Lines(traps) {
 		if name, isIgnored := strings.CutPrefix(strings.TrimSpace(line), "trap -- '' "); isIgnored {
 			c.ignored = append(c.ignored, strings.TrimPrefix(name, "SIG"))
@@ -53,7 +64,7 @@ func (c caller) limits() string {
 		if unix.Getrlimit(resource, &limit) != nil {
 			continue
 		}
-		if soft, err := strconv.ParseUint(c.openFiles, 10, 64); resource == unix.RLIMIT_NOFILE && err == nil {
+		if soft, noted := c.soft[resource]; noted {
 			limit.Cur = soft
 		}
 		all = append(all, fmt.Sprintf("%d:%d:%d", number, asOnLinux(limit.Cur), asOnLinux(limit.Max)))

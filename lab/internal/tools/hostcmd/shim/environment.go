@@ -15,7 +15,7 @@ const LabPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // hostOnly are variables whose values hold only on this machine, or for its own cluster.
 var hostOnly = []string{
-	"USER", "LOGNAME", "SHELL", "HOSTNAME", "PWD", "OLDPWD", "_", "TZDIR", ShellVariable,
+	"USER", "LOGNAME", "SHELL", "HOSTNAME", "PWD", "OLDPWD", "_", "TZDIR", shellVariable,
 	"LD_PRELOAD", "LD_AUDIT", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT",
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm/joboptions"
 )
 
 // A spot is where a value stands in a command line: in a word, from an offset.
@@ -36,7 +36,7 @@ func (l line) has(name string) bool {
 
 // withValue names the options of a client that take the next word, if they have no value in their own.
 func withValue(client string) []string {
-	const ofJobs = slurm.SbatchValueOptions + " M cluster clusters"
+	const ofJobs = joboptions.WithValue + " M cluster clusters"
 	return strings.Fields(map[string]string{
 		"sbatch": ofJobs,
 		"salloc": ofJobs,
@@ -111,7 +111,7 @@ func hasWord(argv []string, words ...string) bool {
 // readsInput tells which clients may read their input, for one that cannot be given back.
 func readsInput(argv []string) bool {
 	// With no command, scontrol and sacctmgr read commands.
-	hasCommand := slices.ContainsFunc(argv[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	hasCommand := len(plainWords(argv)) > 0
 	switch argv[0] {
 	case "srun", "salloc", "sattach", "scrun", "mpiexec.slurm":
 		return true

@@ -23,8 +23,8 @@ type call struct {
 	streams *streams
 	// running is true between the command's start and its exit. At other times signals are this process's own.
 	running bool
-	// mayStop is set while a stop of the command would be job control's doing.
-	mayStop bool
+	// toldToStop is true from a signal that stops until SIGCONT.
+	toldToStop bool
 }
 
 // Run has a server run a client, and ends the process as that ends. It returns only the error that prevents this.
@@ -113,7 +113,7 @@ func (p Place) prepare(server *frames.Sender, argv, environment []string, caller
 func (c *call) handle(message []string) error {
 	switch verb, rest := message[0], message[1:]; {
 	case verb == "started":
-		c.running, c.mayStop = true, c.streams.raw
+		c.running = true
 		c.streams.start()
 	case verb == "output" && len(rest) == 2:
 		c.streams.write(rest[0], rest[1])
@@ -122,17 +122,15 @@ func (c *call) handle(message []string) error {
 	case verb == "wrote" && len(rest) == 3:
 		return c.files.write(rest[0], rest[1], rest[2])
 	case verb == "stopped" && len(rest) == 1:
-		if c.mayStop {
-			c.stop(unix.SignalNum("SIG" + rest[0]))
-			c.signal(syscall.SIGCONT) // None comes if the kernel drops the stop, as it does where no shell could undo it.
-		}
+		c.followStop(unix.SignalNum("SIG" + rest[0]))
 	case verb == "fail" && len(rest) == 1:
 		// What the command printed before is still the caller's.
+		var lost error
 		select {
-		case <-c.streams.flush():
+		case lost = <-c.streams.flush():
 		case <-time.After(time.Second):
 		}
-		return errors.New(rest[0])
+		return errors.Join(errors.New(rest[0]), lost)
 	default:
 		return fmt.Errorf("%w: %.40q", frames.ErrGarbled, verb)
 	}
@@ -157,17 +155,31 @@ func (c *call) signal(caught syscall.Signal) {
 		if caught == syscall.SIGCONT {
 			c.streams.resume()
 		}
-		c.mayStop = c.streams.raw || stops(caught) || c.mayStop && caught != syscall.SIGCONT
+		c.toldToStop = stops(caught) || c.toldToStop && caught != syscall.SIGCONT
 		c.server.Send("signal", nameOf(caught))
 	case stops(caught):
-		c.stop(caught)
+		c.stop(os.Getpid(), caught)
 	case ends(caught):
 		c.streams.restore()
 		ending{128 + int(caught), nameOf(caught)}.exit()
 	}
 }
 
-func (c *call) stop(by syscall.Signal) {
+// followStop stops this process as job control has stopped the client.
+func (c *call) followStop(by syscall.Signal) {
+	const wholeGroup = 0
+	switch {
+	case c.toldToStop:
+		c.stop(os.Getpid(), by)
+	case c.streams.raw: // by a key, which this terminal would have sent to all in its foreground
+		c.stop(wholeGroup, by)
+	default:
+		return
+	}
+	c.signal(syscall.SIGCONT) // None comes if the kernel drops the stop, as it does where no shell could undo it.
+}
+
+func (c *call) stop(target int, by syscall.Signal) {
 	c.streams.restore()
-	stopBy(by)
+	stopBy(target, by)
 }

@@ -1,7 +1,8 @@
 // Package shim is the process that a host command's caller sees. It stands for the client in the lab: it has that
 // client's streams, gets its signals, and ends as it ends.
 //
-// It runs from an init function and imports little, so a served call waits for few of the program's other packages.
+// It runs from an init function, which Go calls soon after those of its imports. With no regexp among them, that is
+// before the packages that compile their patterns at start.
 package shim
 
 import (

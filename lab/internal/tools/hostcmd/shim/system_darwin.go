@@ -14,7 +14,7 @@ var resources = map[int]int{
 func dieOfProfiling() {}
 
 // stopBy has only SIGSTOP, since Go has no way back to another signal's default action.
-func stopBy(unix.Signal) { _ = unix.Kill(unix.Getpid(), unix.SIGSTOP) }
+func stopBy(target int, _ unix.Signal) { _ = unix.Kill(target, unix.SIGSTOP) }
 
 func niceness() int {
 	nice, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)

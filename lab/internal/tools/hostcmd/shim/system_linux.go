@@ -1,7 +1,6 @@
 package shim
 
 import (
-	"runtime"
 	"syscall"
 	"unsafe"
 
@@ -25,12 +24,11 @@ func swapAction(number syscall.Signal, next action) (before action) {
 // dieOfProfiling is for SIGPROF, which Go would swallow, and shows to no program.
 func dieOfProfiling() { swapAction(unix.SIGPROF, action{}) }
 
-// stopBy returns when this process is continued.
-func stopBy(number syscall.Signal) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+// stopBy signals a process or group that this process belongs to, and returns when it is continued.
+// It is for the main thread, which the kernel picks first, and on which init functions run.
+func stopBy(target int, number syscall.Signal) {
 	defer swapAction(number, swapAction(number, action{}))
-	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), number)
+	_ = unix.Kill(target, number)
 }
 
 func niceness() int {
