@@ -65,6 +65,7 @@ func TestRunBringsFilesFromEveryHost(t *testing.T) {
 
 	assert.Equal(t, map[string]string{
 		"before-reset-1/on-own1/tmp/a": "a\n", "before-reset-1/on-own1/scratch/a": "a\n", "before-reset-1/shared/a": "a\n",
+		"before-reset-1/on-own1/dev/shm/a":    "a\n",
 		"before-reset-1/on-packed1/var/tmp/b": "b\n", "before-reset-1/on-packed1/scratch/b": "b\n",
 		"on-own1/tmp/c [*\n": "c [*\n\n", "shared/c [*\n": "c [*\n\n", "on-own2/tmp/d": "d\n", "on-packed3/tmp/d": "d\n",
 	}, broughtBy(t, run))

@@ -4,7 +4,8 @@ set -e
 export SLURMLAB_NAME=$SLURMLAB_LAB
 # shellcheck disable=SC2016
 write='for folder; do echo "$0" >"$folder/$0"; done'
-srun -w own1 sh -c "$write" a /tmp /scratch /shared "$PWD"
+srun -w own1 sh -c "$write" a /tmp /scratch /dev/shm /shared "$PWD"
+srun -w own1 touch /dev/shm/sem.left
 srun -w packed1 sh -c "$write" b /var/tmp /scratch
 "$1" reset
 srun -w own1 sh -c "$write" $'c [*\n' /tmp /shared
