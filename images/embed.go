@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed Dockerfile build all:rootfs
 var FS embed.FS
+
+// Clock holds the source of the lab's clock, and the stages that build it.
+//
+//go:embed clock
+var Clock embed.FS

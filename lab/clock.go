@@ -21,9 +21,9 @@ func (c *Cluster) Now(ctx context.Context) (time.Time, error) {
 
 // Advance moves the time of a lab with Config.Clock forward, by at most 366 days, rounded up to whole seconds.
 //
-// What falls due on the way happens in order, and within two minutes of its time: time limits and their signals, begin times,
-// deadlines, reservations, scrontab, and the end of a job's lab-sleep. When it returns, priorities, usage and accounting
-// have caught up. After an error the clock stays where it had got to. [Cluster.Reset] puts it back.
+// Whatever falls due on the way happens in order, and within two minutes of its time, and a job's sleep ends on time.
+// Advance waits for a job that is at work, and fails if that job would reach its time limit instead.
+// After an error, or when ctx ends, the clock stays where it had got to. [Cluster.Reset] puts it back.
 func (c *Cluster) Advance(ctx context.Context, by time.Duration) error {
 	if !c.plan().Config.Clock {
 		return errors.New(`this lab's clock cannot move: start a new lab with "clock: true"`)

@@ -46,7 +46,7 @@ func WriteCompose(ctx context.Context, cfg Config, dir string) error {
 	}
 	report.Warn(change.NewPlan("compose", "compose", resolved, img, platform.Engine{}).SettingWarnings()...)
 	if img.Former != "" {
-		migrated, err := image.Migrate(ctx, e, img.Former)
+		migrated, err := image.Migrate(ctx, e, img.Former, false)
 		if err != nil {
 			return err
 		}

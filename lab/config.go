@@ -49,7 +49,7 @@ type Config struct {
 	REST bool `json:"rest,omitempty"`
 	// SSH starts sshd on login and the nodes, with login's on a loopback port. It adds OpenSSH and rsync to the image.
 	SSH bool `json:"ssh,omitempty"`
-	// Clock lets [Cluster.Advance] move the lab's time. It adds libfaketime to the image.
+	// Clock lets [Cluster.Advance] move the lab's time. It adds a small library to the image.
 	Clock bool `json:"clock,omitempty"`
 	// BackupController adds a second slurmctld, in the container "backup".
 	BackupController bool `json:"backup_controller,omitempty"`

@@ -35,7 +35,7 @@ func advanceCommand() *cobra.Command {
 		Short: "Move the lab's time forward, and print it",
 		Long: `Move the lab's time forward, and print it. The lab needs "clock: true".
 
-What falls due on the way happens in order and on time. In a job, lab-sleep sleeps by this clock.
+What falls due on the way happens in order and on time. In a job, sleep goes by this clock.
 "slurmlab reset" puts the clock back.`,
 		Example: `  slurmlab clock advance 90m
   slurmlab clock advance 7d
@@ -53,7 +53,7 @@ What falls due on the way happens in order and on time. In a job, lab-sleep slee
 		return cmd.Root().FlagErrorFunc()(cmd, err)
 	})
 	return onLabAsItIs(cmd, func(ctx context.Context, c *lab.Cluster, _ []string) error {
-		stop := sayTimeNowAndThen(ctx, c)
+		stop := showProgress(ctx, c, length)
 		err := c.Advance(ctx, length)
 		if stop(); err != nil {
 			return err
@@ -62,11 +62,14 @@ What falls due on the way happens in order and on time. In a job, lab-sleep slee
 	})
 }
 
-// sayTimeNowAndThen tells a long advance from a hang.
-func sayTimeNowAndThen(ctx context.Context, c *lab.Cluster) (stop func()) {
-	return poll.Meanwhile(ctx, 5*time.Second, func(ctx context.Context) {
-		if now, err := c.Now(ctx); err == nil {
-			say("the lab has come to %s", now.Format(time.RFC3339))
+// showProgress tells a long advance from a hang.
+func showProgress(ctx context.Context, c *lab.Cluster, length time.Duration) (stop func()) {
+	from, fromErr := c.Now(ctx)
+	began := time.Now()
+	return poll.Meanwhile(ctx, 3*time.Second, func(ctx context.Context) {
+		if now, err := c.Now(ctx); err == nil && fromErr == nil {
+			moved := min(max(now.Sub(from)-time.Since(began), 0), length)
+			say("the lab has come to %s: %d%% of %s", now.Format(time.RFC3339), int(100*moved.Seconds()/length.Seconds()), duration.Format(length))
 		}
 	})
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/journal"
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/volume"
 )
 
 // Clock is what moves a lab's time. *volume.Volume describes the methods.
 type Clock interface {
 	LockClock(context.Context) (unlock func(), err error)
-	Jump(context.Context, time.Duration) (time.Time, error)
-	ClockLook(ctx context.Context, container, stateFolder string) ([]byte, error)
-	ClockJobs(ctx context.Context, container string) ([]byte, error)
+	ClockAhead(context.Context) (time.Duration, error)
+	MoveClock(ctx context.Context, p *plan.Lab, containers []string, leg volume.Leg) (volume.Arrival, error)
 }
 
 var errWasReset = errors.New("the lab was reset meanwhile")
@@ -32,7 +32,8 @@ func Advance(ctx context.Context, l Lab, c Clock, by time.Duration) error {
 	}
 	defer unlock()
 	var clocked clock.Lab
-	err = Run(ctx, l, func(p *plan.Lab) error {
+	var from time.Duration
+	err = Run(ctx, l, func(p *plan.Lab) (err error) {
 		clocked = clockedLab(l, c, p)
 		for _, each := range [][2]string{{plan.Controller, plan.Slurmctld}, {plan.Accounting, plan.Slurmdbd}} {
 			host, daemon := each[0], each[1]
@@ -40,60 +41,59 @@ func Advance(ctx context.Context, l Lab, c Clock, by time.Duration) error {
 				return errors.Join(ctx.Err(), fmt.Errorf("%s on %s is down, paused or cut off, and could not keep up: bring it back first", daemon, host))
 			}
 		}
-		return nil
+		from, err = c.ClockAhead(ctx)
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("advance the clock: %w", err)
 	}
-	moved, err := clock.Advance(ctx, clocked, by)
-	if moved > 0 && !errors.Is(err, errWasReset) {
-		note(ctx, l, journal.Advanced, "", duration.Format(moved))
+	moved := duration.WholeSeconds(by)
+	err = clock.Advance(ctx, clocked, from, from+moved)
+	if errors.Is(err, errWasReset) {
+		return fmt.Errorf("advance the clock: %w", err)
 	}
 	if err != nil {
-		return fmt.Errorf("the clock stopped after %s of %s: %w", duration.Format(moved), duration.Format(by), l.Watch.PreferDeath(ctx, err))
+		// Also after an interrupt, the journal must tell how far the clock has moved.
+		asking, cancel := uncut(ctx, local.Stretch(10*time.Second))
+		defer cancel()
+		ahead, aheadErr := c.ClockAhead(asking)
+		if aheadErr != nil {
+			return fmt.Errorf("the clock stopped on its way: %w", l.Watch.PreferDeath(ctx, err))
+		}
+		moved = (ahead - from).Round(time.Second)
+		err = fmt.Errorf("the clock stopped after %s of %s: %w", duration.Format(moved), duration.Format(by), l.Watch.PreferDeath(ctx, err))
 	}
-	return nil
+	if moved > 0 {
+		note(ctx, l, journal.Advanced, "", duration.Format(moved))
+	}
+	return err
 }
 
 func clockedLab(l Lab, c Clock, p *plan.Lab) clock.Lab {
-	controller := p.ContainerOf(plan.Controller)
-	clocked := clock.Lab{
-		Accounting: !p.Config.NoAccounting,
-		Jobs:       c.ClockJobs,
-		Look:       func(ctx context.Context, folder string) ([]byte, error) { return c.ClockLook(ctx, controller, folder) },
+	return clock.Lab{
 		Run: func(ctx context.Context, argv ...string) ([]byte, error) {
-			return l.Hosts.RootOn(ctx, controller, argv...)
+			return l.Hosts.RootOn(ctx, p.ContainerOf(plan.Controller), argv...)
 		},
-		Containers: func(ctx context.Context) (map[string]string, error) { return nodeContainers(ctx, l) },
-		// The lock is free between hops, for the autoscaler to launch the nodes that jobs have come to need.
-		Jump: func(ctx context.Context, length time.Duration) (landed time.Time, err error) {
+		// The lock is free between legs, for the autoscaler to launch the nodes that jobs have come to need.
+		Move: func(ctx context.Context, leg volume.Leg) (stop volume.Arrival, err error) {
 			err = Locked(ctx, l, func(stored observed.Stored) error {
 				if stored.Plan.Generation != p.Generation {
 					return errWasReset
 				}
-				// It is not given up half way, or the journal could not tell how far the clock has moved.
-				ctx, cancel := uncut(ctx, local.Stretch(10*time.Second))
-				defer cancel()
-				landed, err = c.Jump(ctx, length)
+				containers, err := l.Hosts.Containers(ctx)
+				if err != nil {
+					return err
+				}
+				var running []string
+				for _, h := range containers {
+					if h.State == observed.Running {
+						running = append(running, h.Name)
+					}
+				}
+				stop, err = c.MoveClock(ctx, stored.Plan, running, leg)
 				return err
 			})
-			return landed, err
+			return stop, err
 		},
 	}
-	for _, pool := range p.Pools() {
-		clocked.Idles = append(clocked.Idles, pool.Idle)
-	}
-	return clocked
-}
-
-// nodeContainers gives the container of each node that can answer.
-func nodeContainers(ctx context.Context, l Lab) (map[string]string, error) {
-	hosts, err := l.Hosts.List(ctx)
-	containers := map[string]string{}
-	for _, h := range hosts {
-		if h.Role == plan.RoleNode && h.Reachable() {
-			containers[h.Name] = h.Container
-		}
-	}
-	return containers, err
 }

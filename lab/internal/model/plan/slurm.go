@@ -69,7 +69,6 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	p.yieldToUser(conf)
 	p.trackLimited(conf)
 	p.keepPowerSaving(conf)
-	p.keepClock(conf)
 	p.keepShards(conf)
 	return conf
 }

@@ -38,7 +38,7 @@ func (p *Lab) SettingWarnings() []string {
 		}
 		warnings = append(warnings, idleRemovals("partitions."+partition.Name+".conf", partition.Conf, own)...)
 	}
-	return slices.Concat(warnings, p.emptyPartitions(), p.lostScripts(), p.clockWarnings(), p.threadWarnings(), p.RootlessWarnings())
+	return slices.Concat(warnings, p.emptyPartitions(), p.lostScripts(), p.threadWarnings(), p.RootlessWarnings())
 }
 
 // emptyPartitions warns of them, since a test that expects a refusal there passes for the wrong reason.

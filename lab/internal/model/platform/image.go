@@ -28,7 +28,7 @@ type Image struct {
 	Layer Layer
 	// SSH adds OpenSSH and rsync. A prebuilt image must have them already.
 	SSH bool
-	// Clock adds libfaketime, likewise.
+	// Clock adds the library and the program of the lab's clock, likewise.
 	Clock bool
 }
 
@@ -80,9 +80,6 @@ func (s Image) AllPackages() []string {
 	if s.SSH {
 		names = append(names, "openssh-client", "openssh-server", "rsync")
 	}
-	if s.Clock {
-		names = append(names, "libfaketime")
-	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -92,7 +89,7 @@ func (s Image) AllPackages() []string {
 func (s Image) SatisfiedBy(built Image, slurmVersion string) bool {
 	sameSlurm := s.Version() == built.Version() || s.Debs == "" && strings.HasPrefix(slurmVersion, s.Version()+".")
 	return sameSlurm && s.Prebuilt == "" && built.Prebuilt == "" && s.Debs == built.Debs &&
-		s.Layer.equal(built.Layer) && slices.Equal(s.AllPackages(), built.AllPackages())
+		s.Clock == built.Clock && s.Layer.equal(built.Layer) && slices.Equal(s.AllPackages(), built.AllPackages())
 }
 
 // Check finds what no build could mend.

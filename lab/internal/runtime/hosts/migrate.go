@@ -14,7 +14,7 @@ import (
 
 // MigrateImage builds an image with today's scripts on one of the lab's. scripts is for MigrateContainer.
 func (s *Set) MigrateImage(ctx context.Context, old plan.Image) (_ plan.Image, scripts []byte, err error) {
-	built, err := image.Migrate(ctx, s.engine, old.ImageID)
+	built, err := image.Migrate(ctx, s.engine, old.ImageID, s.Plan().Config.Clock)
 	if err != nil {
 		return old, nil, err
 	}
@@ -26,7 +26,7 @@ func (s *Set) MigrateImage(ctx context.Context, old plan.Image) (_ plan.Image, s
 	return plan.Image{ImageID: built.ID, SlurmVersion: old.SlurmVersion, Former: old.ImageID}, scripts, err
 }
 
-// MigrateContainer gives a container those scripts, and leaves it in its state. No process in it ends.
+// MigrateContainer gives a container those scripts, and leaves it in its state. No process in it ends, but Slurm's daemons start again in a lab with a clock.
 func (s *Set) MigrateContainer(ctx context.Context, h observed.Host, scripts []byte) (err error) {
 	if h.State == observed.Paused {
 		if err := s.Resume(ctx, h); err != nil {

@@ -91,7 +91,7 @@ func (b *builder) onTop(ctx context.Context, spec platform.Image, tag string, st
 func (b *builder) withPackages(ctx context.Context, spec platform.Image, c BuildContext) (Image, error) {
 	_, last, _ := strings.Cut(message.LastLines(string(embeddedFiles()["Dockerfile"].Content), 1), "RUN ")
 	step := "RUN export " + shell.Join("SLURM="+c.Args["SLURM"], "PACKAGES="+c.Args["PACKAGES"]) + " && " + last
-	return b.onTop(ctx, platform.Image{Slurm: spec.Slurm}, c.Tag, func(from string) (string, error) {
+	return b.onTop(ctx, platform.Image{Slurm: spec.Slurm, Clock: spec.Clock}, c.Tag, func(from string) (string, error) {
 		return b.run(ctx, dockerfile(from, step), engine.ImageBuild{Tag: c.Tag, NoCache: b.refresh, Output: b.stepReporter(c.Args)})
 	})
 }

@@ -62,6 +62,11 @@ func Context(spec platform.Image) (BuildContext, error) {
 	if spec.MPI {
 		name += "-mpi"
 	}
+	if spec.Clock {
+		// For the tag alone: Build adds the clock in stages of its own.
+		maps.Copy(c.Files, clockFiles())
+		name += "-clock"
+	}
 	if len(spec.Layer.Commands) > 0 {
 		c.Files, name = addLayer(spec.Layer, c.Files), name+"-build"
 	}

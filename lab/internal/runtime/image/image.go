@@ -69,7 +69,7 @@ func Build(ctx context.Context, e *engine.Engine, spec platform.Image, refresh b
 	}
 	b := &builder{engine: e, refresh: refresh, progress: progress}
 	if spec.Prebuilt != "" {
-		return b.prebuilt(ctx, spec.Prebuilt)
+		return b.prebuilt(ctx, spec.Prebuilt, spec.Clock)
 	}
 	c, err := Context(spec)
 	if err != nil {
@@ -80,6 +80,8 @@ func Build(ctx context.Context, e *engine.Engine, spec platform.Image, refresh b
 		return b.withLayer(ctx, spec, c.Tag)
 	case spec.Debs == "" && len(spec.AllPackages()) > 0:
 		return b.withPackages(ctx, spec, c)
+	case spec.Clock:
+		return b.withClock(ctx, spec, c.Tag)
 	}
 	return b.whole(ctx, c)
 }
@@ -110,7 +112,7 @@ func readLayout(ref, label string) (int, error) {
 	return 0, fmt.Errorf("%s is a lab image of layout %s, and this slurmlab knows those up to %d: %s", ref, label, Layout, remedy)
 }
 
-func (b *builder) prebuilt(ctx context.Context, ref string) (Image, error) {
+func (b *builder) prebuilt(ctx context.Context, ref string, clock bool) (Image, error) {
 	image, found, err := find(ctx, b.engine, ref)
 	if b.refresh || (err == nil && !found) {
 		b.say("pulling %s", ref)
@@ -125,7 +127,7 @@ func (b *builder) prebuilt(ctx context.Context, ref string) (Image, error) {
 		image.SlurmVersion, err = b.readVersion(ctx, image.ID)
 	}
 	if err == nil && image.outdated {
-		return b.migrate(ctx, image)
+		return b.migrate(ctx, image, clock)
 	}
 	return image, err
 }

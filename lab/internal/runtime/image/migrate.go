@@ -26,13 +26,17 @@ const (
 //go:embed migrate.sh
 var migrationScript []byte
 
-// Migrate returns an image that has today's scripts, and all else from the one with that ID.
-func Migrate(ctx context.Context, e *engine.Engine, id string) (Image, error) {
-	return (&builder{engine: e, progress: io.Discard}).migrate(ctx, Image{Ref: id, ID: id})
+// Migrate returns an image that has today's scripts, on request today's clock, and all else from the one with that ID.
+func Migrate(ctx context.Context, e *engine.Engine, id string, clock bool) (Image, error) {
+	return (&builder{engine: e, progress: io.Discard}).migrate(ctx, Image{Ref: id, ID: id}, clock)
 }
 
-func (b *builder) migrate(ctx context.Context, old Image) (Image, error) {
-	c := BuildContext{Files: dockerfile("FROM "+old.ID, "COPY new/ "+migrationFolder+"/", "RUN "+MigrationScript+" image", "LABEL "+Label+"="+strconv.Itoa(Layout))}
+func (b *builder) migrate(ctx context.Context, old Image, clock bool) (Image, error) {
+	steps := "COPY new/ " + migrationFolder + "/\nRUN " + MigrationScript + " image\nLABEL " + Label + "=" + strconv.Itoa(Layout)
+	c := BuildContext{Files: dockerfile("FROM "+old.ID, steps)}
+	if clock {
+		c.Files = dockerfileWithClock("FROM "+old.ID, steps)
+	}
 	c.Files["new/migrate"] = filetree.File{Content: migrationScript, Executable: true}
 	for name, file := range embeddedFiles() {
 		if name, found := strings.CutPrefix(name, "rootfs/"); found {

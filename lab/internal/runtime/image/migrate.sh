@@ -34,6 +34,7 @@ pack_for_containers() {
 	[[ -d $LIB/blank-state ]] || "$LIB/prepare"
 	[[ -e /etc/slurmlab/writable.tar ]] || "$LIB/note-writable"
 	cp -a --parents "$LIB/blank-state" /etc/slurmlab/writable{,.tar} "$NEW/root"
+	[[ ! -e $LIB/libclock.so ]] || cp -a --parents "$LIB"/{libclock.so,clock} "$NEW/root"
 	printf '#!/bin/bash\n%s/migrate boot && exec %s/boot "$@"\n' "$NEW" "$LIB" | install -m 755 /dev/stdin "$LIB/boot"
 	tar -c -f "$NEW.tar" -C / "${NEW#/}" "${LIB#/}/boot"
 }
@@ -65,7 +66,42 @@ complete_state() {
 	rm -f "$STATE/clustername"
 }
 
+# Layout 2 had libfaketime. What has loaded that goes on reading the offset from its file.
+replace_clock() {
+	[[ -e $LIB/libclock.so ]] || return 0
+	[[ ! -d $DATA/clock ]] || "$LIB/clock" make
+	{ grep -sv -e libfaketime -e libclock /etc/ld.so.preload || true; echo "$LIB/libclock.so"; } >/etc/ld.so.preload.next
+	mv /etc/ld.so.preload{.next,}
+}
+
+# Slurm's daemons must have today's library to keep up with a jump. Their jobs live through that.
+restart_on_clock() {
+	local roots=('') file pid service
+	[[ -e $LIB/libclock.so ]] || return 0
+	for file in "$RUN"/hosts/*; do
+		pid=$(<"$file")
+		[[ -z $pid || -e $file.paused ]] || roots+=("/proc/${pid%% *}/root")
+	done
+	for file in slurmdbd slurmctld slurmd; do
+		for service in "${roots[@]/%/$SERVICES/$file}"; do
+			[[ -e $service/migrating || $(s6-svstat -o up,paused "$service" 2>/dev/null) == "true false" ]] || continue
+			touch "$service"/{migrating,asked}
+			s6-svc -wD -T 120000 -d "$service"
+			rm "$service/asked"
+			s6-svc -wu -T 120000 -u "$service"
+			rm "$service/migrating"
+		done
+	done
+	# A lab-sleep of layout 2 reads a pipe that is named after its end. Today's clock stops only for a sleep of its own.
+	for file in "$DATA"/clock/sleepers/*; do
+		mv "$file" "${file%/*}/.${file##*/}" 2>/dev/null || continue # Another container has taken it.
+		# shellcheck disable=SC2016 # for the inner shell
+		setsid -f bash -c 'sleep $((${2%%.*} > EPOCHSECONDS ? ${2%%.*} - EPOCHSECONDS : 0)) && echo 1<>"$1/.$2"' - "${file%/*}" "${file##*/}" </dev/null &>/dev/null
+	done
+}
+
 place_scripts
+replace_clock
 [[ $1 == image ]] || chown slurm: "$LIB"/blank-state/* # Podman's copy has given them to root.
 case $1 in
 image) pack_for_containers ;;
@@ -73,6 +109,7 @@ boot) complete_state boot ;;
 live)
 	refresh_services
 	complete_state live
+	restart_on_clock
 	[[ -e /dev/log || ! -e $RUN/log ]] || { . "$LIB/syslog.sh" && start_syslog 2>/dev/null; }
 	;;
 *) echo "migrate: no verb $1" >&2 && exit 1 ;;

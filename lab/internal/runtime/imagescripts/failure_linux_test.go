@@ -95,7 +95,7 @@ func TestAnUnknownVerbFails(t *testing.T) {
 		"volume/plan/common/settings": "", "volume/plan/hosts/n1/settings": "DAEMONS=(slurmd) PACKED=true",
 	})
 	require.NoError(t, exec.CommandContext(im.ctx, "mkfifo", im.lib+"/../run/slurmlab/services/slurmd/supervise/control").Run())
-	for _, script := range []string{"pack", "daemon", "sync", "clock", "boot", "session", "call", "call copies", "call halted", "call database"} {
+	for _, script := range []string{"pack", "daemon", "sync", "boot", "session", "call", "call copies", "call halted", "call database"} {
 		t.Run(script, func(t *testing.T) {
 			im := im
 			var cancel context.CancelFunc

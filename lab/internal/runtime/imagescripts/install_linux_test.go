@@ -37,7 +37,7 @@ func install(t *testing.T) image {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	for _, name := range []string{"session", "enter", "signal", "take-plan", "Command.pm", "common.sh",
-		"pack", "Host.pm", "Kernel.pm", "daemon", "sync", "install.sh", "packed.sh", "boot", "clock", "syslog.sh", "call", "copies.sh", "database.sh", "state.sh"} {
+		"pack", "Host.pm", "Kernel.pm", "daemon", "sync", "install.sh", "packed.sh", "boot", "syslog.sh", "call", "copies.sh", "database.sh", "state.sh"} {
 		text, err := fs.ReadFile(images.FS, "rootfs/usr/lib/slurmlab/"+name)
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(im.lib, name), []byte(paths.Replace(string(text))), 0o755))

@@ -24,9 +24,6 @@ sub assume {
       $user ? getpwnam $user : ('root', '', 0, 0, '', '', '', '/root')
       or fail(126, "the lab has no user \"$user\"");
     @ENV{qw(USER LOGNAME HOME SHELL LANG)} = ($name, $name, $home, '/bin/bash', 'C.UTF-8');
-    if (open my $settings, '<', '/etc/faketime.env') {    # in a lab with a clock
-        /(\w+)=(.*)/ and $ENV{$1} = $2 for readline $settings;
-    }
     my $path = $ENV{PATH} // '';
     while ((my $word = shift @argv) ne '--') {
         my ($key, $value) = split /=/, $word, 2;

@@ -15,7 +15,7 @@ make_lab_data() {
 	chown munge: "$DATA/keys/munge.key"
 	[[ $(</etc/passwd) =~ munge:[^:]*:[0-9]+: ]] && echo "${BASH_REMATCH[0]}" >"$DATA/munge-owner"
 	make_ssh_keys
-	[[ -z ${CLOCK-} ]] || make_clock
+	[[ -z ${CLOCK-} || ! -e $LIB/libclock.so ]] || "$LIB/clock" make # Without it, munged says what is missing.
 	: >>"$DATA/events"
 	[[ -p $DATA/wake ]] || mkfifo "$DATA/wake"
 	chown slurm: "$DATA"/{keys/jwt.key,controller,events,wake}

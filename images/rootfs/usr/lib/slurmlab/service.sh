@@ -7,7 +7,7 @@ DAEMON=${PWD##*/}
 
 # A daemon reports a bad configuration on standard error, before it opens its log.
 exec >"/var/log/slurm/$DAEMON.stderr" 2>&1
-[[ -z ${CLOCK-} ]] || { . "$LIB/clock.sh" && time_daemon; }
+[[ -z ${CLOCK-} || -e $LIB/libclock.so ]] || { echo "fatal: this image lacks the clock: build it from a lab.yaml with clock: true" && exit 1; }
 
 # exec_as USER COMMAND...
 exec_as() { exec setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"; }

@@ -1,0 +1,77 @@
+// Sleeps last by the lab's clock, in every program.
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "library.h"
+
+void announce(enum wait kind, nanos deadline) {
+	if (kind == TICK) return;
+	nanos soonest = page->soonest[kind];
+	while (deadline < soonest && !atomic_compare_exchange_weak(&page->soonest[kind], &soonest, deadline)) {}
+}
+
+// The bounds leave room for the time that has passed since the caller worked out its deadline.
+enum wait kind_of_wait(nanos length) {
+	if (length < 900 * MILLISECOND) return program == OTHER ? OTHER_NAP : SLURM_NAP;
+	if (!keeps_schedule()) return SLEEP;
+	if (length < 45 * SECOND) return TICK;
+	return program == CONTROLLER ? CONTROLLER_PERIOD : DATABASE_PERIOD;
+}
+
+// A job that only naps is polling for something, and counts as at work.
+static tally *sleepers_of_own_job(enum wait kind) {
+	static uint32_t job;
+	if (keeps_schedule() || kind == OTHER_NAP) return NULL;
+	if (!job) job = job_of(getpid());
+	return job ? &page->asleep[job % JOB_TALLIES] : NULL;
+}
+
+// sleep_for returns what is left when a signal comes, or 0.
+static nanos sleep_for(nanos length) {
+	nanos deadline = lab_time() + length;
+	enum wait kind = kind_of_wait(length);
+	tally *sleepers = sleepers_of_own_job(kind);
+	for (bool interrupted = false;;) {
+		uint32_t jumps = page->jumps;
+		nanos left = deadline - lab_time();
+		if (left <= 0 || interrupted) return left > 0 ? left : 0;
+		announce(kind, deadline);
+		if (sleepers) add_to(sleepers, jumps, 1);
+		// A thread can be cancelled in a sleep, and a bare system call does not allow that.
+		int type;
+		pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+		interrupted = await_change(&page->jumps, jumps, left) == EINTR;
+		pthread_setcanceltype(type, NULL);
+		if (sleepers) add_to(sleepers, jumps, -1);
+	}
+}
+
+int clock_nanosleep(clockid_t clock, int flags, const struct timespec *asked, struct timespec *rest) {
+	bool tells_time = clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
+	if (!page || !tells_time || !asked || asked->tv_sec < 0 || asked->tv_nsec < 0 || asked->tv_nsec >= SECOND || !to_nanos(*asked)) {
+		return GLIBC(clock_nanosleep)(clock, flags, asked, rest);
+	}
+	struct timespec from = {0};
+	if (flags & TIMER_ABSTIME) clock_gettime(clock, &from);
+	nanos left = sleep_for(to_nanos(*asked) - to_nanos(from));
+	if (left && rest && !(flags & TIMER_ABSTIME)) *rest = to_timespec(left);
+	return left ? EINTR : 0;
+}
+
+int nanosleep(const struct timespec *length, struct timespec *rest) {
+	int error = clock_nanosleep(CLOCK_REALTIME, 0, length, rest);
+	if (error) errno = error;
+	return error ? -1 : 0;
+}
+
+int usleep(useconds_t length) { return nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000}, NULL); }
+
+unsigned sleep(unsigned seconds) {
+	struct timespec rest = {0};
+	nanosleep(&(struct timespec){seconds, 0}, &rest);
+	return rest.tv_sec;
+}
+
+// "sleep infinity" comes here.
+int pause(void) { return page ? nanosleep(&(struct timespec){NEVER / SECOND, 0}, NULL) : GLIBC(pause)(); }

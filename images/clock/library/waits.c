@@ -1,0 +1,157 @@
+// Waits with a deadline. The kernel needs that in real time, and in slurmctld and slurmdbd a jump past it must end the wait.
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/timerfd.h>
+
+#include "library.h"
+
+// Not every call says which clock it means, but no machine has been up for 30 years.
+static bool is_time_of_day(const struct timespec *t) { return page && t && t->tv_sec > 1000000000; }
+
+static struct timespec real_deadline(const struct timespec *t) { return to_timespec(to_nanos(*t) - page->ahead); }
+#define REAL(t) (is_time_of_day(t) ? (struct timespec[]){real_deadline(t)} : (t))
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct waiter {
+	pthread_cond_t *condition;
+	nanos deadline;
+	enum wait kind;
+	struct waiter *next;
+} *waiters;
+// Slurm has one timer, for all its delayed work.
+static struct { timer_t id; nanos deadline; } timer;
+static bool has_waker;
+
+// wake_overdue reports whether it found any.
+static bool wake_overdue(void) {
+	bool found = false;
+	pthread_mutex_lock(&lock);
+	nanos now = lab_time();
+	for (struct waiter *w = waiters; w; w = w->next) {
+		if (w->deadline > now) {
+			announce(w->kind, w->deadline);
+		} else {
+			pthread_cond_broadcast(w->condition);
+			found = true;
+		}
+	}
+	if (timer.deadline) GLIBC(timer_settime)(timer.id, TIMER_ABSTIME, &(struct itimerspec){.it_value = to_timespec(timer.deadline - page->ahead)}, NULL);
+	if (timer.deadline <= now) timer.deadline = 0;
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static void *waker(void *unused) {
+	for (;;) {
+		uint32_t jumps = page->jumps;
+		add_to(program == CONTROLLER ? &page->controllers : &page->databases, jumps, 1);
+		// It looks again in case a waiter had yet to begin its wait.
+		await_change(&page->jumps, jumps, wake_overdue() ? 100 * MILLISECOND : NEVER);
+	}
+	return unused;
+}
+
+static void forget_parents_threads(void) {
+	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	waiters = NULL, timer.deadline = 0, has_waker = false;
+}
+
+static void enter(struct waiter *w) {
+	pthread_mutex_lock(&lock);
+	if (!has_waker) {
+		sigset_t all, before;
+		pthread_t thread;
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		has_waker = !pthread_create(&thread, NULL, waker, NULL);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		pthread_atfork(NULL, NULL, forget_parents_threads);
+	}
+	w->next = waiters, waiters = w;
+	announce(w->kind, w->deadline);
+	pthread_mutex_unlock(&lock);
+}
+
+static void leave(void *waiter) {
+	pthread_mutex_lock(&lock);
+	struct waiter **link = &waiters;
+	while (*link != waiter) link = &(*link)->next;
+	*link = (*link)->next;
+	pthread_mutex_unlock(&lock);
+}
+
+// Slurm's thread for priorities adds a period to its deadline at each turn. After an idle month it would take 43,000 turns
+// in one second, of which only the first finds any time to count. This moves such a deadline on to its last turn.
+static void skip_missed_turns(struct timespec *deadline) {
+	static __thread struct { struct timespec *deadline; time_t seconds, period; } last;
+	time_t period = deadline == last.deadline ? deadline->tv_sec - last.seconds : 0, late = lab_time() / SECOND - deadline->tv_sec;
+	if (period >= 60 && period == last.period && late > period) deadline->tv_sec += late / period * period;
+	last.deadline = deadline, last.seconds = deadline->tv_sec, last.period = period;
+}
+
+int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock, const struct timespec *restrict deadline) {
+	if (!keeps_schedule() || !is_time_of_day(deadline)) return GLIBC(pthread_cond_clockwait)(condition, mutex, clock, REAL(deadline));
+
+	skip_missed_turns((struct timespec *)deadline);
+	struct waiter w = {.condition = condition, .deadline = to_nanos(*deadline)};
+	w.kind = kind_of_wait(w.deadline - lab_time());
+	// "Until the next second" is a tick, however soon that is.
+	if (w.kind == SLURM_NAP && !deadline->tv_nsec) w.kind = TICK;
+	int result, type;
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+	enter(&w);
+	pthread_cleanup_push(leave, &w);
+	result = GLIBC(pthread_cond_clockwait)(condition, mutex, clock, REAL(deadline));
+	pthread_cleanup_pop(true);
+	pthread_setcanceltype(type, NULL);
+	return !result && lab_time() >= w.deadline ? ETIMEDOUT : result;
+}
+
+// glibc has two versions of this, and before 2.36 dlsym finds the wrong one.
+int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, const struct timespec *restrict deadline) {
+	return pthread_cond_clockwait(condition, mutex, deadline->tv_sec > 1000000000 ? CLOCK_REALTIME : CLOCK_MONOTONIC, deadline);
+}
+
+// A daemon that polls with a limit has asked a question. The clock waits a little for the answer, and a jump uses up the limit.
+int poll(struct pollfd *files, nfds_t count, int milliseconds) {
+	if (!keeps_schedule() || milliseconds <= 0) return GLIBC(poll)(files, count, milliseconds);
+	nanos deadline = lab_time() + milliseconds * MILLISECOND;
+	uint32_t jumps = page->jumps;
+	int ready;
+	add_to(&page->questions, jumps, 1);
+	do {
+		int slice = clock_is_moving() ? 10 : 200;
+		ready = GLIBC(poll)(files, count, milliseconds < slice ? milliseconds : slice);
+	} while (!ready && (milliseconds = (deadline - lab_time()) / MILLISECOND) > 0);
+	add_to(&page->questions, jumps, -1);
+	return ready;
+}
+
+int timer_settime(timer_t id, int flags, const struct itimerspec *restrict when, struct itimerspec *restrict old) {
+	bool converts = when && flags & TIMER_ABSTIME && is_time_of_day(&when->it_value);
+	if (keeps_schedule()) pthread_mutex_lock(&lock);
+	int result = GLIBC(timer_settime)(id, flags, converts ? &(struct itimerspec){when->it_interval, real_deadline(&when->it_value)} : when, old);
+	if (keeps_schedule()) {
+		timer.id = id, timer.deadline = converts ? to_nanos(when->it_value) : 0;
+		pthread_mutex_unlock(&lock);
+	}
+	return result;
+}
+
+int timerfd_settime(int file, int flags, const struct itimerspec *when, struct itimerspec *old) {
+	bool converts = when && flags & TFD_TIMER_ABSTIME && is_time_of_day(&when->it_value);
+	return GLIBC(timerfd_settime)(file, flags, converts ? &(struct itimerspec){when->it_interval, real_deadline(&when->it_value)} : when, old);
+}
+
+int sem_timedwait(sem_t *restrict s, const struct timespec *restrict t) { return GLIBC(sem_timedwait)(s, REAL(t)); }
+int sem_clockwait(sem_t *restrict s, clockid_t c, const struct timespec *restrict t) { return GLIBC(sem_clockwait)(s, c, REAL(t)); }
+int pthread_timedjoin_np(pthread_t thread, void **result, const struct timespec *t) { return GLIBC(pthread_timedjoin_np)(thread, result, REAL(t)); }
+
+#define TIMED_LOCK(name, type) \
+	int name(type *restrict l, const struct timespec *restrict t) { return GLIBC(name)(l, REAL(t)); }
+TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t)
+TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t)
+TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t)

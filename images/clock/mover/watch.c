@@ -1,0 +1,184 @@
+#include "watch.h"
+
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+struct process {
+	pid_t pid;
+	nanos cpu;
+	char name[16];
+	uint32_t job;
+	enum { OTHER, DAEMON, NODE_DAEMON, STEP_DAEMON } role;
+	// threads is out of date once it has run.
+	bool ran, threads_known;
+	pid_t *threads;
+	size_t thread_count;
+};
+
+// In the order of their IDs, as /proc lists them.
+static struct process *processes;
+static size_t process_count;
+static char **passed_over;
+static DIR *proc;
+
+void start_watching(char **jobs) {
+	passed_over = jobs;
+	if (!(proc = opendir("/proc"))) err(1, "/proc");
+	struct rlimit files;
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void rest(nanos length) { await_change(&(_Atomic uint32_t){0}, 0, length); }
+
+// grown makes room for one more item in an array of count.
+static void *grown(void *items, size_t count, size_t size) {
+	if (count % 64 == 0 && !(items = realloc(items, (count + 64) * size))) err(1, "realloc");
+	return items;
+}
+
+static pid_t next_id(DIR *folder) {
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		if (number_at(entry->d_name)) return number_at(entry->d_name);
+	}
+	return 0;
+}
+
+// state_of gives a thread's letter, as ps shows it. Opening its file costs more than reading it, so that stays open.
+static char state_of(pid_t pid, pid_t thread) {
+	static struct { pid_t thread; int file; } open_files[2048];
+	__auto_type kept = &open_files[thread % 2048];
+	char text[64];
+	ssize_t length = kept->thread == thread ? pread(kept->file, text, sizeof text - 1, 0) : 0;
+	if (length <= 0) {
+		if (kept->thread) close(kept->file);
+		snprintf(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread);
+		kept->thread = thread, kept->file = open(text, O_RDONLY);
+		length = pread(kept->file, text, sizeof text - 1, 0);
+	}
+	const char *name_end = length > 0 ? memrchr(text, ')', length) : NULL;
+	return name_end ? name_end[2] : 'X';
+}
+
+static void identify(struct process *p) {
+	read_text(p->name, sizeof p->name, "/proc/%d/comm", p->pid);
+	p->name[strcspn(p->name, "\n")] = 0;
+	p->role = OTHER;
+	for (const char **name = (const char *[]){"slurmctld", "slurmscriptd", "slurmdbd", "mariadbd", "munged", NULL}; *name; name++) {
+		if (!strcmp(p->name, *name)) p->role = DAEMON;
+	}
+	if (!strcmp(p->name, "slurmd")) p->role = NODE_DAEMON;
+	if (!strcmp(p->name, "slurmstepd")) p->role = STEP_DAEMON;
+	if (!p->job && (p->role == OTHER || p->role == STEP_DAEMON)) p->job = job_of(p->pid);
+}
+
+static bool is_passed_over(const struct process *p) {
+	for (char **id = passed_over; *id && p->role == OTHER; id++) {
+		if (number_at(*id) == p->job) return true;
+	}
+	return false;
+}
+
+static bool is_job_passed_over(uint32_t job) { return is_passed_over(&(struct process){.job = job}); }
+
+static unsigned finding_if_ran(const struct process *p) {
+	return is_passed_over(p) ? 0 : p->role == NODE_DAEMON || p->role == STEP_DAEMON ? NODE_DAEMON_RAN : RAN;
+}
+
+unsigned glance(void) {
+	static uint64_t last_steps;
+	struct process *old = processes;
+	size_t old_count = process_count, next_old = 0;
+	uint64_t steps = 0;
+	unsigned findings = 0;
+	processes = NULL, process_count = 0;
+	rewinddir(proc);
+	for (pid_t pid, self = getpid(); (pid = next_id(proc));) {
+		clockid_t clock;
+		struct timespec cpu;
+		if (pid == self || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &cpu)) continue;
+		for (; next_old < old_count && old[next_old].pid < pid; next_old++) findings |= finding_if_ran(&old[next_old]);
+		struct process p = next_old < old_count && old[next_old].pid == pid ? old[next_old++] : (struct process){.pid = pid, .cpu = -1};
+		if ((p.ran = p.cpu != to_nanos(cpu))) {
+			p.cpu = to_nanos(cpu), p.threads_known = false;
+			identify(&p);
+			findings |= finding_if_ran(&p);
+		}
+		if (p.role == STEP_DAEMON) steps += pid;
+		processes = grown(processes, process_count, sizeof p);
+		processes[process_count++] = p;
+	}
+	for (; next_old < old_count; next_old++) findings |= finding_if_ran(&old[next_old]);
+	free(old); // The threads of those that have ended leak, for the second or two that a watcher lives.
+	findings |= (steps ? HAS_JOBS : 0) | (steps != last_steps ? JOBS_CHANGED : 0);
+	last_steps = steps;
+	return findings;
+}
+
+// A suspended job or a paused host is frozen. On cgroup v1 that looks like a wait for the disk.
+static bool is_frozen(pid_t pid) {
+	char cgroups[4096], state[128];
+	char *v1 = strstr(read_text(cgroups, sizeof cgroups, "/proc/%d/cgroup", pid), ":freezer:"), *v2 = strstr(cgroups, "0::");
+	if (v1) return strstr(read_text(state, sizeof state, "/sys/fs/cgroup/freezer%.*s/freezer.state", (int)strcspn(v1 + 9, "\n"), v1 + 9), "FROZEN");
+	return v2 && strstr(read_text(state, sizeof state, "/sys/fs/cgroup%.*s/cgroup.events", (int)strcspn(v2 + 3, "\n"), v2 + 3), "frozen 1");
+}
+
+static bool can_run(struct process *p) {
+	if (!p->threads_known) {
+		char path[32];
+		snprintf(path, sizeof path, "/proc/%d/task", p->pid);
+		DIR *tasks = opendir(path);
+		if (!tasks) return false;
+		p->thread_count = 0, p->threads_known = true;
+		for (pid_t thread; (thread = next_id(tasks));) {
+			p->threads = grown(p->threads, p->thread_count, sizeof thread);
+			p->threads[p->thread_count++] = thread;
+		}
+		closedir(tasks);
+	}
+	for (size_t i = 0; i < p->thread_count; i++) {
+		char state = state_of(p->pid, p->threads[i]);
+		if (state == 'R') return true;
+		if (state == 'D') return !is_frozen(p->pid);
+	}
+	return false;
+}
+
+// A job that is neither asleep nor suspended may be waiting for anything, such as the network or a timer in real time.
+static bool is_job_asleep(uint32_t job) {
+	if (count_of(&page->asleep[job % JOB_TALLIES])) return true;
+	for (struct process *p = processes; p < processes + process_count; p++) {
+		// A lab-sleep that began before its lab was migrated is in no tally.
+		if (p->job == job && (!strcmp(p->name, "lab-sleep") || state_of(p->pid, p->pid) == 'T' || is_frozen(p->pid))) return true;
+	}
+	return false;
+}
+
+unsigned look(void) {
+	// A thread that waits for fuse-overlayfs seems asleep. This call queues behind it, so it has had its answer afterwards.
+	statfs("/", &(struct statfs){0});
+	for (struct process *p = processes; p < processes + process_count; p++) {
+		if (!is_passed_over(p) && can_run(p)) return AT_WORK;
+		if (p->job && p->role == STEP_DAEMON && !is_job_passed_over(p->job) && !is_job_asleep(p->job)) return AT_WORK;
+	}
+	return 0;
+}
+
+void report(void) {
+	glance();
+	rest(30 * MILLISECOND);
+	glance();
+	for (struct process *p = processes; p < processes + process_count; p++) {
+		bool busy = p->ran || can_run(p);
+		if (p->job && ((busy && p->role == OTHER) || !is_job_asleep(p->job))) printf("job %u %s\n", p->job, p->name);
+		else if (busy) printf("%s 0 %s\n", p->role == OTHER ? "other" : "daemon", p->name);
+	}
+}
