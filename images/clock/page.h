@@ -42,7 +42,7 @@ struct page {
 	tally controllers, databases, questions;
 
 	// Between the mover's leader and its watchers.
-	_Atomic uint32_t call, answers, findings;
+	_Atomic uint32_t call, watchers, answers, findings;
 
 	tally asleep[JOB_TALLIES];
 

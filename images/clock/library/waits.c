@@ -93,6 +93,8 @@ static void skip_missed_turns(struct timespec *deadline) {
 }
 
 int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock, const struct timespec *restrict deadline) {
+	// After a hop of a minute, each slurmstepd makes up for 60 ticks. That needs no system call.
+	if (program == NODE_DAEMON && is_time_of_day(deadline) && to_nanos(*deadline) < lab_time() - SECOND) return ETIMEDOUT;
 	if (!keeps_schedule() || !is_time_of_day(deadline)) return GLIBC(pthread_cond_clockwait)(condition, mutex, clock, REAL(deadline));
 
 	skip_missed_turns((struct timespec *)deadline);

@@ -17,7 +17,7 @@
 // These are in real time.
 #define ANSWER (60 * MILLISECOND) // for a daemon's question in a lab at rest. It outlasts TCP's delayed acknowledgement
 #define SILENCE (5 * MINUTE)      // for a watcher to answer its leader, or the reverse
-static nanos leg;                 // for which a leader goes on, and for which it waits at one stop
+static nanos patience;            // for the lab to come to rest at one stop. A leader goes on for three times that
 
 enum order { GLANCE, LOOK, END, REPORT };
 
@@ -33,18 +33,13 @@ static nanos real_time(clockid_t clock) {
 	return to_nanos(now);
 }
 
-static unsigned obey(enum order order) {
-	if (order == REPORT) report();
-	return order == GLANCE ? glance() : order == LOOK ? look() : 0;
-}
-
 // A call holds the leg's token, a serial number and the order.
 static unsigned call(enum order order) {
 	static uint16_t serial;
 	page->answers = page->findings = 0;
 	page->call = token << 16 | (serial += 4) | order;
 	if (watchers) wake_all(&page->call);
-	unsigned findings = obey(order);
+	unsigned findings = order == GLANCE ? glance() : 0;
 	nanos began = monotonic();
 	for (uint32_t answers; (answers = page->answers) < watchers; await_change(&page->answers, answers, SECOND)) {
 		if (monotonic() - began > SILENCE) errx(1, "%u of the lab's containers do not answer", watchers - answers);
@@ -61,10 +56,11 @@ static void watch(void) {
 			await_change(&page->call, now, SECOND);
 			continue;
 		}
-		page->findings |= obey(now & 3);
-		page->answers++;
-		wake_all(&page->answers);
-		if ((now & 3) >= END) return;
+		enum order order = now & 3;
+		page->findings |= order == GLANCE ? glance() : order == LOOK ? look() : 0;
+		if (++page->answers == page->watchers) wake_all(&page->answers);
+		if (order == REPORT) report();
+		if (order >= END) return;
 		done = now, heard = monotonic();
 	}
 }
@@ -73,20 +69,23 @@ static void watch(void) {
 static bool settle(unsigned *seen) {
 	nanos began = monotonic(), asked = 0;
 	*seen = 0;
-	for (int clean_looks = 0; monotonic() - began < leg;) {
+	for (int clean_looks = 0; monotonic() - began < patience;) {
 		unsigned findings = call(GLANCE);
 		*seen = (*seen & JOBS_CHANGED) | findings;
-		if (findings & RAN) clean_looks = 0;
-		// Among hundreds of steps, one always ticks.
-		bool ran = findings & RAN || (findings & NODE_DAEMON_RAN && clean_looks < 3);
-		if (!ran && clean_looks) {
-			if (!count_of(&page->questions)) return true;
+		nanos waited = monotonic() - began;
+		// Among hundreds of steps one always ticks. Then three looks that find nothing must do.
+		bool only_ticks = findings & NODE_DAEMON_RAN && waited > 100 * MILLISECOND;
+		if (findings & RAN || (findings & NODE_DAEMON_RAN && !only_ticks)) {
+			clean_looks = 0;
+		} else if (clean_looks < (only_ticks ? 3 : 1)) {
+			// The controller is the likeliest to be at work, and then the others need not look.
+			clean_looks = look() || (watchers && call(LOOK)) ? 0 : clean_looks + 1;
+			if (clean_looks) continue;
+		} else {
 			if (!asked) asked = monotonic();
-			if (monotonic() - asked > ANSWER) return true;
-			rest(MILLISECOND);
+			if (!count_of(&page->questions) || monotonic() - asked > ANSWER) return true;
 		}
-		clean_looks = call(LOOK) ? 0 : clean_looks + 1;
-		if (!clean_looks) rest(least(200000 + (monotonic() - began) / 8, 5 * MILLISECOND));
+		rest(least(250000 + waited / 8, 10 * MILLISECOND));
 	}
 	return false;
 }
@@ -107,7 +106,7 @@ static void note_step(nanos real, nanos ahead) {
 static void jump(nanos length) {
 	bool unanswered = count_of(&page->questions);
 	for (int kind = 0; kind < TICK; kind++) page->soonest[kind] = NEVER;
-	page->moving_until = monotonic() + 2 * leg;
+	page->moving_until = monotonic() + 2 * patience;
 	if (length) {
 		note_step(real_time(CLOCK_REALTIME_COARSE), page->ahead + length);
 		page->ahead += length;
@@ -117,7 +116,7 @@ static void jump(nanos length) {
 	page->jumps++;
 	wake_all(&page->jumps);
 	// Those who poll notice a jump within 10 ms.
-	rest(unanswered ? 15 * MILLISECOND : 100000);
+	rest(unanswered ? 15 * MILLISECOND : 250000);
 }
 
 // next_hop gives the time to the soonest wait that the clock stops for, if that is less than longest.
@@ -156,7 +155,7 @@ static const char *lead(nanos until, nanos stride, const char *options, bool pas
 		if (naps && notes_answers_late && !follow_ups && page->ahead - last_follow_up > MINUTE / 2) follow_ups = 1;
 		had_jobs |= has_jobs;
 
-		if (hops > 8 && monotonic() - began > leg) return NULL;
+		if (hops > 8 && monotonic() - began > 3 * patience) return NULL;
 		if (hops > 0 && ((ends_for_programs && page->programs_started != programs) || (passes_over && seen & JOBS_CHANGED))) return NULL;
 		if (!naps && (page->ahead >= until || (woke_sleeper && stride > MINUTE) || (had_jobs && !has_jobs && !follow_ups))) return NULL;
 
@@ -201,10 +200,11 @@ int main(int count, char **words) {
 	if (flock(page_file, LOCK_EX)) err(1, FOLDER "/page");
 	if (leads) {
 		if ((ahead_file = open(FOLDER "/offset", O_WRONLY)) < 0) err(1, FOLDER "/offset");
-		watchers = number_at(words[3]), leg = number_at(words[4]);
+		page->watchers = watchers = number_at(words[3]), patience = number_at(words[4]);
 		const char *held = lead(number_at(words[5]), number_at(words[6]), words[7], words[8]);
 		page->moving_until = 0;
 		call(held || words[8] ? REPORT : END);
+		if (held || words[8]) report();
 		if (held) printf("held 0 %s\n", held);
 	}
 	printf("ahead %" PRId64 "\nnow %" PRId64 "\n", (nanos)page->ahead, real_time(CLOCK_REALTIME) + page->ahead);

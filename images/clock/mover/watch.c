@@ -102,9 +102,9 @@ unsigned glance(void) {
 	processes = NULL, process_count = 0;
 	rewinddir(proc);
 	for (pid_t pid, self = getpid(); (pid = next_id(proc));) {
-		clockid_t clock;
+		// This is the clock that clock_getcpuclockid gives, without its system call.
 		struct timespec cpu;
-		if (pid == self || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &cpu)) continue;
+		if (pid == self || clock_gettime(~(unsigned)pid << 3 | 2, &cpu)) continue;
 		for (; next_old < old_count && old[next_old].pid < pid; next_old++) findings |= finding_if_ran(&old[next_old]);
 		struct process p = next_old < old_count && old[next_old].pid == pid ? old[next_old++] : (struct process){.pid = pid, .cpu = -1};
 		if ((p.ran = p.cpu != to_nanos(cpu))) {
@@ -131,12 +131,17 @@ static bool is_frozen(pid_t pid) {
 	return v2 && strstr(read_text(state, sizeof state, "/sys/fs/cgroup%.*s/cgroup.events", (int)strcspn(v2 + 3, "\n"), v2 + 3), "frozen 1");
 }
 
-static bool can_run(struct process *p) {
+static bool is_runnable(pid_t pid, pid_t thread) {
+	char state = state_of(pid, thread);
+	return state == 'R' || (state == 'D' && !is_frozen(pid));
+}
+
+static pid_t runnable_thread(struct process *p) {
 	if (!p->threads_known) {
 		char path[32];
 		snprintf(path, sizeof path, "/proc/%d/task", p->pid);
 		DIR *tasks = opendir(path);
-		if (!tasks) return false;
+		if (!tasks) return 0;
 		p->thread_count = 0, p->threads_known = true;
 		for (pid_t thread; (thread = next_id(tasks));) {
 			p->threads = grown(p->threads, p->thread_count, sizeof thread);
@@ -145,11 +150,9 @@ static bool can_run(struct process *p) {
 		closedir(tasks);
 	}
 	for (size_t i = 0; i < p->thread_count; i++) {
-		char state = state_of(p->pid, p->threads[i]);
-		if (state == 'R') return true;
-		if (state == 'D') return !is_frozen(p->pid);
+		if (is_runnable(p->pid, p->threads[i])) return p->threads[i];
 	}
-	return false;
+	return 0;
 }
 
 // A job that is neither asleep nor suspended may be waiting for anything, such as the network or a timer in real time.
@@ -166,7 +169,14 @@ unsigned look(void) {
 	// A thread that waits for fuse-overlayfs seems asleep. This call queues behind it, so it has had its answer afterwards.
 	statfs("/", &(struct statfs){0});
 	for (struct process *p = processes; p < processes + process_count; p++) {
-		if (!is_passed_over(p) && can_run(p)) return AT_WORK;
+		// s6 only waits for others.
+		pid_t thread = is_passed_over(p) || !strncmp(p->name, "s6-", 3) ? 0 : runnable_thread(p);
+		// On a busy machine it may wait long for a CPU, and to ask after one thread is cheaper than to look again.
+		for (nanos pause = 200000; thread && pause < 20 * MILLISECOND; pause += pause / 2) {
+			rest(pause);
+			if (!is_runnable(p->pid, thread)) break;
+		}
+		if (thread) return AT_WORK;
 		if (p->job && p->role == STEP_DAEMON && !is_job_passed_over(p->job) && !is_job_asleep(p->job)) return AT_WORK;
 	}
 	return 0;
@@ -177,7 +187,7 @@ void report(void) {
 	rest(30 * MILLISECOND);
 	glance();
 	for (struct process *p = processes; p < processes + process_count; p++) {
-		bool busy = p->ran || can_run(p);
+		bool busy = p->ran || runnable_thread(p);
 		if (p->job && ((busy && p->role == OTHER) || !is_job_asleep(p->job))) printf("job %u %s\n", p->job, p->name);
 		else if (busy) printf("%s 0 %s\n", p->role == OTHER ? "other" : "daemon", p->name);
 	}

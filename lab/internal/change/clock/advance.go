@@ -55,6 +55,9 @@ func Advance(ctx context.Context, lab Lab, from, until time.Duration) error {
 			return lab.awaitRecords(ctx)
 		}
 		leg = volume.Leg{Until: until, Stride: time.Minute, PassedOver: passedOver}
+		if stop.Held {
+			leg.Until = stop.Ahead
+		}
 		if stop.Held || left < firstMinutes {
 			continue
 		}

@@ -32,7 +32,7 @@ func (s *Volume) Now(ctx context.Context) (time.Time, error) {
 	return time.UnixMicro(microseconds).UTC(), err
 }
 
-// A Leg is the part of an advance that the lab takes by itself, in about a second of real time.
+// A Leg is the part of an advance that the lab takes by itself, in a few seconds of real time.
 type Leg struct {
 	// Until is how far ahead the clock may get, and Stride is its longest hop.
 	Until, Stride time.Duration
