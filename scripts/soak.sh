@@ -1,6 +1,6 @@
 #!/bin/bash
-# soak.sh [starts] [kills] [faults] [interrupts] [pairs] [chaos] [mutations] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
-# STARTS, KILLS, WALKS, STEPS, MOMENTS, RUNS, NODES and ROUNDS set their sizes, and SEED repeats the moments of the kills and the verbs of the walks.
+# soak.sh [starts] [kills] [faults] [interrupts] [pairs] [chaos] [mutations] [clock] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
+# STARTS, KILLS, WALKS, STEPS, MOMENTS, RUNS, POLICIES, NODES and ROUNDS set their sizes, and SEED repeats the moments of the kills and the verbs of the walks.
 set -u
 cd "$(dirname "$0")/.." || exit
 
@@ -20,7 +20,7 @@ suite() {
 	((passed == rounds))
 }
 
-(($# > 0)) || set -- starts kills faults interrupts pairs chaos mutations size suite
+(($# > 0)) || set -- starts kills faults interrupts pairs chaos mutations clock size suite
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 failed=0
@@ -34,10 +34,11 @@ for part; do
 	pairs) soak_test TestFeaturesInPairs -all-pairs -test.parallel=2 ;;
 	chaos) soak_test TestSoakChaos -chaos-runs="${RUNS:-50}" -test.parallel=2 ;;
 	mutations) soak_test TestCompareMissesNoMutation -mutations=. ;;
+	clock) soak_test TestClockGivesTheSameByOneJumpAsByMinutes -policies="${POLICIES:-20}" && soak_test TestSoakClock ;;
 	size) soak_test TestSoakSize -nodes="${NODES:-1000}" ;;
 	suite) suite ;;
 	*)
-		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, pairs, chaos, mutations, size or suite" >&2
+		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, pairs, chaos, mutations, clock, size or suite" >&2
 		false
 		;;
 	esac | tee -a "$log" || failed=1

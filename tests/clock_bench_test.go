@@ -2,6 +2,7 @@ package tests
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // BenchmarkClock times a test of a one-minute limit with and without the clock, each from the lab's start,
-// and a week in which one job reaches its limit and the next completes.
+// a week in which one job reaches its limit and the next completes, an idle month, and a long queue.
 func BenchmarkClock(b *testing.B) {
 	ctx, f := labtest.Context(b), new(figures)
 	for _, clock := range []bool{false, true} {
@@ -23,10 +24,13 @@ func BenchmarkClock(b *testing.B) {
 		timeLimitTest(b, ctx, f, "time-limit test without the clock", false)
 		timeLimitTest(b, ctx, f, "time-limit test", true)
 		weekOfTwoJobs(b, ctx, f)
+		idleMonthAndLongQueue(b, ctx, f)
 	}
 	f.print(b)
 	checkRecord(b, "A test of a time limit, with the clock against without", f.ratio("time-limit test", "time-limit test without the clock"))
 	checkRecord(b, "A week of lab time, against the lab's start", f.ratio("a week", "start"))
+	checkRecord(b, "An idle month, against the lab's start", f.ratio("an idle month", "start"))
+	checkRecord(b, "200 jobs of about an hour on 8 CPUs, against the lab's start", f.ratio("200 jobs", "start"))
 }
 
 func timeLimitTest(b *testing.B, ctx context.Context, f *figures, measure string, clock bool) {
@@ -63,4 +67,22 @@ func weekOfTwoJobs(b *testing.B, ctx context.Context, f *figures) {
 		require.NoError(b, err)
 		require.Equal(b, state, records[0].State)
 	}
+}
+
+func idleMonthAndLongQueue(b *testing.B, ctx context.Context, f *figures) {
+	c, err := lab.Start(ctx, lab.Config{Clock: true})
+	require.NoError(b, err)
+	defer func() { require.NoError(b, c.Close()) }()
+	began := time.Now()
+	require.NoError(b, c.Advance(ctx, 30*day))
+	f.addTime("an idle month", time.Since(began))
+
+	_, err = c.Login().Run(ctx, "sh", "-ec", `for i in $(seq 200); do sbatch --time=90 --wrap "lab-sleep $((3000 + i * 457 % 1200))"; done`)
+	require.NoError(b, err)
+	began = time.Now()
+	require.NoError(b, c.Advance(ctx, 27*time.Hour))
+	f.addTime("200 jobs", time.Since(began))
+	states, err := c.Login().Run(ctx, "sacct", "-nX", "--starttime=now-2days", "--format=State")
+	require.NoError(b, err)
+	require.Equal(b, 200, strings.Count(states, "COMPLETED"))
 }

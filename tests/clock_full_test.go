@@ -5,6 +5,7 @@ package tests
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,7 +28,7 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	c, ctx := newCompactLab(t, cfg)
 	root := c.As("root").Login()
 	rest := newRESTClient(t, ctx, c, "alice")
-	require.NoError(t, c.AddAccount(ctx, "rationed", "GrpTRESMins=cpu=90"))
+	require.NoError(t, c.AddAccount(ctx, "rationed", "GrpTRESMins=cpu=30"))
 	require.NoError(t, c.AddUser(ctx, "bob", "rationed"))
 
 	began := labTime(t, ctx, c)
@@ -36,13 +37,13 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 	if hasScrontab {
 		run(t, ctx, c.Login(), "sh", "-c", `echo "$0 * * * date +%s >>/shared/cron" | scrontab -`, cronTime.Format("4 15"))
 	}
-	run(t, ctx, root, "scontrol", "create", "reservation", "ReservationName=alices", "StartTime=now+7hours", "Duration=60", "Nodes=node1", "Users=alice")
-	rationed := submit(t, ctx, c.As("bob"), "lab-sleep 1d", "--account=rationed", "--time=4:00:00")
-	stepped := submit(t, ctx, c, "srun --time=20 lab-sleep 1d", "--time=4:00:00")
+	run(t, ctx, root, "scontrol", "create", "reservation", "ReservationName=alices", "StartTime=now+7hours", "Duration=20", "Nodes=node1", "Users=alice")
+	rationed := submit(t, ctx, c.As("bob"), "lab-sleep 1d", "--account=rationed", "--time=60")
+	stepped := submit(t, ctx, c, "srun --time=20 lab-sleep 1d", "--time=60")
 	delayed := submit(t, ctx, c, "true", "--begin=now+5hours", "--time=1")
-	require.NoError(t, submit(t, ctx, c, "lab-sleep 1d", "--time=4:00:00").WaitState(ctx, lab.Running))
-	overdue := submit(t, ctx, c, "true", "--exclusive", "--deadline=now+3hours", "--time=30")
-	reserved := submit(t, ctx, c, "lab-sleep 1d", "--reservation=alices", "--time=30")
+	require.NoError(t, submit(t, ctx, c, "lab-sleep 1d", "--time=60").WaitState(ctx, lab.Running))
+	overdue := submit(t, ctx, c, "true", "--exclusive", "--deadline=now+75minutes", "--time=30")
+	reserved := submit(t, ctx, c, "lab-sleep 1d", "--reservation=alices", "--time=10")
 	require.NoError(t, c.Advance(ctx, 36*time.Hour))
 
 	ended := func(job *lab.Job, state lab.JobState, after time.Duration, what string) {
@@ -51,10 +52,10 @@ func TestClockStopsAtWhatFallsDue(t *testing.T) {
 		assert.WithinDuration(t, began.Add(after), record.End, onTime, what)
 	}
 	ended(stepped, lab.Failed, 20*time.Minute, "a step's limit")
-	ended(rationed, lab.Timeout, 90*time.Minute, "GrpTRESMins")
-	ended(overdue, lab.Deadline, 150*time.Minute, "a deadline")
+	ended(rationed, lab.Timeout, 30*time.Minute, "GrpTRESMins")
+	ended(overdue, lab.Deadline, 45*time.Minute, "a deadline")
 	ended(delayed, lab.Completed, 5*time.Hour, "--begin")
-	ended(reserved, lab.Timeout, 450*time.Minute, "a reservation")
+	ended(reserved, lab.Timeout, 430*time.Minute, "a reservation")
 	if hasScrontab {
 		runs := strings.Fields(run(t, ctx, c.Login(), "cat", "cron"))
 		require.Len(t, runs, 2)
@@ -82,32 +83,79 @@ func rawUsage(t *testing.T, ctx context.Context, c *lab.Cluster) float64 {
 	return seconds
 }
 
-func TestClockDecaysUsage(t *testing.T) {
+func TestClockKeepsASitesPeriods(t *testing.T) {
 	t.Parallel()
 	cfg := clockLab()
-	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"7-0"}}
+	cfg.Partitions = []lab.Partition{
+		{Name: "main", Groups: []string{"node"}, Conf: lab.Settings{"Default": {"YES"}}},
+		{Name: "urgent", Groups: []string{"node"}, Conf: lab.Settings{"PriorityTier": {"10"}}},
+	}
+	cfg.Conf.Slurm = lab.Settings{
+		"PreemptType": {"preempt/partition_prio"}, "PreemptMode": {"CANCEL"}, "PreemptExemptTime": {"00:40:00"}, "ReturnToService": {"0"},
+		"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"1-0"}, "PriorityCalcPeriod": {"10"},
+		"AccountingStorageEnforce": {"limits"}, "SchedulerParameters": {"bf_interval=600"},
+	}
+	cfg.Conf.Slurmdbd = lab.Settings{"PurgeJobAfter": {"2hours"}, "PurgeStepAfter": {"2hours"}}
 	c, ctx := newCompactLab(t, cfg)
-	submit(t, ctx, c, "lab-sleep 1d")
-	require.NoError(t, c.Advance(ctx, day+time.Hour))
-	// A day of one CPU, of which each second has decayed since its own time.
-	const used = 0.948 * 86400
+	low := submit(t, ctx, c, "sleep infinity", "--exclusive")
+	require.NoError(t, low.WaitState(ctx, lab.Running))
+	submit(t, ctx, c, "sleep 20m", "--exclusive", "--partition=urgent")
+	for _, length := range []time.Duration{35 * time.Minute, 36 * time.Minute} {
+		require.NoError(t, c.Advance(ctx, length))
+		// The file holds the time of the last calculation, as a 64-bit number.
+		last := run(t, ctx, c.As("root").Controller(), "perl", "-0777ne", `print unpack "Q>"`, "/var/lib/slurmlab/data/controller/priority_last_decay_ran")
+		assert.InDelta(t, 0, math.Remainder(printedTime(t, last).Sub(recordNow(t, ctx, c, low).Submit).Minutes(), 10), onTime.Minutes(), "PriorityCalcPeriod")
+	}
+	assert.Regexp(t, `Backfilling stats(.*\n)+?\s*Total cycles: [0-8]\n`, run(t, ctx, c.Login(), "sdiag"), "bf_interval")
+	preempted := recordNow(t, ctx, c, low)
+	assert.Equal(t, lab.Preempted, preempted.State)
+	assert.WithinRange(t, preempted.End, preempted.Start.Add(40*time.Minute), preempted.Start.Add(40*time.Minute+onTime), "PreemptExemptTime")
+
+	// Each second of four CPUs has decayed since its own time. Slurm decays a period's usage from the period's start, and so counts 0.24% less.
+	records, err := c.Records(ctx)
+	require.NoError(t, err)
+	const life = 86400 / math.Ln2
+	counted := preempted.Submit.Add(70 * time.Minute)
+	var used float64
+	for _, r := range records {
+		if r.Step == "" {
+			used += 4 * life * (math.Exp(r.End.Sub(counted).Seconds()/life) - math.Exp(r.Start.Sub(counted).Seconds()/life))
+		}
+	}
 	first := rawUsage(t, ctx, c)
-	assert.InEpsilon(t, used, first, 0.02)
-	require.NoError(t, c.Advance(ctx, 7*day))
-	assert.InEpsilon(t, first/2, rawUsage(t, ctx, c), 0.01)
+	assert.InEpsilon(t, used, first, 0.005)
+
+	require.NoError(t, c.Advance(ctx, day))
+	assert.InEpsilon(t, first/2, rawUsage(t, ctx, c), 0.005)
+	assert.Empty(t, run(t, ctx, c.Login(), "sacct", "--noheader", "--starttime=now-3days"), "PurgeJobAfter")
+	assert.Equal(t, []lab.NodeState{lab.NodeIdle}, slurmsViewOf(t, ctx, c, "node1").States, "a jump is no reboot")
 }
 
-// At each end Slurm's check of time limits races its count of usage, so there are several.
-func TestClockCountsUsageUpToAJobsEnd(t *testing.T) {
+func TestClockWaitsForWorkAndCanBeInterrupted(t *testing.T) {
 	t.Parallel()
-	cfg := clockLab()
-	cfg.Conf.Slurm = lab.Settings{"PriorityType": {"priority/multifactor"}, "PriorityDecayHalfLife": {"0"}, "PriorityUsageResetPeriod": {"NONE"}}
-	c, ctx := newCompactLab(t, cfg)
-	for _, hours := range []string{"1", "2", "3", "4"} {
-		submit(t, ctx, c, "lab-sleep 1d", "--time="+hours+":00:00")
+	c, ctx := newCompactLab(t, clockLab())
+	computes := submit(t, ctx, c, "timeout 2 sh -c 'while :; do :; done'; sleep 10m", "--time=15")
+	reads := submit(t, ctx, c, "read -t 2 <>/dev/ptmx; sleep 10m", "--time=15")
+	require.NoError(t, c.Advance(ctx, 20*time.Minute))
+	for _, job := range []*lab.Job{computes, reads} {
+		record := recordNow(t, ctx, c, job)
+		assert.Equal(t, lab.Completed, record.State)
+		assert.InDelta(t, 10, record.Elapsed.Minutes(), 1)
 	}
-	require.NoError(t, c.Advance(ctx, 5*time.Hour))
-	assert.InEpsilon(t, (10 * time.Hour).Seconds(), rawUsage(t, ctx, c), 0.02)
+
+	submit(t, ctx, c, "sleep infinity")
+	began := labTime(t, ctx, c)
+	moving, interrupt := context.WithCancel(ctx)
+	go func() {
+		defer interrupt()
+		for now, err := began, error(nil); err == nil && now.Sub(began) < 10*time.Minute; now, err = c.Now(ctx) {
+		}
+	}()
+	assert.ErrorContains(t, c.Advance(moving, 300*day), "the clock stopped after")
+	jumps := eventsOfKind(t, ctx, c, lab.EventAdvanced)
+	require.Len(t, jumps, 2)
+	require.NoError(t, c.Advance(ctx, time.Minute))
+	assert.WithinDuration(t, jumps[1].Time.Add(time.Minute), labTime(t, ctx, c), time.Minute, "it has stood still since")
 }
 
 func TestClockSurvivesRestartsUntilReset(t *testing.T) {

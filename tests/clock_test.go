@@ -51,7 +51,7 @@ func TestClockEndsAJobAtItsLimit(t *testing.T) {
 	t.Parallel()
 	c, ctx := newLab(t, clockLab())
 	cutShort := submit(t, ctx, c, "trap 'date +%s >warned' USR1; lab-sleep 30d & wait; wait", "--exclusive", "--time=60", "--signal=B:USR1@600")
-	next := submit(t, ctx, c, "lab-sleep 6h; date +%s >woke", "--exclusive", "--time=12:00:00")
+	next := submit(t, ctx, c, "sleep 1h; date +%s >woke", "--exclusive", "--time=12:00:00")
 	require.NoError(t, cutShort.WaitState(ctx, lab.Running))
 
 	require.NoError(t, c.Advance(ctx, 7*day))
@@ -62,8 +62,13 @@ func TestClockEndsAJobAtItsLimit(t *testing.T) {
 	assert.WithinRange(t, first.End, first.Start.Add(time.Hour), first.Start.Add(time.Hour+onTime), "the limit")
 	assert.WithinDuration(t, first.Start.Add(50*time.Minute), printedTime(t, run(t, ctx, c.Login(), "cat", "warned")), onTime, "the warning")
 	assert.WithinRange(t, second.Start, first.End, first.End.Add(onTime), "the next job's start")
-	assert.WithinRange(t, second.End, second.Start.Add(6*time.Hour), second.Start.Add(6*time.Hour+onTime), "the end of its sleep")
+	assert.WithinRange(t, second.End, second.Start.Add(time.Hour), second.Start.Add(time.Hour+onTime), "the end of its sleep")
 	assert.WithinDuration(t, second.End, printedTime(t, run(t, ctx, c.Login(), "cat", "woke")), onTime, "the job's own clock")
+
+	assert.WithinDuration(t, second.End, printedTime(t, run(t, ctx, c.Login(), "stat", "-c%Y", "woke")), onTime, "its file's time")
+	// The kernel stamps a write, and a program may stamp a file itself.
+	run(t, ctx, c.Login(), "bash", "-ec", `touch -d '1 second ago' set; cp -p woke copy; echo >written; touch -d '1 minute' later
+		for pair in set:woke written:set later:written; do [ "${pair%:*}" -nt "${pair#*:}" ]; done; [ "$(stat -c%y woke)" = "$(stat -c%y copy)" ]`)
 
 	used := run(t, ctx, c.Login(), "sreport", "-nP", "-t", "seconds", "cluster", "UserUtilizationByAccount", "start=now-8days", "end=now", "format=login,used")
 	assert.Equal(t, "alice|"+strconv.Itoa(4*int((first.Elapsed+second.Elapsed).Seconds())), strings.TrimSpace(used))

@@ -20,7 +20,7 @@ typedef int64_t nanos;
 enum wait {
 	SLEEP,             // a second or more, outside slurmctld and slurmdbd
 	SLURM_NAP,         // less than a second: Slurm is in the middle of something
-	OTHER_NAP,         // the same in any other program
+	OTHER_NAP,         // the same in any other program, or less than a minute outside a job
 	CONTROLLER_PERIOD, // about a minute or more, in slurmctld
 	DATABASE_PERIOD,   // the same in slurmdbd
 	TICK,              // what lies between, in those two. They tick for ever, so the clock does not stop for it

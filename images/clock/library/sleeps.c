@@ -19,19 +19,21 @@ enum wait kind_of_wait(nanos length) {
 	return program == CONTROLLER ? CONTROLLER_PERIOD : DATABASE_PERIOD;
 }
 
-// A job that only naps is polling for something, and counts as at work.
-static tally *sleepers_of_own_job(enum wait kind) {
+static uint32_t own_job(void) {
 	static uint32_t job;
-	if (keeps_schedule() || kind == OTHER_NAP) return NULL;
-	if (!job) job = job_of(getpid());
-	return job ? &page->asleep[job % JOB_TALLIES] : NULL;
+	if (!job && !keeps_schedule()) job = job_of(getpid());
+	return job;
 }
 
 // sleep_for returns what is left when a signal comes, or 0.
 static nanos sleep_for(nanos length) {
 	nanos deadline = lab_time() + length;
 	enum wait kind = kind_of_wait(length);
-	tally *sleepers = sleepers_of_own_job(kind);
+	// A job that only naps is polling for something, and counts as at work.
+	uint32_t job = kind == OTHER_NAP ? 0 : own_job();
+	tally *sleepers = job ? &page->asleep[job % JOB_TALLIES] : NULL;
+	// Outside a job, no time limit punishes a late end.
+	if (program == OTHER && !job && length < 45 * SECOND) kind = OTHER_NAP;
 	for (bool interrupted = false;;) {
 		uint32_t jumps = page->jumps;
 		nanos left = deadline - lab_time();

@@ -200,7 +200,8 @@ int main(int count, char **words) {
 	if (flock(page_file, LOCK_EX)) err(1, FOLDER "/page");
 	if (leads) {
 		if ((ahead_file = open(FOLDER "/offset", O_WRONLY)) < 0) err(1, FOLDER "/offset");
-		page->watchers = watchers = number_at(words[3]), patience = number_at(words[4]);
+		page->watchers = watchers = number_at(words[3]);
+		patience = number_at(words[4]);
 		const char *held = lead(number_at(words[5]), number_at(words[6]), words[7], words[8]);
 		page->moving_until = 0;
 		call(held || words[8] ? REPORT : END);
