@@ -117,9 +117,9 @@ int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *
 	return pthread_cond_clockwait(condition, mutex, deadline->tv_sec > 1000000000 ? CLOCK_REALTIME : CLOCK_MONOTONIC, deadline);
 }
 
-// A daemon that polls with a limit has asked a question. The clock waits a little for the answer, and a jump uses up the limit.
+// A daemon that polls one file with a limit has asked a question. The clock waits a little for the answer, and a jump uses up the limit.
 int poll(struct pollfd *files, nfds_t count, int milliseconds) {
-	if (!keeps_schedule() || milliseconds <= 0) return GLIBC(poll)(files, count, milliseconds);
+	if (!keeps_schedule() || milliseconds <= 0 || count != 1) return GLIBC(poll)(files, count, milliseconds);
 	nanos deadline = lab_time() + milliseconds * MILLISECOND;
 	uint32_t jumps = page->jumps;
 	int ready;

@@ -128,7 +128,7 @@ static nanos next_hop(nanos longest, bool for_controller, bool for_database) {
 		napped[kind] = soonest != NEVER && (kind == SLURM_NAP || kind == OTHER_NAP) ? napped[kind] + 1 : 0;
 		if (soonest == NEVER || (kind == CONTROLLER_PERIOD && !for_controller) || (kind == DATABASE_PERIOD && !for_database)) continue;
 		// What naps on and on is polling, and must not hold the clock to its pace.
-		nanos shortest = napped[kind] < 32 ? 0 : least(MILLISECOND << least(napped[kind] - 32, 16), MINUTE);
+		nanos shortest = napped[kind] ? least(20 * MILLISECOND << least(most(napped[kind] - 32, 0), 12), MINUTE) : 0;
 		longest = least(longest, most(soonest - now, shortest));
 	}
 	return longest;
