@@ -33,7 +33,7 @@ func randomStory(seed uint64) story {
 	oneOf := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	const nodes = 3
 	s := story{cfg: lab.Config{Clock: true, Nodes: []lab.NodeGroup{{Count: nodes}}}, length: 70 * time.Minute}
-	s.cfg.Partitions = []lab.Partition{
+	s.cfg.Partitions = []lab.PartitionConfig{
 		{Name: "main", Groups: []string{"node"}, Conf: lab.Settings{"Default": {"YES"}}},
 		{Name: "urgent", Groups: []string{"node"}, Conf: lab.Settings{"PriorityTier": {"10"}}},
 	}

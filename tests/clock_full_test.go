@@ -86,7 +86,7 @@ func rawUsage(t *testing.T, ctx context.Context, c *lab.Cluster) float64 {
 func TestClockKeepsASitesPeriods(t *testing.T) {
 	t.Parallel()
 	cfg := clockLab()
-	cfg.Partitions = []lab.Partition{
+	cfg.Partitions = []lab.PartitionConfig{
 		{Name: "main", Groups: []string{"node"}, Conf: lab.Settings{"Default": {"YES"}}},
 		{Name: "urgent", Groups: []string{"node"}, Conf: lab.Settings{"PriorityTier": {"10"}}},
 	}

@@ -42,7 +42,7 @@ func TestSoakClock(t *testing.T) {
 	t.Run("keeps time slices", func(t *testing.T) {
 		t.Parallel()
 		cfg := clockLab()
-		cfg.Partitions = []lab.Partition{{Name: "main", Groups: []string{"node"}, Conf: lab.Settings{"Default": {"YES"}, "OverSubscribe": {"FORCE:2"}}}}
+		cfg.Partitions = []lab.PartitionConfig{{Name: "main", Groups: []string{"node"}, Conf: lab.Settings{"Default": {"YES"}, "OverSubscribe": {"FORCE:2"}}}}
 		cfg.Conf.Slurm = lab.Settings{"PreemptMode": {"GANG"}, "SchedulerTimeSlice": {"600"}}
 		c, ctx := newCompactLab(t, cfg)
 		for range 2 {
