@@ -1,5 +1,6 @@
 // Reading the time.
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
@@ -23,7 +24,7 @@ __attribute__((constructor)) static void join_clock(void) {
 	if (is_named("slurmd") || is_named("slurmstepd")) program = NODE_DAEMON;
 	// On real time, no credential expires on its way, and no connection times out.
 	bool keeps_real_time = is_named("munged") || is_named("mariadbd") || !strncmp(program_invocation_short_name, "sshd", 4);
-	int file = keeps_real_time ? -1 : map_page(FOLDER "/page");
+	int file = keeps_real_time || getenv("SLURMLAB_REAL_TIME") ? -1 : map_page(FOLDER "/page");
 	if (file >= 0) {
 		close(file);
 		page->programs_started++;

@@ -1,5 +1,7 @@
 // Waits with a deadline. The kernel needs that in real time, and in slurmctld and slurmdbd a jump past it must end the wait.
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -130,6 +132,14 @@ int poll(struct pollfd *files, nfds_t count, int milliseconds) {
 	} while (!ready && (milliseconds = (deadline - lab_time()) / MILLISECOND) > 0);
 	add_to(&page->questions, jumps, -1);
 	return ready;
+}
+
+// Slurm writes a message in two parts, and TCP would hold the second back for 40 ms in which the lab seems at rest.
+int socket(int domain, int type, int protocol) {
+	int file = GLIBC(socket)(domain, type, protocol);
+	bool is_tcp = (domain == AF_INET || domain == AF_INET6) && (type & ~(SOCK_CLOEXEC | SOCK_NONBLOCK)) == SOCK_STREAM;
+	if (file >= 0 && page && program != OTHER && is_tcp) setsockopt(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+	return file;
 }
 
 int timer_settime(timer_t id, int flags, const struct itimerspec *restrict when, struct itimerspec *restrict old) {
