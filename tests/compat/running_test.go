@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -118,13 +119,19 @@ func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
 	l := startOldLab(t, map[string]string{"lab.yaml": file})
 	job := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 6h")
 	eventually(t, "the job to start", func() bool { return l.old("exec", "--", "squeue", "-ho%T", "-j", job) == "RUNNING" })
+	short := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 40m")
+	l.released.run(t, commandLimit, "clock", "advance", "--name", l.name, "30m")
 	_, promised := l.oldStatus()
 
 	l.migrate()
+	now, err := time.Parse(time.RFC3339, l.do("clock"))
+	require.NoError(t, err)
+	assert.WithinDuration(t, time.Now().Add(30*time.Minute), now, 5*time.Minute, "it keeps its time")
 	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
 	l.exec("srun", "sh", "-c", "cmp /run/slurmlab/services/slurmd/run /usr/lib/slurmlab/services/slurmd/run")
 	assert.Equal(t, "no changes", l.do("apply", "-f", filepath.Join(l.folder, "lab.yaml")))
 	l.do("clock", "advance", "2h")
+	assert.Regexp(t, `^COMPLETED\|00:4[01]:`, l.exec("sacct", "-nXP", "-o", "state,elapsed", "-j", short), "a sleep from before the migration")
 	eventually(t, "the job's time limit", func() bool { return l.exec("sacct", "-nXP", "-o", "state", "-j", job) == "TIMEOUT" })
 	l.do("node", "restart", "node1")
 	l.do("daemon", "restart", "slurmctld")

@@ -69,7 +69,7 @@ complete_state() {
 # Layout 2 had libfaketime. What has loaded that goes on reading the offset from its file.
 replace_clock() {
 	[[ -e $LIB/libclock.so ]] || return 0
-	[[ ! -d $DATA/clock ]] || "$LIB/clock" make
+	[[ ! -d $DATA/clock ]] || NO_FAKE_STAT=1 "$LIB/clock" make
 	{ grep -sv -e libfaketime -e libclock /etc/ld.so.preload || true; echo "$LIB/libclock.so"; } >/etc/ld.so.preload.next
 	mv /etc/ld.so.preload{.next,}
 }
