@@ -24,18 +24,18 @@ type Lab struct {
 
 // These are in lab time.
 const (
-	// firstMinutes go one by one even in an idle lab, for Slurm to notice a node that has just gone silent.
-	firstMinutes = 15 * time.Minute
-	// lastMinutes do so before whatever ends a quiet time.
-	lastMinutes = 2 * time.Minute
-	idleStride  = 24 * time.Hour
+	// runUp goes by minutes even in an idle lab, for Slurm to notice a node that has just gone silent.
+	runUp = 15 * time.Minute
+	// approach does so before whatever ends a quiet time.
+	approach   = 2 * time.Minute
+	idleStride = 24 * time.Hour
 )
 
 // Advance moves the clock from being that far ahead until it is this far.
 func Advance(ctx context.Context, lab Lab, from, until time.Duration) error {
 	waits := newPatience(local.Stretch)
 	launches := map[string]time.Time{}
-	for leg := (volume.Leg{Until: min(from+firstMinutes, until), Stride: time.Minute}); ; {
+	for leg := (volume.Leg{Until: min(from+runUp, until), Stride: time.Minute}); ; {
 		stop, err := lab.Move(ctx, leg)
 		if err != nil {
 			return err
@@ -58,14 +58,14 @@ func Advance(ctx context.Context, lab Lab, from, until time.Duration) error {
 		if stop.Held {
 			leg.Until = stop.Ahead
 		}
-		if stop.Held || left < firstMinutes {
+		if stop.Held || left < runUp {
 			continue
 		}
 		quiet, err := lab.quietFor(ctx, jobs, stop.Now)
 		if err != nil {
 			return err
 		}
-		if quiet = min(quiet, left) - lastMinutes; quiet > lastMinutes {
+		if quiet = min(quiet, left) - approach; quiet > approach {
 			leg.Until, leg.Stride = stop.Ahead+quiet, idleStride
 		}
 	}

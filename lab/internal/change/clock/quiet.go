@@ -90,7 +90,7 @@ func (c cluster) quietFor(now time.Time) time.Duration {
 		for _, found := range idleTimes {
 			seconds, _ := strconv.ParseInt(found[1], 10, 64)
 			// A node that is still on well after that time is exempt.
-			if left := timeOf(node, "LastBusyTime").Add(time.Duration(seconds) * time.Second).Sub(now); !off && left > -firstMinutes {
+			if left := timeOf(node, "LastBusyTime").Add(time.Duration(seconds) * time.Second).Sub(now); !off && left > -runUp {
 				quiet = min(quiet, left)
 			}
 		}
