@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,6 +45,13 @@ type chaosResult struct {
 		Command string
 		Calls   int
 	}
+}
+
+// forSearch is in place of limited, since a search is five labs' worth of work.
+func forSearch(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(labtest.Context(t), 15*time.Minute)
+	t.Cleanup(cancel)
+	return ctx
 }
 
 // inExamples runs the command line in chaosExamples, with the lab that is there.
@@ -94,7 +102,7 @@ func TestChaosFindsThePlantedBugs(t *testing.T) {
 	for i, bug := range plantedBugs {
 		t.Run(bug.tool, func(t *testing.T) {
 			t.Parallel()
-			file := bug.find(t, limited(t), "--kinds", bug.kind, "--repeats", "1", "--parallel", "1")
+			file := bug.find(t, forSearch(t), "--kinds", bug.kind, "--repeats", "1", "--parallel", "1")
 			if i > 0 {
 				return
 			}
@@ -110,7 +118,7 @@ func TestChaosFindsThePlantedBugs(t *testing.T) {
 
 func TestChaosPassesACarefulTool(t *testing.T) {
 	t.Parallel()
-	result, out := explore(t, limited(t), 0, "--kinds", "lost-reply,accounting-down,accounting-lags", "--runs", "3", "--", "./careful.sh")
+	result, out := explore(t, forSearch(t), 0, "--kinds", "lost-reply,accounting-down,accounting-lags", "--runs", "3", "--", "./careful.sh")
 	assert.Equal(t, "passed", result.Verdict)
 	require.Len(t, result.Runs, 3)
 	for _, run := range result.Runs {
@@ -126,7 +134,7 @@ func TestChaosPassesACarefulTool(t *testing.T) {
 func TestChaosShrinksToTheFaultsThatFailACheck(t *testing.T) {
 	t.Parallel()
 	// It tries twice. With the check, its own exit code does not count.
-	result, _ := explore(t, limited(t), 1, "--kinds", "lost-reply", "--repeats", "1", "--parallel", "1", "--check", `test -s listed && test "$SLURMLAB_EXIT_CODE" = 3`,
+	result, _ := explore(t, forSearch(t), 1, "--kinds", "lost-reply", "--repeats", "1", "--parallel", "1", "--check", `test -s listed && test "$SLURMLAB_EXIT_CODE" = 3`,
 		"--", "sh", "-c", "sinfo >listed || sinfo >listed; exit 3")
 	assert.Equal(t, []string{"lost-reply at sinfo 1", "lost-reply at sinfo 2"}, result.Finding.Faults)
 }
@@ -134,7 +142,7 @@ func TestChaosShrinksToTheFaultsThatFailACheck(t *testing.T) {
 func TestChaosBlamesNoFaultForACommandThatFailsWithout(t *testing.T) {
 	t.Parallel()
 	once := filepath.Join(t.TempDir(), "once")
-	ended := inExamples(t, limited(t), "chaos", "--out", t.TempDir(), "--parallel", "1", "--", "sh", "-c", `sinfo && mkdir "$0"`, once)
+	ended := inExamples(t, forSearch(t), "chaos", "--out", t.TempDir(), "--parallel", "1", "--", "sh", "-c", `sinfo && mkdir "$0"`, once)
 	assert.Equal(t, 2, ended.code)
 	assert.Contains(t, ended.stderr, "with no fault it passed once, and the next time the command ended with exit code 1")
 	assert.Contains(t, ended.stderr, "File exists")
