@@ -40,6 +40,8 @@ struct page {
 	_Atomic nanos moving_until;
 	_Atomic nanos soonest[TICK];
 	tally controllers, databases, questions;
+	// A replay sets this to slurmctld's period of backfill, for which the clock then stops too.
+	_Atomic nanos backfill_period;
 
 	// Between the mover's leader and its watchers.
 	_Atomic uint32_t call, watchers, answers, findings;

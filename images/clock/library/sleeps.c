@@ -15,6 +15,7 @@ void announce(enum wait kind, nanos deadline) {
 enum wait kind_of_wait(nanos length) {
 	if (length < 900 * MILLISECOND) return program == OTHER ? OTHER_NAP : SLURM_NAP;
 	if (!keeps_schedule()) return SLEEP;
+	if (program == CONTROLLER && page->backfill_period && length > page->backfill_period - 100 * MILLISECOND) return CONTROLLER_PERIOD;
 	if (length < 45 * SECOND) return TICK;
 	return program == CONTROLLER ? CONTROLLER_PERIOD : DATABASE_PERIOD;
 }

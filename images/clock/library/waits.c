@@ -104,6 +104,8 @@ int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *
 	w.kind = kind_of_wait(w.deadline - lab_time());
 	// "Until the next second" is a tick, however soon that is.
 	if (w.kind == SLURM_NAP && !deadline->tv_nsec) w.kind = TICK;
+	// The time that a pass takes on this machine must not move the later ones, or no two replays would agree.
+	if (w.kind == CONTROLLER_PERIOD && page->backfill_period) w.deadline -= w.deadline % SECOND;
 	int result, type;
 	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
 	enter(&w);

@@ -15,8 +15,8 @@
 #include "watch.h"
 
 // These are in real time.
-#define ANSWER (60 * MILLISECOND) // for a daemon's question in a lab at rest. It outlasts TCP's delayed acknowledgement
 #define SILENCE (5 * MINUTE)      // for a watcher to answer its leader, or the reverse
+static nanos answer = 60 * MILLISECOND; // for a question of a daemon in a lab at rest
 static nanos patience;            // for the lab to come to rest at one stop. A leader goes on for three times that
 
 enum order { GLANCE, LOOK, END, REPORT };
@@ -83,7 +83,7 @@ static bool settle(unsigned *seen) {
 			if (clean_looks) continue;
 		} else {
 			if (!asked) asked = monotonic();
-			if (!count_of(&page->questions) || monotonic() - asked > ANSWER) return true;
+			if (!count_of(&page->questions) || monotonic() - asked > answer) return true;
 		}
 		rest(least(250000 + waited / 8, 10 * MILLISECOND));
 	}
@@ -168,6 +168,27 @@ static const char *lead(nanos until, nanos stride, const char *options, bool pas
 	}
 }
 
+// hops serves a replay's driver, on the controller. For each line "TIME PERIODS ACTED" it hops to that second, or with PERIODS to the end
+// of one of slurmctld's before that. It prints where it has landed once the host is at rest, however long a pass of the scheduler takes.
+static void hops(nanos backfill_period) {
+	unsigned seen;
+	int64_t to;
+	patience = 60 * MINUTE, answer = 2 * SECOND, page->backfill_period = backfill_period;
+	start_watching((char *[]){"0", NULL});
+	for (int for_periods, has_acted; scanf("%" SCNd64 " %d %d", &to, &for_periods, &has_acted) == 3; fflush(stdout)) {
+		if (has_acted) settle(&seen);
+		nanos now = real_time(CLOCK_REALTIME) + page->ahead;
+		nanos landing = most(least(to * SECOND, for_periods ? page->soonest[CONTROLLER_PERIOD] : NEVER), now);
+		// Backfill naps in the middle of a long pass.
+		nanos next = landing;
+		for (int naps = 0; next != NEVER && naps < 100; naps++, next = page->soonest[SLURM_NAP]) {
+			jump(most(next - real_time(CLOCK_REALTIME) - page->ahead, 0));
+			if (!settle(&seen) || !count_of(&page->controllers)) errx(1, "slurmctld does not come to rest, or has ended");
+		}
+		printf("%" PRId64 "\n", landing / SECOND);
+	}
+}
+
 // make gives the lab a page, unless it has one. A migrated lab goes on from its offset.
 static void make(void) {
 	char text[32];
@@ -187,8 +208,9 @@ static void make(void) {
 int main(int count, char **words) {
 	const char *verb = count > 1 ? words[1] : "";
 	bool leads = !strcmp(verb, "lead") && count >= 8, watches = !strcmp(verb, "watch") && count >= 3;
+	bool serves = !strcmp(verb, "hops") && count == 3;
 	if (!strcmp(verb, "make")) return make(), 0;
-	if (!leads && !watches && strcmp(verb, "ahead")) errx(1, "no verb %s", verb);
+	if (!leads && !watches && !serves && strcmp(verb, "ahead")) errx(1, "no verb %s", verb);
 	int page_file = map_page(FOLDER "/page");
 	if (page_file < 0) err(1, FOLDER "/page");
 	if (leads || watches) {
@@ -198,8 +220,9 @@ int main(int count, char **words) {
 	if (watches) return watch(), 0;
 	// The leader of an interrupted advance may still be under way.
 	if (flock(page_file, LOCK_EX)) err(1, FOLDER "/page");
+	if ((leads || serves) && (ahead_file = open(FOLDER "/offset", O_WRONLY)) < 0) err(1, FOLDER "/offset");
+	if (serves) return hops(number_at(words[2]) * SECOND), 0;
 	if (leads) {
-		if ((ahead_file = open(FOLDER "/offset", O_WRONLY)) < 0) err(1, FOLDER "/offset");
 		page->watchers = watchers = number_at(words[3]);
 		patience = number_at(words[4]);
 		const char *held = lead(number_at(words[5]), number_at(words[6]), words[7], words[8]);

@@ -82,6 +82,7 @@ func rootCommand() *cobra.Command {
 		imageCommand(),
 		testCommand(),
 		compareCommand(),
+		replayCommand(),
 		suiteCommand(),
 		runCommand(),
 		chaosCommand(),

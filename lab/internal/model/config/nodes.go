@@ -41,7 +41,12 @@ func (g NodeGroup) HostNames() []string {
 }
 
 // Elastic reports whether a resolved group has nodes that start on demand.
-func (g NodeGroup) Elastic() bool { return g.Max > g.Count }
+func (g NodeGroup) Elastic() bool { return g.Max > g.Count && !g.External() }
+
+// External reports whether a resolved group's nodes are only declared to Slurm, as a replay's are. They never have a host.
+func (g NodeGroup) External() bool {
+	return g.Count == 0 && strings.EqualFold(slurm.ConfOf(g.Conf).Get("State"), "EXTERNAL")
+}
 
 // ResolveSingle validates one node that is added to a running lab, whose Name is its exact host name.
 // It returns the node as a resolved group of one. Partition stays as it was given.

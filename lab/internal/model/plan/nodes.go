@@ -15,10 +15,23 @@ func (p *Lab) nodeLines() string {
 	var text strings.Builder
 	for _, group := range p.Config.Nodes {
 		names := group.HostNames()
+		if group.External() {
+			text.WriteString(p.externalLine(group))
+			continue
+		}
 		text.WriteString(p.linesOf(names[:group.Count], group, "static"))
 		text.WriteString(p.linesOf(names[group.Count:], group, "dynamic"))
 	}
 	return text.String()
+}
+
+// externalLine sends what Slurm has for such nodes to a compact lab's first slurmd, if it has one.
+func (p *Lab) externalLine(group config.NodeGroup) string {
+	line := nodeShape(group, group.Name, "static")
+	if running := p.alwaysUpNodes(); p.Config.Compact && len(running) > 0 {
+		line.Set("Port", strconv.Itoa(p.slurmdPort(running[0])))
+	}
+	return "NodeName=" + slurm.CompressHostList(group.HostNames()) + " " + line.Line() + "\n"
 }
 
 // nodeLine gives packed nodes their ports, with a line for each run of them that follow one another.

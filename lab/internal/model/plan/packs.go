@@ -100,7 +100,7 @@ func (p *Lab) HostFolders(hosts []Host) map[string]filetree.Tree {
 func (p *Lab) packedNodes() int {
 	count := 0
 	for _, group := range p.Config.Nodes {
-		if p.Config.Compact || group.PerContainer > 0 {
+		if (p.Config.Compact || group.PerContainer > 0) && !group.External() {
 			count += group.Max
 		}
 	}

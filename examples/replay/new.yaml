@@ -1,0 +1,5 @@
+accounts: new.dump
+conf:
+  slurm:
+    PriorityType: priority/multifactor
+    PriorityWeightQOS: 10000

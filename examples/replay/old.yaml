@@ -1,0 +1,5 @@
+accounts: old.dump
+conf:
+  slurm:
+    PriorityType: priority/multifactor
+    PriorityWeightQOS: 10000
