@@ -22,7 +22,7 @@ const (
 const (
 	unaimed      = "No request is aimed at this. Rows may show a part of its effect."
 	ofAFile      = "Requests meet only a part of what a file or script can do."
-	ofWaits      = "Requests cannot show how priority, fair-share, preemption or scheduling change the time that jobs wait: each is alone on an idle cluster."
+	ofWaits      = "Requests cannot show how priority, fair-share, preemption or scheduling change the time that jobs wait: each is alone on an idle cluster. `slurmlab replay` shows that, with your past jobs."
 	unreached    = "No request got as far as this: the hardware or another rule stopped it first, or no user with a login is under it."
 	tooMany      = "It made no difference where it was tried, but that was not for every user and place that it applies to."
 	notByOneJob  = "It made no difference to single requests, but may to others, or to several jobs together."
