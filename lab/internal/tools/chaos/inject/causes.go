@@ -41,7 +41,7 @@ func (in *Injector) cause(ctx context.Context, s *strike, on target) (healing, e
 	case faults.LongWait:
 		return in.reserveAll(ctx)
 	case faults.Preempted:
-		return in.preempt(ctx, on)
+		return in.preempt(ctx, on, f.At.Event)
 	case faults.NodeLost:
 		return in.loseNode(ctx, on)
 	case faults.Forgotten:
@@ -131,7 +131,7 @@ func (in *Injector) reserveAll(ctx context.Context) (healing, error) {
 // urgent names the partition, and the job, that take a node from the tool.
 const urgent = "slurmlab-urgent"
 
-func (in *Injector) preempt(ctx context.Context, on target) (healing, error) {
+func (in *Injector) preempt(ctx context.Context, on target, at faults.Event) (healing, error) {
 	heal := func(context.Context) error { return nil }
 	var rival *lab.Job
 	if get(in.cfg.Conf.Slurm, "PreemptType") == byTier && get(in.cfg.Conf.Slurm, "PreemptMode") == "REQUEUE" {
@@ -159,7 +159,7 @@ func (in *Injector) preempt(ctx context.Context, on target) (healing, error) {
 			return nil, err
 		}
 	}
-	return heal, in.awaitOffNode(ctx, on)
+	return heal, in.awaitPreempted(ctx, on, at)
 }
 
 // loseNode starts the node again at once, and so spares the wait for SlurmdTimeout.
@@ -186,11 +186,13 @@ func (in *Injector) isOnDemand(ctx context.Context, name string) bool {
 	return strings.Contains(strings.ToLower(state), "cloud")
 }
 
-func (in *Injector) awaitOffNode(ctx context.Context, on target) error {
+// awaitPreempted returns when the gate may open. At the start that is once the job is killed, or its script would begin.
+// At the end it is sooner, since Slurm kills no TaskEpilog.
+func (in *Injector) awaitPreempted(ctx context.Context, on target, at faults.Event) error {
 	return in.lab.Wait(ctx, "job "+on.id+" to leave "+on.node, func(ctx context.Context) error {
 		jobs, err := in.jobs.look(ctx)
 		if slices.ContainsFunc(jobs, func(job lab.JobInfo) bool {
-			return on.is(job) && job.State == lab.Running || job.Fields.Get("JobID") == on.id && job.State == lab.Completing
+			return on.is(job) && job.State == lab.Running || at == faults.Start && job.Fields.Get("JobID") == on.id && job.State == lab.Completing
 		}) {
 			return errors.New("it is still there")
 		}
