@@ -198,6 +198,8 @@ func (r *chaosRun) save(result report.Search) error {
 	files := filetree.Tree{reportName: {Content: page}}
 	if result.Finding != nil {
 		files.Text(faultsName, result.Finding.File(result.Baseline))
+	} else if earlier, err := os.ReadFile(filepath.Join(r.out.Path, faultsName)); err == nil && result.Trouble != "" {
+		files.Text(faultsName, string(earlier)) // Nothing has shown that its failure is gone.
 	}
 	if err := r.out.Write(files); err != nil {
 		return err

@@ -136,6 +136,9 @@ func (l Lab) shown(at place) []string {
 	case Partition:
 		return l.Partitions[at.name].All(at.field)
 	case Node:
+		if at.field == "state" { // A comparison powers every node down, whatever its own state.
+			return nil
+		}
 		return l.Nodes[at.name].All(cmp.Or(map[string]string{"cpus": "CPUTot", "features": "AvailableFeatures"}[at.field], at.field))
 	}
 	return nil

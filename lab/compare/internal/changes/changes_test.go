@@ -184,3 +184,12 @@ func TestTidyingKeepsMeaning(t *testing.T) {
 		assert.NotEqual(t, tidyValue(values[0], values[1]), tidyValue(values[0], values[2]))
 	}
 }
+
+func TestANodesStateIsAChangeThoughBothLabsPowerItDown(t *testing.T) {
+	with := func(conf config.Settings) Lab {
+		l := resolved(t, config.Config{Nodes: []config.NodeGroup{{Count: 1, Conf: conf}}})
+		l.Nodes = map[string]slurm.Fields{"node1": {{Key: "State", Value: "IDLE+CLOUD+POWERED_DOWN"}}}
+		return l
+	}
+	assert.Equal(t, []string{"nodes.node1.State"}, keys(Between(with(nil), with(config.Settings{"State": {"DRAIN"}}))))
+}

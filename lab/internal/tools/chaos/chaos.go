@@ -106,7 +106,10 @@ func (e *explorer) runClean(ctx context.Context) error {
 		case odd < 0:
 			for _, run := range again {
 				other := run.Trace.AsClean()
-				e.clean = faults.Clean{Took: max(e.clean.Took, other.Took), Repeated: max(e.clean.Repeated, other.Repeated), Left: max(e.clean.Left, other.Left)}
+				e.clean = faults.Clean{
+					Took: max(e.clean.Took, other.Took), Repeated: max(e.clean.Repeated, other.Repeated),
+					Left: max(e.clean.Left, other.Left), Jobs: min(e.clean.Jobs, other.Jobs),
+				}
 			}
 			// Like the runs to come, this one began with a reset.
 			e.result.Clean, e.result.Baseline = &again[0], e.clean

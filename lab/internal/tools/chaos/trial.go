@@ -71,7 +71,9 @@ func (r Rules) try(ctx context.Context, login *hostrun.Login, command hostrun.Co
 	}
 	var harm []string
 	if len(file.Faults) > 0 {
-		harm = t.seen.Harm(file.Clean)
+		if harm = t.seen.Harm(file.Clean); t.Code == 0 {
+			harm = append(harm, t.seen.Dropped(file.Clean)...)
+		}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -95,7 +97,10 @@ func (r Rules) check(ctx context.Context, login *hostrun.Login, command hostrun.
 		Argv: []string{"sh", "-c", r.Check}, Dir: command.Dir, Stdout: command.Stdout, Stderr: command.Stderr, Limit: command.Limit,
 		Env: []string{fmt.Sprint("SLURMLAB_EXIT_CODE=", t.Code), "SLURMLAB_HARM=" + strings.Join(harm, "\n")},
 	})
-	if checked.Code != 0 {
+	for _, fault := range checked.Faults {
+		say(command.Notes, "slurmlab: during the check, %s", fault)
+	}
+	if t.Faults = append(t.Faults, checked.Faults...); checked.Code != 0 {
 		t.failures = []string{fmt.Sprintf("the check ended with exit code %d, and the command with %d", checked.Code, t.Code)}
 	}
 	return err
@@ -104,8 +109,13 @@ func (r Rules) check(ctx context.Context, login *hostrun.Login, command hostrun.
 // Under is Login.Run for `slurmlab run --faults`. It also fails for harm, and for a fault that did not come.
 func (r Rules) Under(ctx context.Context, login *hostrun.Login, command hostrun.Command, file faults.File) (hostrun.Outcome, error) {
 	t, err := r.try(ctx, login, command, file)
-	if err != nil || ctx.Err() != nil {
+	if err != nil {
 		return t.Outcome, err
+	}
+	if ctx.Err() != nil {
+		t.Faults = append(t.Faults, "it was interrupted before the verdict")
+		say(command.Notes, "slurmlab: %s", t.Faults[len(t.Faults)-1])
+		return t.Outcome, nil
 	}
 	for _, strike := range t.seen.Strikes {
 		say(command.Notes, "slurmlab: after %.1fs came %s", strike.From.Seconds(), strike.Fault)

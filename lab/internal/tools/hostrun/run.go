@@ -46,7 +46,8 @@ func Run(ctx context.Context, l *Login, command Command, once func(context.Conte
 		o.Faults = append(o.Faults, lost.Error())
 	}
 	explainFailure()
-	if left, _ := os.ReadDir(l.tmp()); !l.stays && (kept || o.ExitCode() != 0 && len(left) > 0) {
+	// The children of a command that hung may live on, and without the lab's commands would find those of a real cluster.
+	if left, _ := os.ReadDir(l.tmp()); !l.stays && (kept || o.Stopped || o.ExitCode() != 0 && len(left) > 0) {
 		l.keepOwn = true
 		command.say("$TMPDIR is kept as %s, and goes with: rm -r %s", l.tmp(), shell.Join(l.own))
 	}

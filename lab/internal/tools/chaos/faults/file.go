@@ -31,10 +31,16 @@ type Clean struct {
 	Took time.Duration
 	// Repeated counts the jobs whose work an earlier one had, and Left those that had not ended when the command did.
 	Repeated, Left int
+	// Jobs counts them all. It is 0 if the file does not say.
+	Jobs int
 }
 
 func (c Clean) String() string {
-	return fmt.Sprintf("# clean run: %s, %d repeated, %d left", duration.Format(duration.WholeSeconds(c.Took)), c.Repeated, c.Left)
+	text := fmt.Sprintf("# clean run: %s, %d repeated, %d left", duration.Format(duration.WholeSeconds(c.Took)), c.Repeated, c.Left)
+	if c.Jobs > 0 {
+		text += fmt.Sprintf(", %d in all", c.Jobs)
+	}
+	return text
 }
 
 func (f File) String() string {
@@ -73,7 +79,7 @@ func Parse(name, text string) (file File, err error) {
 
 var (
 	aboutClean = regexp.MustCompile(`^# ?clean run ?:`)
-	cleanLine  = regexp.MustCompile(`^# ?clean run ?: ?(\w+) ?, ?(\d{1,9}) repeated ?, ?(\d{1,9}) left ?(#.*)?$`)
+	cleanLine  = regexp.MustCompile(`^# ?clean run ?: ?(\w+) ?, ?(\d{1,9}) repeated ?, ?(\d{1,9}) left(?: ?, ?(\d{1,9}) in all)? ?(#.*)?$`)
 	faultLine  = regexp.MustCompile(`^\S+ at (?:job (\S+) (start|end)|(\S+) (\S+)(?: after (\S+) (\S+))?)(?: for (\S+))?$`)
 )
 
@@ -109,6 +115,7 @@ func (f *File) addClean(line string) (err error) {
 	f.Clean = new(Clean)
 	f.Clean.Repeated, _ = strconv.Atoi(parts[2])
 	f.Clean.Left, _ = strconv.Atoi(parts[3])
+	f.Clean.Jobs, _ = strconv.Atoi(parts[4])
 	f.Clean.Took, err = duration.Parse(parts[1])
 	return err
 }

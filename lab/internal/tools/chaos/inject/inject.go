@@ -128,10 +128,9 @@ func (in *Injector) Around(ctx context.Context, argv []string, run func(env ...s
 	}
 	// End does not wait for a call that the tool has left behind.
 	in.work.Done()
-	began := time.Now()
 	code := run(env...)
 	for _, s := range strikes {
-		s.callEnded(code == 0 && time.Since(began) < time.Second)
+		s.callEnded(code == 0)
 	}
 	for _, each := range stale {
 		each.end()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
@@ -21,6 +22,8 @@ type strike struct {
 	// earlierJobs counts the tool's jobs before a fault at a submission.
 	earlierJobs    int
 	answered, over chan struct{}
+	// healing is set before the daemon comes back. A call that has succeeded by then did not need it.
+	healing atomic.Bool
 }
 
 // strike returns when the fault is in force, and has it heal by itself. It returns nil if the run is over, or for trouble.
@@ -63,6 +66,7 @@ func (in *Injector) strike(f faults.Fault, on target) *strike {
 		defer yield()
 		defer cut()
 		s.last(lasts)
+		s.healing.Store(true)
 		if f.Kind == faults.LongWait {
 			in.turn.Lock() // Its healing needs the controller.
 			defer in.turn.Unlock()
@@ -98,9 +102,10 @@ func (s *strike) hasNewJob(ctx context.Context) bool {
 }
 
 // callEnded returns when the tool may go on. A fault that is for one call only is healed by then.
-func (s *strike) callEnded(untouched bool) {
+func (s *strike) callEnded(succeeded bool) {
+	untouched := succeeded && !s.healing.Load()
 	close(s.answered)
-	if !s.fault.Kind.FailsItsCall() {
+	if !s.fault.Kind.FailsItsCall() && s.fault.Kind != faults.SlowReply {
 		return
 	}
 	s.in.mu.Lock()

@@ -14,7 +14,7 @@ import (
 
 // AsClean takes the run for one with no fault.
 func (t Trace) AsClean() faults.Clean {
-	clean := faults.Clean{Took: t.Took, Repeated: len(t.repeats(false))}
+	clean := faults.Clean{Took: t.Took, Repeated: len(t.repeats(false)), Jobs: len(t.Jobs)}
 	for _, job := range t.Jobs {
 		if job.Unended {
 			clean.Left++
@@ -49,12 +49,23 @@ func (t Trace) Harm(clean *faults.Clean) (harm []string) {
 	return harm
 }
 
+// Dropped is the harm of a run that reports success, though a submission failed and was never made up for.
+func (t Trace) Dropped(clean *faults.Clean) []string {
+	failed := func(call Call) bool {
+		return call.Code > 0 && faults.Moment{Call: faults.Call{Command: call.Argv[0]}}.Submits()
+	}
+	if clean == nil || len(t.Jobs) >= clean.Jobs || !slices.ContainsFunc(t.Calls, failed) {
+		return nil
+	}
+	return []string{fmt.Sprintf("work was dropped: a submission failed, and the run made %d of the clean run's %d jobs", len(t.Jobs), clean.Jobs)}
+}
+
 func few(items []string) string { return strings.Join(message.FirstFew(items, 5), ", ") }
 
 // Verdict is for a test that has passed under a file's faults. It is an error if that proves too little, or the run did harm.
 func (t Trace) Verdict(file faults.File) error {
 	var errs []error
-	for _, harm := range t.Harm(file.Clean) {
+	for _, harm := range append(t.Harm(file.Clean), t.Dropped(file.Clean)...) {
 		errs = append(errs, errors.New(harm))
 	}
 	return errors.Join(append(errs, t.CheckStruck(file.Faults))...)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/faults"
@@ -47,7 +48,7 @@ func TestHarm(t *testing.T) {
 			[]string{twice + ", job 3 repeats job 1; the clean run has only 1 such"}},
 		"no clean run, and two names": {[]Job{done, job("2", "b", "work", slurm.Completed)}, nil, nil},
 		"no clean run, and one name": {[]Job{done, job("2", "a", "work", slurm.Completed)}, nil,
-			[]string{twice + ` (if that is meant, add the line "# clean run: 0s, 1 repeated, 0 left" to the faults)`}},
+			[]string{twice + ` (if that is meant, add the line "# clean run: 0s, 1 repeated, 0 left, 2 in all" to the faults)`}},
 		"a job left":                  {[]Job{done, left}, &faults.Clean{}, []string{"jobs were left behind: 2 (b)"}},
 		"by a tool that never waits":  {[]Job{done, left}, &faults.Clean{Left: 1}, nil},
 		"by a tool that is not known": {[]Job{done, left}, nil, nil},
@@ -71,4 +72,19 @@ func TestLoads(t *testing.T) {
 		seen.Calls = append(seen.Calls, Call{Span: Span{From: ms * time.Millisecond}, Argv: []string{"squeue", "-h"}})
 	}
 	assert.Equal(t, []Load{{"squeue", 7, 4, 6}, {"sbatch", 1, 1, 1}, {"all", 8, 4, 7}}, seen.Loads())
+}
+
+func TestASubmissionThatFailedMustBeMadeUpFor(t *testing.T) {
+	file, err := faults.Parse("f", "# clean run: 1s, 0 repeated, 0 left, 2 in all\nlost-request at sbatch 2")
+	require.NoError(t, err)
+	run := Trace{
+		Calls:   []Call{{Argv: []string{"sbatch"}}, {Argv: []string{"squeue"}, Code: 1}},
+		Jobs:    []Job{job("1", "a", "part 1", slurm.Completed)},
+		Strikes: []Strike{{Fault: file.Faults[0]}},
+	}
+	require.NoError(t, run.Verdict(file), "a tool may need fewer jobs")
+	run.Calls = append(run.Calls, Call{Argv: []string{"sbatch"}, Code: 1})
+	require.EqualError(t, run.Verdict(file), "work was dropped: a submission failed, and the run made 1 of the clean run's 2 jobs")
+	run.Jobs = append(run.Jobs, job("2", "a", "part 2", slurm.Completed))
+	require.NoError(t, run.Verdict(file))
 }

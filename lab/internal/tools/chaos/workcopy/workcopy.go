@@ -126,8 +126,11 @@ func Surround(original, root string) (folder string, err error) {
 // Empty removes what a folder holds, also where that is read-only. It follows no link.
 func Empty(folder string) error {
 	_ = filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o755) // The removal says if that was needed.
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil {
+			_ = os.Chmod(name, info.Mode()|0o700) // The removal says if that was needed.
 		}
 		return nil
 	})

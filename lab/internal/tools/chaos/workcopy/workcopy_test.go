@@ -39,7 +39,11 @@ func TestACopyIsLikeTheFolderAndLeavesItAlone(t *testing.T) {
 	assert.NoDirExists(t, work+"/out")
 
 	require.NoError(t, os.Chmod(work+"/sub", 0o500))
+	require.NoError(t, os.Chmod(root, 0o700))
 	require.NoError(t, Empty(root))
+	info, err = os.Stat(root)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o700), info.Mode().Perm(), "it stays private")
 	assert.NoDirExists(t, work)
 	assert.FileExists(t, original+"/.venv/pyvenv.cfg")
 	assert.FileExists(t, above+"/tool.py")

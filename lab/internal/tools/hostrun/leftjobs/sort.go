@@ -17,6 +17,9 @@ var (
 	needsNodes   = regexp.MustCompile(`^(ReqNodeNotAvail|Nodes required|NodeDown|Resources|Priority)`)
 )
 
+// longestRequeueDelay is a little over Slurm's default. A job that waits it out has work left, however short the wait for it is.
+const longestRequeueDelay = 130 * time.Second
+
 // An entry is a job with the further columns that tell whether it will start.
 type entry struct {
 	lab.JobInfo
@@ -58,6 +61,8 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 		switch {
 		case job.State != lab.Pending:
 			return job.isHeld()
+		case job.Reason == "BeginTime" && job.Restarts > 0 && job.eligible.Before(at.now.Add(longestRequeueDelay)):
+			return false
 		case needsAPerson.MatchString(job.Reason), job.Reason == "BeginTime" && job.eligible.After(at.deadline):
 			return true
 		case strings.HasPrefix(job.Reason, "Partition"):

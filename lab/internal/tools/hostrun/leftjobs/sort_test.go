@@ -22,6 +22,9 @@ func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
 	begins := func(at int64) entry {
 		return entry{JobInfo: lab.JobInfo{State: lab.Pending, Reason: "BeginTime"}, eligible: second(at)}
 	}
+	requeued := func(at int64) entry {
+		return entry{JobInfo: lab.JobInfo{State: lab.Pending, Reason: "BeginTime", Restarts: 1}, eligible: second(at)}
+	}
 	held, running := pending("JobHeldUser", 0), entry{JobInfo: lab.JobInfo{State: lab.Running}}
 	endedAt6 := entry{JobInfo: lab.JobInfo{State: lab.Completed, End: second(6)}}
 
@@ -36,6 +39,7 @@ func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
 		"both are needed":                 {queue: []entry{held, running, behind("afterok:2(unfulfilled),afterok:1(unfulfilled)")}, stuck: "1 3"},
 		"a singleton":                     {queue: []entry{held, behind("singleton(unfulfilled)")}, stuck: "1 2"},
 		"begin times":                     {queue: []entry{begins(60), begins(61)}, stuck: "2"},
+		"a requeue's delay":               {queue: []entry{requeued(120), requeued(3600)}, stuck: "2"},
 		"a limit, judged before the wait": {queue: []entry{pending("QOSMaxCpuPerJobLimit", 1), pending("QOSMaxCpuPerJobLimit", 2)}, stuck: "2"},
 		"a limit that a job uses up":      {queue: []entry{running, pending("AssocMaxJobsLimit", 9)}},
 		"a limit that a job has freed":    {queue: []entry{endedAt6, pending("AssocMaxJobsLimit", 6)}},

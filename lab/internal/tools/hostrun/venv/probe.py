@@ -47,7 +47,9 @@ def link_targets() -> List[str]:
     for entry in sys.path:
         for name in glob.glob(os.path.join(glob.escape(entry), "*")):
             if os.path.islink(name) and os.path.isdir(name):
-                folders.add(os.path.realpath(name))
+                # A project on sys.path may have links to anything.
+                if entry.endswith("-packages") or os.path.exists(name + "/__init__.py"):
+                    folders.add(os.path.realpath(name))
             elif name.endswith(".dist-info") and os.path.islink(name + "/METADATA"):
                 folders.add(os.path.realpath(os.path.realpath(name + "/METADATA") + "/../../.."))
     return sorted(folders)
