@@ -119,7 +119,7 @@ func TestImportedReservationsAndQOSAreTheSites(t *testing.T) {
 	assert.Len(t, got, 9)
 	assert.Regexp(t, `Nodes=n1 .* Users=ann,zed .*Accounts=chem .*State=ACTIVE`, got["course"])
 	assert.Regexp(t, `StartTime=\S+T08:00:00 .*Flags=DAILY`, got["daily"])
-	assert.Regexp(t, `Nodes=n[56]\S* .*Groups=hpc`, got["cores"])
+	assert.Regexp(t, `Nodes=n\[5-6\] NodeCnt=2 CoreCnt=4 .*Groups=hpc`, got["cores"])
 	assert.Contains(t, got["maint"], "StartTime=2099-06-01T06:00:00 EndTime=2099-06-01T08:00:00")
 	assert.Regexp(t, `PurgeJobAfter += 12 months`, run(t, ctx, c.Login(), "sudo", "sacctmgr", "show", "config"))
 	if c.Version().AtLeast(24, 11) { // An older table has other columns.
