@@ -71,7 +71,7 @@ func newRelay(c *lab.Cluster, user string, hook Hook) relay {
 	if hook == nil {
 		hook = func(_ context.Context, _ *Call, run func() Result) { run() }
 	}
-	return relay{user: user, hook: hook, guard: parts.Guard, pool: &attendant.Pool{Hosts: parts.Hosts}}
+	return relay{user: user, hook: hook, guard: parts.Guard, pool: attendant.NewPool(parts.Hosts)}
 }
 
 // listen puts the socket in a folder that only this user can enter.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/frames"
@@ -66,59 +65,75 @@ func (a *Attendant) ping(ctx context.Context) error {
 	return err
 }
 
-// Each one that waits costs the lab about 2 MiB.
-const mostIdle = 16
+const (
+	mostIdle = 16
+	// An exec costs as much as several short commands, so in a burst most calls do better to wait for one that is returned.
+	mostOpening = 3
+)
 
-// A Pool has as many attendants as there are commands at once. It is safe for concurrent use.
+// A Pool grows to as many attendants as there are commands at once. It is safe for concurrent use.
 type Pool struct {
-	Hosts *hosts.Set
+	hosts   *hosts.Set
+	idle    chan *Attendant
+	opening chan struct{}
+}
 
-	mu   sync.Mutex
-	idle []*Attendant
+// NewPool opens none before it is asked.
+func NewPool(in *hosts.Set) *Pool {
+	return &Pool{hosts: in, idle: make(chan *Attendant, mostIdle), opening: make(chan struct{}, mostOpening)}
 }
 
 // Take returns an attendant that has just answered, so no command goes to a host that would run it after a pause.
 func (p *Pool) Take(ctx context.Context) (*Attendant, error) {
-	if a := p.takeIdle(); a != nil {
+	for ctx.Err() == nil {
+		var a *Attendant
+		select {
+		case a = <-p.idle:
+		default:
+			select {
+			case a = <-p.idle:
+			case p.opening <- struct{}{}:
+				return p.open(ctx)
+			case <-ctx.Done():
+				continue
+			}
+		}
 		briefly, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Second))
-		defer cancel()
-		if a.ping(briefly) == nil {
+		err := a.ping(briefly)
+		if cancel(); err == nil {
 			return a, nil
 		}
 		p.Empty() // The others are on the same host.
 	}
-	a, err := open(ctx, p.Hosts)
+	return nil, ctx.Err()
+}
+
+func (p *Pool) open(ctx context.Context) (*Attendant, error) {
+	defer func() { <-p.opening }()
+	a, err := open(ctx, p.hosts)
 	if err != nil {
 		return nil, err
 	}
 	return a, a.ping(ctx)
 }
 
-func (p *Pool) takeIdle() *Attendant {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return nil
-	}
-	last := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	return last
-}
-
 // Return takes back an attendant whose command has ended.
 func (p *Pool) Return(a *Attendant) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == mostIdle {
+	select {
+	case p.idle <- a:
+	default:
 		a.Close()
-		return
 	}
-	p.idle = append(p.idle, a)
 }
 
 // Empty closes the attendants that wait.
 func (p *Pool) Empty() {
-	for a := p.takeIdle(); a != nil; a = p.takeIdle() {
-		a.Close()
+	for {
+		select {
+		case a := <-p.idle:
+			a.Close()
+		default:
+			return
+		}
 	}
 }
