@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -102,8 +101,10 @@ func (c tally) figures(runs []*player.Run, jobs []int) (f Figures) {
 			if o.End != trace.None {
 				length = float64(o.End - o.Start)
 			}
+			// What it takes beyond its own time, it was suspended.
+			ran := min(length, float64(max(j.Run, 0)))
 			waits, sum = append(waits, wait), sum+wait
-			f.Slowdown += max(1, (wait+length)/max(length, shortestRun))
+			f.Slowdown += max(1, (wait+length)/max(ran, shortestRun))
 		}
 		means, f.MeanWait = append(means, sum/float64(len(jobs))), f.MeanWait+sum
 	}
@@ -218,9 +219,10 @@ func (c tally) groups(by string, jobs []int) (groups []Group) {
 // change is of the mean wait, from the first side to the last.
 func (g Group) change() float64 { return g.Sides[len(g.Sides)-1].MeanWait - g.Sides[0].MeanWait }
 
-// isNoise is true if the two sides' runs overlap, or differ by less than the scheduler's own ticks.
+// isNoise is true unless the two sides' runs lie further apart than either side's spread, and than the scheduler's own ticks.
 func isNoise(a, b Figures) bool {
-	return math.Abs(a.MeanWait-b.MeanWait) < 1 || a.LeastMeanWait <= b.MostMeanWait && b.LeastMeanWait <= a.MostMeanWait
+	gap := max(a.LeastMeanWait-b.MostMeanWait, b.LeastMeanWait-a.MostMeanWait)
+	return gap < max(1, a.MostMeanWait-a.LeastMeanWait, b.MostMeanWait-b.LeastMeanWait)
 }
 
 // mostChanged gives the groups of one kind whose jobs together lose (sign 1) or gain (-1) the most time.

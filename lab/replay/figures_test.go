@@ -61,6 +61,13 @@ func TestNoiseIsNotTakenForAnEffect(t *testing.T) {
 	require.Len(t, losers, 1)
 	assert.Equal(t, hostile, losers[0].Name)
 	assert.Contains(t, s.String(), "within the spread")
+	assert.True(t, isNoise(Figures{LeastMeanWait: 100, MostMeanWait: 200}, Figures{LeastMeanWait: 210, MostMeanWait: 220}), "two runs of each often do not overlap")
+}
+
+func TestASuspensionSlowsAJobDown(t *testing.T) {
+	r := resultOf(t, [][]int64{{0, 0, 0, 0, 0}}, [][]int64{{0, 0, 0, 0, 0}})
+	r.sides[0].runs[0].Outcomes[1].End += 300
+	assert.InDelta(t, 4.0, tally{Result: r}.figures(r.sides[0].runs, []int{1}).Slowdown, 1e-9)
 }
 
 func TestUsersTextStaysText(t *testing.T) {

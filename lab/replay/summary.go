@@ -47,7 +47,7 @@ type Figures struct {
 	// LeastMeanWait and MostMeanWait are the spread of the runs.
 	LeastMeanWait float64 `json:"least_mean_wait"`
 	MostMeanWait  float64 `json:"most_mean_wait"`
-	// Slowdown is the mean of (wait + run) / run, where a run counts as at least a minute, and a job as at least 1.
+	// Slowdown is the mean of (wait + suspension + run) / run, where a run counts as at least a minute, and a job as at least 1.
 	Slowdown float64 `json:"slowdown"`
 	// NotStarted counts the jobs after the warm-up that failed to start in some run of this side.
 	NotStarted int `json:"not_started"`

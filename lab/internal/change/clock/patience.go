@@ -21,6 +21,9 @@ const (
 	standstillLimit = 5 * time.Minute
 )
 
+// noJob is the ID of work outside any job.
+const noJob = "0"
+
 // patience decides how long the clock waits for what is not at rest.
 type patience struct {
 	stretch func(time.Duration) time.Duration
@@ -49,9 +52,16 @@ func (p *patience) judge(now time.Time, stop volume.Arrival, jobs []job, end tim
 		return nil, fmt.Errorf("the lab has not come to rest in %s: at work were %s", p.stretch(standstillLimit), names(busy))
 	}
 
+	isDoomed := func(j job) bool { return j.state == slurm.Running && !j.end.IsZero() && !j.end.After(end) }
 	byID := map[string]job{}
+	var ending []string
 	for _, j := range jobs {
-		byID[j.id] = j
+		if byID[j.id] = j; j.hasClient && isDoomed(j) {
+			byID[noJob] = j
+		}
+		if j.state == slurm.Completing && slices.Contains(p.passedOver, j.id) {
+			ending = append(ending, j.id) // Its next state tells how.
+		}
 		// Limits on use, and the end of a reservation, come with no notice.
 		if j.state == slurm.Timeout && slices.Contains(p.passedOver, j.id) {
 			return nil, fmt.Errorf("job %s (%s) ran out of time while it was still at work. %s", j.id, j.name, remedy)
@@ -62,18 +72,17 @@ func (p *patience) judge(now time.Time, stop volume.Arrival, jobs []job, end tim
 	maps.DeleteFunc(p.restless, func(id string, since time.Time) bool {
 		return since.Before(p.moved) && !slices.Contains(p.passedOver, id)
 	})
-	p.passedOver = nil
+	p.passedOver = ending
 	for _, id := range slices.Sorted(maps.Keys(stop.Restless)) {
 		if p.restless[id].IsZero() {
 			p.restless[id] = now
 		}
 		j, waited := byID[id], now.Sub(p.restless[id])
-		doomed := j.state == slurm.Running && !j.end.IsZero() && !j.end.After(end)
-		if doomed && waited > p.stretch(lastWorkLimit) {
+		if isDoomed(j) && waited > p.stretch(lastWorkLimit) {
 			return nil, fmt.Errorf("job %s (%s) would reach its time limit, and after %s it is still at work, in %s. %s",
-				id, j.name, p.stretch(lastWorkLimit), names(stop.Restless[id]), remedy)
+				j.id, j.name, p.stretch(lastWorkLimit), names(stop.Restless[id]), remedy)
 		}
-		if !doomed && waited > p.stretch(workLimit) {
+		if !isDoomed(j) && waited > p.stretch(workLimit) {
 			p.passedOver = append(p.passedOver, id)
 		}
 	}

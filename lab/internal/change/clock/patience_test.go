@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -72,4 +73,25 @@ func TestAStandstillEndsInAnError(t *testing.T) {
 		_, err = judge(301, stop)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestWorkOnLoginMayBeThatOfAnSalloc(t *testing.T) {
+	for hasClient, want := range map[bool]string{true: "job 7 (interactive) would reach its time limit", false: "<nil>"} {
+		judge, held := judging(), job{id: "7", name: "interactive", state: slurm.Running, end: noon.Add(time.Minute), hasClient: hasClient}
+		_, _ = judge(0, heldBy(noJob, 0), held)
+		_, err := judge(61, heldBy(noJob, 0), held)
+		assert.Contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestATimeoutIsSeenAfterALongEpilog(t *testing.T) {
+	judge, busy := judging(), job{id: "7", name: "train", state: slurm.Running}
+	_, _ = judge(0, heldBy("7", 0), busy)
+	_, _ = judge(11, heldBy("7", 0), busy)
+	busy.state = slurm.Completing
+	_, err := judge(12, volume.Arrival{Ahead: time.Minute}, busy)
+	require.NoError(t, err)
+	busy.state = slurm.Timeout
+	_, err = judge(13, volume.Arrival{Ahead: 2 * time.Minute}, busy)
+	assert.ErrorContains(t, err, "job 7 (train) ran out of time")
 }

@@ -11,12 +11,14 @@ import (
 type job struct {
 	id, name, reason string
 	state            slurm.JobState
+	// hasClient is set for the job of an salloc or srun, whose work may be on login.
+	hasClient bool
 	// end is when it reaches its time limit, while it runs. Each is zero if there is none.
 	eligible, end, deadline time.Time
 }
 
 // JobID is a number also for a task of an array, as the image's clock has it.
-var jobColumns = []string{"JobID", "Name", "State", "Reason", "EligibleTime", "EndTime", "Deadline", "TimeLimit"}
+var jobColumns = []string{"JobID", "Name", "State", "Reason", "EligibleTime", "EndTime", "Deadline", "TimeLimit", "BatchFlag"}
 
 func (l Lab) jobs(ctx context.Context) ([]job, error) {
 	delimiter := slurm.NewDelimiter()
@@ -30,7 +32,7 @@ func (l Lab) jobs(ctx context.Context) ([]job, error) {
 		r := slurm.Fields(row)
 		j := job{
 			id: r.Get("JobID"), name: r.Get("Name"), reason: r.Get("Reason"), state: slurm.JobState(r.Get("State")),
-			eligible: timeOf(r, "EligibleTime"), deadline: timeOf(r, "Deadline"),
+			eligible: timeOf(r, "EligibleTime"), deadline: timeOf(r, "Deadline"), hasClient: r.Get("BatchFlag") == "0",
 		}
 		// Slurm shows an end in a year for a job that has no limit.
 		if r.Get("TimeLimit") != "UNLIMITED" {
