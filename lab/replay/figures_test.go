@@ -61,7 +61,7 @@ func TestNoiseIsNotTakenForAnEffect(t *testing.T) {
 	require.Len(t, losers, 1)
 	assert.Equal(t, hostile, losers[0].Name)
 	assert.Contains(t, s.String(), "within the spread")
-	assert.True(t, isNoise(Figures{LeastMeanWait: 100, MostMeanWait: 200}, Figures{LeastMeanWait: 210, MostMeanWait: 220}), "two runs of each often do not overlap")
+	assert.True(t, isNoise(Figures{MeanWait: 150, LeastMeanWait: 100, MostMeanWait: 200}, Figures{MeanWait: 215, LeastMeanWait: 210, MostMeanWait: 220}), "two runs of each often do not overlap")
 }
 
 func TestASuspensionSlowsAJobDown(t *testing.T) {
