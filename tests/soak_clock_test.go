@@ -33,7 +33,7 @@ func TestSoakClock(t *testing.T) {
 	t.Run("names a job that never rests", func(t *testing.T) {
 		t.Parallel()
 		c, ctx := newCompactLab(t, clockLab())
-		job := submit(t, ctx, c, "tail -f /dev/null", "--job-name=restless", "--time=60")
+		job := submit(t, ctx, c, "cat <>/dev/ptmx", "--job-name=restless", "--time=60")
 		require.NoError(t, job.WaitState(ctx, lab.Running))
 		require.NoError(t, c.Advance(ctx, 10*time.Minute), "its limit is out of reach")
 		assert.ErrorContains(t, c.Advance(ctx, time.Hour), "job 1 (restless) would reach its time limit")
@@ -48,7 +48,8 @@ func TestSoakClock(t *testing.T) {
 		for range 2 {
 			submit(t, ctx, c, "sleep infinity", "-c4", "--mem=100")
 		}
-		require.NoError(t, c.Advance(ctx, 5*time.Minute))
+		// Slurm leaves the first job its place at the first turn.
+		require.NoError(t, c.Advance(ctx, 15*time.Minute))
 		running := func() string { return run(t, ctx, c.Login(), "squeue", "-ho%i", "-tR") }
 		var turns string
 		for last := running(); len(turns) < 6; {
@@ -57,6 +58,8 @@ func TestSoakClock(t *testing.T) {
 			turns, last = turns+map[bool]string{true: "=", false: "x"}[now == last], now
 		}
 		assert.Equal(t, "xxxxxx", turns, "in each ten minutes the jobs swap once")
+		// On cgroup v1 a suspended job is frozen, and the engine cannot remove its container. Reset thaws it.
+		require.NoError(t, c.Reset(ctx, c.Config()))
 	})
 	t.Log("soak: the clock was tried against real waiting, a restless job and time slices")
 }

@@ -76,7 +76,7 @@ func (l *oldLab) migrate() {
 	evidence := l.t.TempDir()
 	assert.FileExists(l.t, l.do("logs", "--out", evidence))
 	assert.FileExists(l.t, filepath.Join(evidence, "logs/controller/slurmctld.log"))
-	l.do("up")
+	l.current.run(l.t, buildLimit, "up", "--name", l.name)
 }
 
 // killMigration kills an `up` once the first container has been sent today's scripts.
