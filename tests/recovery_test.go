@@ -250,3 +250,18 @@ func TestNodeReturnsWhateverElseWasAway(t *testing.T) {
 	}
 	assert.Equal(t, "node1\n", outputOf(t, ctx, submit(t, ctx, c, "hostname")))
 }
+
+func TestASuspendedJobOutlivesNeitherItsNodeNorItsLab(t *testing.T) {
+	t.Parallel()
+	c, ctx := startOwnLab(t, lab.Config{NoAccounting: true})
+	for _, node := range []string{"node1", "node2"} {
+		job, _ := beginGatedJob(t, ctx, c, "-w", node)
+		run(t, ctx, c.As("root").Login(), "scontrol", "suspend", job.ID)
+		require.NoError(t, c.Wait(ctx, "the job to freeze", func(ctx context.Context) error {
+			_, err := c.As("root").Container(node).Run(ctx, "grep", "-rqE", "FROZEN|frozen 1", "--include=freezer.state", "--include=cgroup.events", "/sys/fs/cgroup")
+			return err
+		}))
+	}
+	require.NoError(t, c.Container("node1").Kill(ctx))
+	require.NoError(t, c.Close())
+}

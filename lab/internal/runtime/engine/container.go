@@ -105,6 +105,7 @@ func (e *Engine) awaitUnlisted(ctx context.Context, options client.ContainerList
 
 // Kill ends a container's processes at once, and returns when it is down.
 func (e *Engine) Kill(ctx context.Context, id string) error {
+	e.thaw(ctx, id)
 	if err := e.Signal(ctx, id, "KILL"); err != nil && !IsConflict(err) {
 		return err
 	}

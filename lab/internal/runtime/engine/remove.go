@@ -16,6 +16,7 @@ import (
 
 // Remove kills and removes a container. One that is gone already is no error.
 func (e *Engine) Remove(ctx context.Context, id string) error {
+	e.thaw(ctx, id)
 	if e.Info.Podman { // which would ask it to stop, and wait
 		_ = e.Signal(ctx, id, "KILL") // It may not run.
 	}
