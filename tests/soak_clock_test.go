@@ -58,8 +58,6 @@ func TestSoakClock(t *testing.T) {
 			turns, last = turns+map[bool]string{true: "=", false: "x"}[now == last], now
 		}
 		assert.Equal(t, "xxxxxx", turns, "in each ten minutes the jobs swap once")
-		// On cgroup v1 a suspended job is frozen, and the engine cannot remove its container. Reset thaws it.
-		require.NoError(t, c.Reset(ctx, c.Config()))
 	})
 	t.Log("soak: the clock was tried against real waiting, a restless job and time slices")
 }

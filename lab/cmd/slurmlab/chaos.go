@@ -67,25 +67,21 @@ The exit code is 0 if every run passed, 1 if one failed, and 2 for trouble, such
 	flags.BoolVar(&run.asJSON, "json", false, "print the summary as JSON")
 	rulesFlags(cmd, &run.Rules)
 	noVenvFlag(cmd)
-	trouble := func(err error) error {
-		say("slurmlab: %v", err)
-		return exitCode(2)
-	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble{cmd.Root().FlagErrorFunc()(cmd, err)} })
 	cmd.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		if err := refuseEmpty(cmd, args); err != nil {
-			return trouble(err)
+			return trouble{err}
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := run.prepare(cmd, args); err != nil {
-			return trouble(err)
+			return trouble{err}
 		}
 		found, err := run.explore(cmd.Context(), run.again(cmd))
 		switch {
 		case err != nil:
-			return trouble(err)
+			return trouble{err}
 		case found:
 			return exitCode(1)
 		}

@@ -33,14 +33,10 @@ Otherwise it is 1, or 2 for trouble.`,
 	cmd.Flags().Var(pathFlag(&file), "requests", "the `file` of requests")
 	asJSON := cmd.Flags().Bool("json", false, "print the differences as JSON")
 	refused := cmd.Flags().Bool("refused", false, "also list the requests that both labs refuse")
-	trouble := func(err error) error {
-		say("slurmlab: %v", err)
-		return exitCode(2)
-	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble{cmd.Root().FlagErrorFunc()(cmd, err)} })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := namedArguments("OLD.yaml", "NEW.yaml")(cmd, args); err != nil {
-			return trouble(err)
+			return trouble{err}
 		}
 		report, err := compareFiles(cmd.Context(), args[0], args[1], file)
 		if err == nil {
@@ -48,9 +44,9 @@ Otherwise it is 1, or 2 for trouble.`,
 		}
 		switch {
 		case err != nil && cmd.Context().Err() != nil:
-			return trouble(errors.New("interrupted"))
+			return trouble{errors.New("interrupted")}
 		case err != nil:
-			return trouble(err)
+			return trouble{err}
 		case !report.Same():
 			return exitCode(1)
 		}

@@ -28,9 +28,15 @@ func main() {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "slurmlab:", err)
+		if _, ok := errors.AsType[trouble](err); ok {
+			os.Exit(2)
+		}
 		os.Exit(1)
 	}
 }
+
+// trouble is an error of a command whose exit code 1 is an answer.
+type trouble struct{ error }
 
 // untilSignal returns a context that ends at SIGINT or SIGTERM. The program then exits as soon as the command has
 // nothing left to undo, whether or not that returns. A second signal ends it at once.

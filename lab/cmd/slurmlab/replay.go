@@ -39,11 +39,7 @@ The exit code is 0 for a whole replay, and 2 for trouble.`,
 		return err
 	})
 	asJSON := cmd.Flags().Bool("json", false, "print the figures as JSON")
-	trouble := func(err error) error {
-		say("slurmlab: %v", err)
-		return exitCode(2)
-	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return trouble{cmd.Root().FlagErrorFunc()(cmd, err)} })
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
 		case len(args) < 2 || len(args) > 3 || out.Path == "":
@@ -54,7 +50,7 @@ The exit code is 0 for a whole replay, and 2 for trouble.`,
 			err = replayFiles(cmd.Context(), args[0], args[1:], options, out, *asJSON)
 		}
 		if err != nil {
-			return trouble(err)
+			return trouble{err}
 		}
 		return nil
 	}

@@ -21,9 +21,6 @@ const (
 	standstillLimit = 5 * time.Minute
 )
 
-// noJob is the ID of work outside any job.
-const noJob = "0"
-
 // patience decides how long the clock waits for what is not at rest.
 type patience struct {
 	stretch func(time.Duration) time.Duration
@@ -57,7 +54,7 @@ func (p *patience) judge(now time.Time, stop volume.Arrival, jobs []job, end tim
 	var ending []string
 	for _, j := range jobs {
 		if byID[j.id] = j; j.hasClient && isDoomed(j) {
-			byID[noJob] = j
+			byID[volume.NoJob] = j
 		}
 		if j.state == slurm.Completing && slices.Contains(p.passedOver, j.id) {
 			ending = append(ending, j.id) // Its next state tells how.

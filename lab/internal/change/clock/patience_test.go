@@ -78,8 +78,8 @@ func TestAStandstillEndsInAnError(t *testing.T) {
 func TestWorkOnLoginMayBeThatOfAnSalloc(t *testing.T) {
 	for hasClient, want := range map[bool]string{true: "job 7 (interactive) would reach its time limit", false: "<nil>"} {
 		judge, held := judging(), job{id: "7", name: "interactive", state: slurm.Running, end: noon.Add(time.Minute), hasClient: hasClient}
-		_, _ = judge(0, heldBy(noJob, 0), held)
-		_, err := judge(61, heldBy(noJob, 0), held)
+		_, _ = judge(0, heldBy(volume.NoJob, 0), held)
+		_, err := judge(61, heldBy(volume.NoJob, 0), held)
 		assert.Contains(t, fmt.Sprint(err), want)
 	}
 }
