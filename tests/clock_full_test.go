@@ -5,6 +5,7 @@ package tests
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -148,8 +149,12 @@ func TestClockWaitsForWorkAndCanBeInterrupted(t *testing.T) {
 	moving, interrupt := context.WithCancel(ctx)
 	go func() {
 		defer interrupt()
-		for now, err := began, error(nil); err == nil && now.Sub(began) < 10*time.Minute; now, err = c.Now(ctx) {
-		}
+		_ = c.Wait(ctx, "the clock to move", func(ctx context.Context) error { // A failure shows below.
+			if now, err := c.Now(ctx); err != nil || now.Sub(began) >= 10*time.Minute {
+				return err
+			}
+			return errors.New("it has not")
+		})
 	}()
 	assert.ErrorContains(t, c.Advance(moving, 300*day), "the clock stopped after")
 	jumps := eventsOfKind(t, ctx, c, lab.EventAdvanced)

@@ -51,5 +51,5 @@ conf:
 files:
   policy.conf: policy.conf
   job_submit.lua: job_submit.lua
-  prolog.sh: prolog.sh
+  prolog.sh: prolog
   banned: banned
