@@ -35,7 +35,7 @@ done
 
 # One at a time, so that each test takes over the lab of the one before it.
 # shellcheck disable=SC2016 # The inner shell expands them.
-command=(bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
+command=(env SLURMLAB_MAX_LABS=1 bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
 if [[ $cgroups != 2 ]]; then
 	images=(--image "$image" --image "$(go run ./lab/cmd/slurmlab image build --slurm 24.11)")

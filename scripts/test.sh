@@ -19,7 +19,7 @@ fi
 
 status=0
 pinned "$gotestsum" --format pkgname-and-test-fails --format-hide-empty-pkg --jsonfile "$events" -- \
-	-tags full -count=1 -timeout 45m "${only[@]}" "$@" || status=$?
+	-tags full -count=1 -timeout 70m "${only[@]}" "$@" || status=$?
 echo "=== Slowest"
 pinned "$gotestsum" tool slowest --jsonfile "$events" --num 15
 

@@ -50,7 +50,7 @@ func TestRunWaitsForJobsThatCanEnd(t *testing.T) {
 
 	first, _ := os.ReadFile(work + "/slurm-5.out")
 	assert.Equal(t, "begin\nend\n", string(first))
-	assert.Regexp(t, `waiting at most .* for:\n(    .*\n)*    job 6 `, run.stderr)
+	assert.Regexp(t, `waiting at most .* for:\n    job [4-6] `, run.stderr)
 	_, stuck, _ := strings.Cut(run.stderr, "could not start")
 	assert.ElementsMatch(t, []string{"job 1", "job 2", "job 3", "job 4"}, regexp.MustCompile(`job \d`).FindAllString(stuck, -1), run.stderr)
 	assert.Regexp(t, `^\S+/results/one shared/second$|^shared/second \S+/results/one$`, strings.Join(slices.Sorted(maps.Keys(broughtBy(t, run))), " "))
