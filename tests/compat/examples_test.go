@@ -61,7 +61,7 @@ func TestReleasedScriptsPass(t *testing.T) {
 	require.NotEmpty(t, all)
 	current.run(t, commandLimit, append([]string{"test", "--check"}, all...)...)
 	if len(toRun) > 0 {
-		report := current.run(t, buildLimit, append([]string{"test", "--timeout=10m"}, toRun...)...)
+		report := current.run(t, buildLimit, append([]string{"test"}, toRun...)...)
 		assert.Contains(t, report, fmt.Sprintf("%d passed, 0 failed, 0 skipped", len(toRun)))
 	}
 }

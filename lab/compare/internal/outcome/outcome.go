@@ -113,6 +113,10 @@ func Read(job Job) (Outcome, error) {
 			}
 		}
 	}
+	// Older Slurm repeats StdOut where a newer one prints nothing.
+	if stderr := o.Rest["StdErr"]; stderr != "" && stderr == o.Rest["StdOut"] {
+		o.Rest["StdErr"] = ""
+	}
 	o.count(all, job.Reason)
 	o.addFiles(job)
 	return o, nil

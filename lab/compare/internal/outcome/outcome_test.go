@@ -43,6 +43,21 @@ func TestWhatDependsOnTheMomentIsNoDifference(t *testing.T) {
 	assert.Equal(t, []Field{{"Deadline", "now+60minutes", "now+65minutes"}}, Pair{edited(t, deadline("02:48:03")...), edited(t, deadline("02:53:03")...)}.Fields())
 }
 
+func TestHowAVersionPrintsIsNoDifference(t *testing.T) {
+	const today = "OverSubscribe=NO Exclusive=NO"
+	differs := func(old, next string) bool {
+		pair := Pair{edited(t, today, "OverSubscribe="+old, "StdErr=", "StdErr=/shared/slurm-201.out"), edited(t, today, next)}
+		DropUnshared([]Pair{pair})
+		return pair.Differs()
+	}
+	alike := map[string]string{"OK": today, "NO": "OverSubscribe=NO Exclusive=NODE", "USER": "OverSubscribe=NO Exclusive=USER", "YES": "OverSubscribe=YES Exclusive=NO"}
+	for old := range alike {
+		for meaning, next := range alike {
+			assert.Equal(t, old != meaning, differs(old, next), "%s and %s", old, next)
+		}
+	}
+}
+
 func TestValuesReadAsInSqueue(t *testing.T) {
 	for shown, want := range map[string]string{"00:01:00": "1:00", "00:30:00": "30:00", "01:00:00": "1:00:00", "10:00:00": "10:00:00", "1365-00:00:00": "1365-00:00:00"} {
 		assert.Equal(t, want, edited(t, "UNLIMITED", shown).TimeLimit)

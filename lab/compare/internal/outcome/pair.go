@@ -85,9 +85,25 @@ func DropUnshared(all []Pair) {
 	}
 	for _, p := range all {
 		for side, o := range p {
+			if exclusive, split := o.Rest["Exclusive"]; split && !printed[1-side]["Exclusive"] {
+				o.Rest["OverSubscribe"] = sharing(o.Rest["OverSubscribe"], exclusive)
+			}
 			maps.DeleteFunc(o.Rest, func(name, _ string) bool { return !printed[1-side][name] })
 		}
 	}
+}
+
+// sharing is the OverSubscribe that Slurm printed before it had a field Exclusive.
+func sharing(overSubscribe, exclusive string) string {
+	switch {
+	case exclusive == "NODE":
+		return "NO"
+	case exclusive != "NO":
+		return exclusive
+	case overSubscribe == "NO":
+		return "OK"
+	}
+	return overSubscribe
 }
 
 var (

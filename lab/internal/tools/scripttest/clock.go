@@ -1,6 +1,7 @@
 package scripttest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -18,7 +19,7 @@ func (c call) clock() error {
 		if err != nil {
 			return err
 		}
-		if err := c.cluster.Advance(c.ctx, length); err != nil {
+		if err := c.untimed(func(ctx context.Context) error { return c.cluster.Advance(ctx, length) }); err != nil {
 			return err
 		}
 	}

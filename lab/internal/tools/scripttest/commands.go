@@ -24,7 +24,7 @@ const workFolder = "/shared"
 
 // A session is one script's place in its lab.
 type session struct {
-	ctx context.Context
+	*timeLimit
 	// cluster is the lab as the script's current user sees it.
 	cluster      *lab.Cluster
 	host, folder string

@@ -45,7 +45,7 @@ type Result struct {
 
 // Options apply to every script.
 type Options struct {
-	// Timeout bounds the script's commands, and not the start of its lab.
+	// Timeout bounds the script's commands, and not the start of its lab or the jumps of its clock.
 	Timeout time.Duration
 	Verbose bool
 }
@@ -99,10 +99,7 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 		return err
 	}
 
-	limit := local.Stretch(options.Timeout)
-	timed, release := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the script has run for %s (see --timeout)", limit))
-	defer release()
-	running, end := context.WithCancelCause(timed)
+	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	// A death ends the script, so that no wait sits out its time.
 	var fault error
@@ -111,7 +108,8 @@ func (s *Script) runIn(ctx context.Context, c *lab.Cluster, options Options, res
 		end(found)
 	})
 
-	place := &session{ctx: running, cluster: c, host: c.Login().Name(), folder: workFolder, script: s}
+	place := &session{timeLimit: newTimeLimit(running, local.Stretch(options.Timeout)), cluster: c, host: c.Login().Name(), folder: workFolder, script: s}
+	defer place.release()
 	if err := place.beginFaults(ctx); err != nil {
 		supervisor.End()
 		return err
