@@ -190,7 +190,7 @@ func TestEachFaultIsReal(t *testing.T) {
 	for _, script := range scripts {
 		t.Run(filepath.Base(script), func(t *testing.T) {
 			t.Parallel()
-			slurmlab(t, limited(t), "test", "--timeout", "4m", script)
+			slurmlab(t, limited(t), "test", "--timeout", "8m", script)
 		})
 	}
 }

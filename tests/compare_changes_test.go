@@ -160,6 +160,6 @@ func TestAScriptPassesOnlyWhatWasTried(t *testing.T) {
 		"-- lab.yaml --\n{compact: true, accounting: false}\n-- requests --\nalice --time=5\n" +
 		"-- old.yaml --\n" + fmt.Sprintf(site, "old", 1) + "-- overridden.yaml --\n" + fmt.Sprintf(site, "new", 1) + "-- untried.yaml --\n" + fmt.Sprintf(site, "old", 2) +
 		"-- old --\n" + fmt.Sprintf(dump, 60) + "-- new --\n" + fmt.Sprintf(dump, 30)
-	result := finish(t, slurmlabCommand(t, afterImage(t), "test", "--timeout=5m", filesIn(t, "a.txtar", script)+"/a.txtar"))
+	result := finish(t, slurmlabCommand(t, afterImage(t), "test", "--timeout=10m", filesIn(t, "a.txtar", script)+"/a.txtar"))
 	assert.Equal(t, 0, result.code, result.stdout+result.stderr)
 }

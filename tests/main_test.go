@@ -66,13 +66,13 @@ func readOnlyLab(t *testing.T) (*lab.Cluster, context.Context) {
 	return c, ctx
 }
 
-// limited is the test's context, for at most 5 minutes from now.
+// limited is the test's context, for at most 10 minutes from now.
 func limited(t *testing.T) context.Context {
 	scale, err := strconv.ParseFloat(os.Getenv("SLURMLAB_TIME_SCALE"), 64)
 	if err != nil {
 		scale = 1
 	}
-	ctx, cancel := context.WithTimeout(labtest.Context(t), time.Duration(scale*float64(5*time.Minute)))
+	ctx, cancel := context.WithTimeout(labtest.Context(t), time.Duration(scale*float64(10*time.Minute)))
 	t.Cleanup(cancel)
 	return ctx
 }

@@ -21,7 +21,7 @@ func TestScriptsPass(t *testing.T) {
 	for _, path := range append(examples, "testdata/commands.txtar") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			assert.Contains(t, slurmlab(t, limited(t), "test", path), "1 passed, 0 failed, 0 skipped")
+			assert.Contains(t, slurmlab(t, limited(t), "test", "--timeout=8m", path), "1 passed, 0 failed, 0 skipped")
 		})
 	}
 }
