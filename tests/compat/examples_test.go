@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,7 +62,8 @@ func TestReleasedScriptsPass(t *testing.T) {
 	require.NotEmpty(t, all)
 	current.run(t, commandLimit, append([]string{"test", "--check"}, all...)...)
 	if len(toRun) > 0 {
-		report := current.run(t, buildLimit, append([]string{"test"}, toRun...)...)
+		// The clock's examples of 90df6f1 run jobs for days, at a stop for each minute.
+		report := current.run(t, 25*time.Minute, append([]string{"test"}, toRun...)...)
 		assert.Contains(t, report, fmt.Sprintf("%d passed, 0 failed, 0 skipped", len(toRun)))
 	}
 }
