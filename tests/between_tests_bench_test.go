@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -65,6 +66,7 @@ func BenchmarkBetweenTests(b *testing.B) {
 		}
 	}
 	f.print(b)
-	checkRecord(b, "The wait between tests of 3 s, in pytest, against a compact start", f.ratio("pytest", "a compact start"))
-	checkRecord(b, "The wait between tests of 3 s, in labtest, against a compact start", f.ratio("labtest", "a compact start"))
+	for _, harness := range []string{"pytest", "labtest"} {
+		assert.LessOrEqual(b, f.ratio(harness, "a compact start"), 0.2, "the wait in %s, against a compact start", harness)
+	}
 }
