@@ -47,7 +47,7 @@ func (p Plan) Start(ctx context.Context) (*Lab, error) {
 		return nil, err
 	}
 	l := &Lab{plan: p, root: c.As("root")}
-	ctx, cancel := context.WithTimeout(ctx, local.Stretch(2*time.Minute))
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(5*time.Minute))
 	defer cancel()
 	if err := l.setUp(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
