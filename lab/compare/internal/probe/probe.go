@@ -95,7 +95,7 @@ func (l *Lab) setUp(ctx context.Context) error {
 	}
 	wake := []string{"--quiet", "--immediate", "--partition=" + waker, "--time=1", "--mem=1M"}
 	if !l.plan.cfg.NoAccounting {
-		wake = append(wake, "--account="+waker)
+		wake = append(wake, "--account="+waker, "--qos="+waker)
 	}
 	if _, err := l.run(ctx, "salloc", append(wake, "true")...); err != nil {
 		l.warnings = append(l.warnings, fmt.Sprintf("each request may take seconds, since the job that wakes the scheduler failed: %v", err))
@@ -124,7 +124,12 @@ func (l *Lab) addWakerAccount(ctx context.Context) error {
 	if l.plan.cfg.NoAccounting {
 		return nil
 	}
-	for _, words := range [][]string{{"qos", waker, "UsageFactor=0"}, {"account", waker, "QOS=" + waker, "DefaultQOS=" + waker, "Fairshare=0"}, {"user", "root", "Account=" + waker}} {
+	account := []string{"account", waker, "Fairshare=0"}
+	// A list of QOS would make the lab enforce those of a site that does not.
+	if !l.policy.AnyQOS {
+		account = append(account, "QOS="+waker, "DefaultQOS="+waker)
+	}
+	for _, words := range [][]string{{"qos", waker, "UsageFactor=0"}, account, {"user", "root", "Account=" + waker}} {
 		if said, err := l.run(ctx, "sacctmgr", append([]string{"--immediate", "add"}, words...)...); err != nil {
 			return fmt.Errorf("%w%s", err, message.Indented(said))
 		}
