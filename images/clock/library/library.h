@@ -27,4 +27,7 @@ nanos lab_time(void);
 void announce(enum wait, nanos deadline);
 enum wait kind_of_wait(nanos length);
 
+// start_waker gives a daemon the thread that ends its timed waits at a jump, and shows that it follows the clock.
+void start_waker(void);
+
 #pragma GCC visibility pop

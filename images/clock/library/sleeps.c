@@ -30,6 +30,8 @@ static uint32_t own_job(void) {
 static nanos sleep_for(nanos length) {
 	nanos deadline = lab_time() + length;
 	enum wait kind = kind_of_wait(length);
+	// The slurmdbd of 24.11 and before has no timed wait but a sleep.
+	if (program == DATABASE) start_waker();
 	// A job that only naps is polling for something, and counts as at work.
 	uint32_t job = kind == OTHER_NAP ? 0 : own_job();
 	tally *sleepers = job ? &page->asleep[job % JOB_TALLIES] : NULL;

@@ -61,7 +61,7 @@ static void forget_parents_threads(void) {
 	waiters = NULL, timer.deadline = 0, has_waker = false;
 }
 
-static void enter(struct waiter *w) {
+void start_waker(void) {
 	pthread_mutex_lock(&lock);
 	if (!has_waker) {
 		sigset_t all, before;
@@ -72,6 +72,12 @@ static void enter(struct waiter *w) {
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 		pthread_atfork(NULL, NULL, forget_parents_threads);
 	}
+	pthread_mutex_unlock(&lock);
+}
+
+static void enter(struct waiter *w) {
+	start_waker();
+	pthread_mutex_lock(&lock);
 	w->next = waiters, waiters = w;
 	announce(w->kind, w->deadline);
 	pthread_mutex_unlock(&lock);
