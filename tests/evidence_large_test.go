@@ -49,8 +49,8 @@ func TestBundleHasTheEndOfHugeLogsAndNoCore(t *testing.T) {
 	checkHuge()
 }
 
+// It runs alone, since the evidence has a fixed time, and on a busy machine gdb takes longer than that to start.
 func TestBundleHasABacktraceWhenGdbIsThere(t *testing.T) {
-	t.Parallel()
 	c, ctx := newCompactLab(t, withSSHAndGdb(smallestLab))
 	// gdb writes the core, because the host's kernel may send one elsewhere.
 	run(t, ctx, c.As("root").Controller(), "gdb", "--batch", "-ex", "catch syscall clock_nanosleep", "-ex", "run",

@@ -70,7 +70,16 @@ int nanosleep(const struct timespec *length, struct timespec *rest) {
 	return error ? -1 : 0;
 }
 
-int usleep(useconds_t length) { return nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000}, NULL); }
+// The slurmctld of 22.05 waits out each second in ten naps. A jump ends one, and must stand for the other nine too.
+int usleep(useconds_t length) {
+	static __thread int naps_jumped_over;
+	bool is_tenth = page && program == CONTROLLER && length == 100000;
+	if (is_tenth && naps_jumped_over > 0) return naps_jumped_over--, 0;
+	nanos ahead = is_tenth ? page->ahead : 0;
+	int result = nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000}, NULL);
+	if (is_tenth && page->ahead - ahead >= SECOND) naps_jumped_over = 9;
+	return result;
+}
 
 unsigned sleep(unsigned seconds) {
 	struct timespec rest = {0};
