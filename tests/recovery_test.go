@@ -253,8 +253,8 @@ func TestNodeReturnsWhateverElseWasAway(t *testing.T) {
 
 func TestASuspendedJobOutlivesNeitherItsNodeNorItsLab(t *testing.T) {
 	t.Parallel()
-	c, ctx := startOwnLab(t, lab.Config{NoAccounting: true})
-	for _, node := range []string{"node1", "node2"} {
+	c, ctx := startOwnLab(t, lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Count: 4}}})
+	for _, node := range []string{"node1", "node2", "node3", "node4"} {
 		job, _ := beginGatedJob(t, ctx, c, "-w", node)
 		run(t, ctx, c.As("root").Login(), "scontrol", "suspend", job.ID)
 		require.NoError(t, c.Wait(ctx, "the job to freeze", func(ctx context.Context) error {
@@ -262,6 +262,9 @@ func TestASuspendedJobOutlivesNeitherItsNodeNorItsLab(t *testing.T) {
 			return err
 		}))
 	}
+	require.NoError(t, c.Container("node3").Pause(ctx))
+	require.NoError(t, c.Container("node4").Pause(ctx))
 	require.NoError(t, c.Container("node1").Kill(ctx))
+	require.NoError(t, c.Container("node3").Kill(ctx))
 	require.NoError(t, c.Close())
 }

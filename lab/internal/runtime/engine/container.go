@@ -126,6 +126,7 @@ func (e *Engine) Signal(ctx context.Context, id, signal string) error {
 
 // Pause freezes every process of a container.
 func (e *Engine) Pause(ctx context.Context, id string) error {
+	e.noteFrozen(ctx, id)
 	_, err := e.api.ContainerPause(ctx, id, client.ContainerPauseOptions{})
 	return err
 }
