@@ -29,6 +29,7 @@ func (p *Lab) sharedRoot() filetree.Tree {
 	root := filetree.Tree{}
 	root.Text("/etc/slurm/slurm.conf", p.slurmConf())
 	root.Text("/etc/slurm/cgroup.conf", p.cgroupConf())
+	root.Text("/etc/slurm/oci.conf", p.ociConf())
 	if text := p.acctGatherConf(); text != "" {
 		root.Text("/etc/slurm/acct_gather.conf", text)
 	}

@@ -16,6 +16,7 @@ mariadb=$!
 # The suite removes and replaces this folder, so nothing may be mounted in it.
 umount /etc/slurm/gres.conf
 rm /etc/slurm/{slurm,cgroup,gres}.conf
+! grep -q 'slurmlab: --container' /etc/slurm/oci.conf || rm /etc/slurm/oci.conf # The user's own stays.
 tar -xm -C /etc/slurm
 mv /etc/slurm/testsuite.conf "${suite%/*}/"
 head -c 32 /dev/urandom >/etc/slurm/jwt.key
