@@ -17,6 +17,9 @@ import (
 // UnusedPartition is where an import puts the nodes that are in none. A lab that omits them all does not have it.
 const UnusedPartition = "slurmlab-unused"
 
+// LeftOutFile is the one of WholeFiles in which an import lists what no lab can have of the site, with a NAME=VALUE on each line.
+const LeftOutFile = "left-out.txt"
+
 // Whole is lab.Config.Whole. It is for a Config that is not yet resolved, and leaves c as it is.
 func (c Config) Whole() (Config, error) {
 	if _, err := c.withDefaults(); err != nil {

@@ -32,14 +32,14 @@ type accounting struct {
 func (acc *accounting) findFiles() {
 	acc.findDump()
 	acc.qosTable = acc.findOutput("sacctmgr show qos", isQOSHeader)
-	acc.folder.used[acc.dump], acc.folder.used[acc.qosTable] = true, true
+	acc.folder.Used[acc.dump], acc.folder.Used[acc.qosTable] = true, true
 }
 
 // findDump finds the folder's "sacctmgr dump" file, whatever it is called: of several, the one for the site's cluster.
 func (acc *accounting) findDump() {
 	var dumps, ofCluster []string
-	for _, name := range acc.folder.outputs() {
-		if first, found := slurm.ParseDumpLine(cmp.Or(acc.folder.firstRows(name, 1)...)); found {
+	for _, name := range acc.outputs() {
+		if first, found := slurm.ParseDumpLine(cmp.Or(acc.folder.FirstRows(name, 1)...)); found {
 			dumps = append(dumps, name)
 			if acc.dumpIsOfCluster(name, first) {
 				ofCluster = append(ofCluster, name)
@@ -59,13 +59,13 @@ func (acc *accounting) findDump() {
 // dumpIsOfCluster goes by the Cluster line or, where QOS lines come first, by sacctmgr's default file name.
 func (acc *accounting) dumpIsOfCluster(name string, first slurm.DumpLine) bool {
 	if first.Kind == "cluster" {
-		return strings.EqualFold(first.Name, acc.folder.clusterName)
+		return strings.EqualFold(first.Name, acc.folder.ClusterName)
 	}
-	return strings.EqualFold(name, acc.folder.clusterName+".cfg")
+	return strings.EqualFold(name, acc.folder.ClusterName+".cfg")
 }
 
 func (acc *accounting) importAccounts() {
-	storage := acc.global.value("AccountingStorageType") + acc.global.value("DefaultStorageType")
+	storage := acc.global.Value("AccountingStorageType") + acc.global.Value("DefaultStorageType")
 	switch {
 	case acc.dump != "":
 		acc.importDump()
@@ -75,7 +75,7 @@ func (acc *accounting) importAccounts() {
 		acc.doWithoutDatabase()
 		// A partition's accounts then bind no job at the site either.
 		if slices.ContainsFunc(acc.layout.partitions, func(p *partition) bool {
-			return p.settings.value("AllowAccounts")+p.settings.value("DenyAccounts") != ""
+			return p.settings.Value("AllowAccounts")+p.settings.Value("DenyAccounts") != ""
 		}) {
 			acc.removeLabDefaults("AccountingStorageEnforce")
 		}

@@ -24,10 +24,10 @@ func (lay *layout) addStandIn(feature string, at Place) *node {
 func (lay *layout) standInForSets() {
 	present := featuresOf(slices.Values(lay.nodes))
 	for _, l := range lay.lines["nodeset"] {
-		if feature := l.value("Feature"); lay.takesDynamicNodes && feature != "" && !present[feature] {
+		if feature := l.Value("Feature"); lay.takesDynamicNodes && feature != "" && !present[feature] {
 			present[feature] = true
-			n := lay.addStandIn(feature, l[0].at)
-			lay.report(l[0].at, "added the stand-in node "+n.name+", with the feature "+shorten(feature), whyStandIn)
+			n := lay.addStandIn(feature, l[0].At)
+			lay.report(l[0].At, "added the stand-in node "+n.name+", with the feature "+shorten(feature), whyStandIn)
 		}
 	}
 }
@@ -35,13 +35,13 @@ func (lay *layout) standInForSets() {
 // standInForPartitions gives a node to each partition that lists some and still has none.
 func (lay *layout) standInForPartitions() {
 	for _, p := range lay.partitions {
-		if !lay.takesDynamicNodes || len(p.nodes) > 0 || p.settings.value("Nodes") == "" {
+		if !lay.takesDynamicNodes || len(p.nodes) > 0 || p.settings.Value("Nodes") == "" {
 			continue
 		}
 		n := lay.addStandIn("", p.at)
 		lay.report(p.at, "added the stand-in node "+n.name+" to the partition "+p.name, whyStandIn)
 		for i, other := range lay.partitions {
-			if other == p || strings.EqualFold(other.settings.value("Nodes"), "ALL") {
+			if other == p || strings.EqualFold(other.settings.Value("Nodes"), "ALL") {
 				n.partitions, other.nodes = append(n.partitions, int32(i)), append(other.nodes, n)
 			}
 		}

@@ -83,9 +83,9 @@ func (lay *layout) pack() {
 // lengthenTimers leaves to the lab those of the site's timers that so many packed nodes could not meet.
 func (lay *layout) lengthenTimers() {
 	for _, least := range plan.LeastTimers(min(lay.LabNodes, config.MaxPackedNodes)) {
-		s := lay.global.get(least.Key)
+		s := lay.global.Get(least.Key)
 		// With 0, Slurm does not wait at all or waits for ever.
-		if seconds, _ := strconv.Atoi(s.value); seconds > 0 && seconds < least.Seconds {
+		if seconds, _ := strconv.Atoi(s.Value); seconds > 0 && seconds < least.Seconds {
 			delete(lay.Config.Conf.Slurm, least.Key)
 			lay.remove(s, fmt.Sprintf("the packed nodes share a few CPUs, so the lab allows them at least %d s", least.Seconds))
 		}

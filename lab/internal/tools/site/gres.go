@@ -42,7 +42,7 @@ func parseGresCount(text string) (uint64, bool) {
 }
 
 func (lay *layout) parseGres(s setting) (all []gres) {
-	for _, entry := range splitList(socketsSuffix.ReplaceAllString(s.value, "")) {
+	for _, entry := range splitList(socketsSuffix.ReplaceAllString(s.Value, "")) {
 		name, rest, _ := strings.Cut(entry, ":")
 		parts := strings.FieldsFunc(rest, func(r rune) bool { return r == ':' })
 		g := gres{name: name, count: 1, noConsume: slices.Contains(parts, "no_consume"), text: entry}
@@ -56,10 +56,10 @@ func (lay *layout) parseGres(s setting) (all []gres) {
 			g.kind = parts[0]
 		}
 		if g.isGPU() && (strings.EqualFold(g.kind, "shard") || strings.EqualFold(g.kind, "shards")) {
-			lay.refuse(s.at, "Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
+			lay.refuse(s.At, "Gres: %.40q would be GPUs of the type shard: write shard:COUNT for shards", entry)
 		}
 		if len(parts) > 1 || g.isGPU() && naming.GPUType.CheckOptional(g.kind) != nil {
-			lay.refuse(s.at, "Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
+			lay.refuse(s.At, "Gres: %.40q is not of the form NAME:COUNT or NAME:TYPE:COUNT", entry)
 		}
 		all = append(all, g)
 	}
@@ -71,15 +71,15 @@ func (g gres) sharesGPU() bool { return g.name == "shard" || g.name == "mps" }
 
 // readGres makes GPUs fake ones, and returns the other resources, which need no device of their own.
 func (lay *layout) readGres(s setting, group *lab.NodeGroup) []gres {
-	all, gresTypes := lay.parseGres(s), splitList(lay.global.value("GresTypes"))
+	all, gresTypes := lay.parseGres(s), splitList(lay.global.Value("GresTypes"))
 	gpus, total := lab.GPUs{}, uint64(0)
 	for _, g := range those(all, gres.isGPU) {
 		if g.noConsume {
-			lay.reportRepeated(g.text, s.at, "removed no_consume from "+g.text, "a job owns the fake GPUs that it is given")
+			lay.reportRepeated(g.text, s.At, "removed no_consume from "+g.text, "a job owns the fake GPUs that it is given")
 		}
 		if g.count > maxGPUs-total {
 			g.count = maxGPUs - total
-			lay.reportRepeated(g.text, s.at, fmt.Sprintf("cut %s to %d", g.text, g.count), "a lab node has at most 64 GPUs")
+			lay.reportRepeated(g.text, s.At, fmt.Sprintf("cut %s to %d", g.text, g.count), "a lab node has at most 64 GPUs")
 		}
 		if total += g.count; g.count > 0 {
 			gpus[g.kind] += int(g.count)
@@ -88,19 +88,19 @@ func (lay *layout) readGres(s setting, group *lab.NodeGroup) []gres {
 	if untyped := gpus[""]; untyped > 0 && len(gpus) > 1 {
 		delete(gpus, "")
 		gpus["other"] += untyped
-		lay.reportRepeated(s.key, s.at, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
+		lay.reportRepeated(s.Key, s.At, `gave the type "other" to the untyped GPUs`, "a node cannot have both typed and untyped GPUs")
 	}
 	if len(gpus) > 0 {
 		group.GPUs = gpus
 		if !slices.Contains(gresTypes, "gpu") {
-			lay.reportRepeated("GresTypes", s.at, "added gpu to GresTypes", "without it, Slurm ignores the GPUs of this line")
+			lay.reportRepeated("GresTypes", s.At, "added gpu to GresTypes", "without it, Slurm ignores the GPUs of this line")
 		}
 	}
 	others := slices.DeleteFunc(all, gres.isGPU)
 	for _, name := range []string{"mps", "shard"} {
-		others = lay.fitShares(others, name, gpus, s.at)
+		others = lay.fitShares(others, name, gpus, s.At)
 		if kind := unsharedType(others, name, gpus); kind != "" && lay.release >= slurm.V2411 && slices.Contains(gresTypes, name) {
-			lay.refuse(s.at, "Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
+			lay.refuse(s.At, "Gres: from 23.11 on, Slurm rejects a node whose %s has types and lacks one of its GPUs', here %s: "+
 				"write %[1]s:COUNT with no type, and choose its GPUs with File in gres.conf", name, kind)
 		}
 	}
@@ -152,15 +152,15 @@ func (lay *layout) readGresConf() {
 		for _, n := range lay.nodesOf(l) {
 			n.gresConf = append(n.gresConf, l)
 		}
-		lay.reportRepeated(l.value("Name")+l.value("Type")+l.value("Flags"), l[0].at, "replaced "+shorten(strings.Join(each(l, setting.shown), " ")),
+		lay.reportRepeated(l.Value("Name")+l.Value("Type")+l.Value("Flags"), l[0].At, "replaced "+shorten(strings.Join(each(l, shown), " ")),
 			"the lab takes each node's GRES from slurm.conf, with fake devices for GPUs, and no Cores or Links")
 	}
 }
 
 // nodesOf returns the recorded nodes that a line of gres.conf or job_container.conf is for.
 func (lay *layout) nodesOf(l line) []*node {
-	list := l.get("NodeName")
-	if !list.given() {
+	list := l.Get("NodeName")
+	if !list.Given() {
 		return recorded(lay.nodes)
 	}
 	listed := each(lay.expand(list), func(name string) *node { return lay.nodeByName[name] })
@@ -208,8 +208,8 @@ func device(index int) string { return "/dev/tty" + strconv.Itoa(index) }
 // gresFlags returns the site's Flags for a resource, as the end of a line. CountOnly goes: only GPUs have devices in a lab.
 func (n *node) gresFlags(name string) string {
 	for _, l := range n.gresConf {
-		flags := slices.DeleteFunc(splitList(l.value("Flags")), func(flag string) bool { return strings.EqualFold(flag, "CountOnly") })
-		if l.value("Name") == name && len(flags) > 0 {
+		flags := slices.DeleteFunc(splitList(l.Value("Flags")), func(flag string) bool { return strings.EqualFold(flag, "CountOnly") })
+		if l.Value("Name") == name && len(flags) > 0 {
 			return " Flags=" + strings.Join(flags, ",")
 		}
 	}
@@ -240,17 +240,17 @@ func (n *node) sharesByDevice(g gres, deviceKinds []string) []uint64 {
 // siteShares returns the shares that gres.conf gives to the GPU for which each of the lab's devices stands.
 func (n *node) siteShares(name string, deviceKinds []string) map[int]uint64 {
 	files := func(l line) []string {
-		names, _ := slurm.ExpandHostList(cmp.Or(l.value("File"), l.value("Files"))) // With none, shares are dealt out evenly.
+		names, _ := slurm.ExpandHostList(cmp.Or(l.Value("File"), l.Value("Files"))) // With none, shares are dealt out evenly.
 		return names
 	}
 	indexOf, taken := map[string]int{}, map[int]bool{}
 	for _, l := range n.gresConf {
-		if l.value("Name") != "gpu" {
+		if l.Value("Name") != "gpu" {
 			continue
 		}
 		for _, file := range files(l) {
 			for i, kind := range deviceKinds {
-				if !taken[i] && (kind == "" || kind == l.value("Type")) {
+				if !taken[i] && (kind == "" || kind == l.Value("Type")) {
 					indexOf[file], taken[i] = i, true
 					break
 				}
@@ -259,10 +259,10 @@ func (n *node) siteShares(name string, deviceKinds []string) map[int]uint64 {
 	}
 	shares := map[int]uint64{}
 	for _, l := range n.gresConf {
-		count, _ := parseGresCount(l.value("Count"))
+		count, _ := parseGresCount(l.Value("Count"))
 		names := files(l)
 		for _, file := range names {
-			if i, isGPU := indexOf[file]; isGPU && l.value("Name") == name {
+			if i, isGPU := indexOf[file]; isGPU && l.Value("Name") == name {
 				shares[i] += count / uint64(len(names))
 			}
 		}

@@ -69,7 +69,7 @@ func (sc *scripts) followMentions() {
 		}
 		for _, name := range slices.Sorted(maps.Keys(found)) {
 			for _, m := range found[name] {
-				sc.followMention(m, Place{name, m.Line}, modulePaths)
+				sc.followMention(m, Place{File: name, Line: m.Line}, modulePaths)
 			}
 		}
 		more = len(found) > 0
@@ -140,11 +140,11 @@ func (sc *scripts) providePath(sitePath string, at Place) {
 	if fromPackage || slices.Contains(imagePrograms, program) || inEveryLab.MatchString(sitePath) {
 		return
 	}
-	if name, names := sc.folder.find(sitePath); len(names) > 0 && sc.placeScript(name, sitePath, at) {
+	if name, names := sc.folder.Find(sitePath); len(names) > 0 && sc.placeScript(name, sitePath, at) {
 		return
 	}
 	// A folder of scripts, as in: for hook in /opt/site/hooks.d/*.
-	if _, names := sc.folder.find(sitePath + "/*"); len(names) > 0 {
+	if _, names := sc.folder.Find(sitePath + "/*"); len(names) > 0 {
 		for _, name := range names {
 			sc.placeScript(name, sitePath+"/"+path.Base(name), at)
 		}
@@ -167,9 +167,9 @@ func (sc *scripts) provideModule(module string, at Place, modulePaths []string) 
 	for _, template := range append(slices.Clone(modulePaths), defaultModulePath) {
 		for _, file := range []string{stem, stem + "/init"} {
 			sitePath := path.Clean(strings.ReplaceAll(template, "?", file))
-			name, names := sc.folder.find(sitePath)
+			name, names := sc.folder.Find(sitePath)
 			if len(names) == 0 {
-				name, names = sc.folder.onlyEndingIn(file + ".lua")
+				name, names = sc.folder.OnlyEndingIn(file + ".lua")
 			}
 			// Any module's file is called init.lua, so that name alone says nothing.
 			if len(names) > 0 && name != "init.lua" && sc.placeScript(name, sitePath, at) {
@@ -192,7 +192,7 @@ func (sc *scripts) provideModuleFolder(template string, at Place) {
 		return
 	}
 	folder, _, _ := strings.Cut(template, "/?")
-	_, names := sc.folder.find(folder + "/*.lua")
+	_, names := sc.folder.Find(folder + "/*.lua")
 	for _, name := range names {
 		sc.placeScript(name, folder+"/"+path.Base(name), at)
 	}

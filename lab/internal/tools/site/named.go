@@ -16,9 +16,9 @@ func (acc *accounting) readPartitionNames() {
 	}
 	for _, p := range acc.layout.partitions {
 		for _, s := range p.settings {
-			for _, name := range qosNames(s.value) {
-				if kind := kinds[strings.ToLower(s.key)]; kind != "" {
-					acc.named[kind] = append(acc.named[kind], named{name: name, at: s.at})
+			for _, name := range qosNames(s.Value) {
+				if kind := kinds[strings.ToLower(s.Key)]; kind != "" {
+					acc.named[kind] = append(acc.named[kind], named{name: name, at: s.At})
 				}
 			}
 		}
@@ -54,11 +54,11 @@ func (acc *accounting) doWithoutDatabase() {
 	acc.Config.NoAccounting = true
 	for _, key := range []string{"AccountingStorageEnforce", "AccountingStorageTRES", "AccountingStoreFlags"} {
 		delete(acc.Config.Conf.Slurm, key)
-		acc.remove(acc.global.get(key), whyNoDatabase)
+		acc.remove(acc.global.Get(key), whyNoDatabase)
 	}
 	for i, p := range acc.layout.partitions {
 		for _, key := range []string{"QOS", "AllowQos", "DenyQos"} {
-			if s := p.settings.get(key); qosNames(s.value) != nil {
+			if s := p.settings.Get(key); qosNames(s.Value) != nil {
 				delete(acc.Config.Partitions[i].Conf, key)
 				acc.remove(s, whyNoDatabase)
 			}

@@ -24,7 +24,7 @@ const (
 // A layout is the site's nodes, with their partitions and topology. It chooses those that the lab has.
 type layout struct {
 	*draft
-	// lines are slurm.conf's NodeName, NodeSet and PartitionName lines, by that key in lower case.
+	// lines are slurm.conf's NodeName, NodeSet, PartitionName and DownNodes lines, by that key in lower case.
 	lines      map[string][]line
 	nodes      []*node
 	nodeByName map[string]*node
@@ -54,6 +54,7 @@ type shape struct {
 	features  []string
 	otherGres []gres // all but the GPUs
 	size      [3]int // CPUs, MiB of memory and GPUs
+	leftOut   line   // the settings that the group does not have
 	at        Place
 	// exact tells any two shapes apart. The others are coarser: hardware leaves out Weight, and gres all but the GRES.
 	exact, hardware, gres string
@@ -61,13 +62,12 @@ type shape struct {
 
 // readSlurmConf sets the lines of nodes and partitions apart from the global settings.
 func (lay *layout) readSlurmConf() {
-	lines, err := lay.readConf("slurm.conf")
-	lay.check(err)
-	for _, l := range lines {
-		switch key := strings.ToLower(l[0].key); key {
+	for _, l := range lay.conf("slurm.conf") {
+		switch key := strings.ToLower(l[0].Key); key {
 		case "nodename", "nodeset", "partitionname":
 			lay.lines[key] = append(lay.lines[key], l)
 		case "downnodes":
+			lay.lines[key] = append(lay.lines[key], l)
 			lay.remove(l[0], whyNodeState)
 		case "frontendname", "poweraction":
 			lay.remove(l[0], whyHardware)
@@ -82,11 +82,11 @@ func (lay *layout) expand(s setting) []string {
 	if lay.refusal != nil {
 		return nil
 	}
-	names, err := slurm.ExpandHostList(s.value)
+	names, err := slurm.ExpandHostList(s.Value)
 	if err != nil {
-		lay.refuse(s.at, "%s: %w", s.key, err)
+		lay.refuse(s.At, "%s: %w", s.Key, err)
 	}
-	lay.spend(len(names), s.at)
+	lay.spend(len(names), s.At)
 	return names
 }
 
@@ -101,24 +101,24 @@ func (lay *layout) spend(names int, at Place) bool {
 func (lay *layout) readNodes() {
 	var defaults line
 	for _, l := range lay.lines["nodename"] {
-		if strings.EqualFold(l[0].value, "DEFAULT") {
-			defaults = l[1:].over(defaults)
+		if strings.EqualFold(l[0].Value, "DEFAULT") {
+			defaults = l[1:].Over(defaults)
 			continue
 		}
 		names := lay.expand(l[0])
 		if len(lay.nodes)+len(names) > maxSiteNodes {
-			lay.refuse(l[0].at, "the NodeName lines so far declare more than a million nodes")
+			lay.refuse(l[0].At, "the NodeName lines so far declare more than a million nodes")
 		}
-		nodeShape := lay.readShape(nodeSettings(l[1:], defaults), l[0].at)
+		nodeShape := lay.readShape(nodeSettings(l[1:], defaults), l[0].At)
 		for _, name := range names {
 			if other := lay.nodeByName[name]; other != nil {
-				lay.refuse(l[0].at, "the node %s is already declared at %s", name, other.shape.at)
+				lay.refuse(l[0].At, "the node %s is already declared at %s", name, other.shape.at)
 			}
 			lay.add(&node{name: name, shape: nodeShape})
 		}
 	}
 	lay.SiteNodes = len(lay.nodes)
-	lay.takesDynamicNodes = lay.global.get("MaxNodeCount").given() || len(lay.nodes) == 0
+	lay.takesDynamicNodes = lay.global.Get("MaxNodeCount").Given() || len(lay.nodes) == 0
 }
 
 func (lay *layout) add(n *node) { lay.nodes, lay.nodeByName[n.name] = append(lay.nodes, n), n }
@@ -127,16 +127,16 @@ func (lay *layout) add(n *node) { lay.nodes, lay.nodeByName[n.name] = append(lay
 // CPUs beats Procs even from DEFAULT. Feature beats Features only on its own level.
 func nodeSettings(own, defaults line) line {
 	var kept line
-	for _, s := range own.over(defaults) {
-		if !s.is("CPUs", "Procs", "Feature", "Features") {
-			kept = append(kept, setting{nodeOptions.spelling(s.key), s.value, s.at})
+	for _, s := range own.Over(defaults) {
+		if !s.Is("CPUs", "Procs", "Feature", "Features") {
+			kept = append(kept, setting{Key: nodeOptions.spelling(s.Key), Value: s.Value, At: s.At})
 		}
 	}
-	if s := cmp.Or(own.get("CPUs"), defaults.get("CPUs"), own.get("Procs"), defaults.get("Procs")); s.given() {
-		kept = append(kept, setting{"CPUs", s.value, s.at})
+	if s := cmp.Or(own.Get("CPUs"), defaults.Get("CPUs"), own.Get("Procs"), defaults.Get("Procs")); s.Given() {
+		kept = append(kept, setting{Key: "CPUs", Value: s.Value, At: s.At})
 	}
-	s := cmp.Or(own.get("Feature"), own.get("Features"), defaults.get("Feature"), defaults.get("Features"))
-	return append(kept, setting{"Features", s.value, s.at})
+	s := cmp.Or(own.Get("Feature"), own.Get("Features"), defaults.Get("Feature"), defaults.Get("Features"))
+	return append(kept, setting{Key: "Features", Value: s.Value, At: s.At})
 }
 
 func (lay *layout) readShape(settings line, at Place) *shape {
@@ -144,19 +144,21 @@ func (lay *layout) readShape(settings line, at Place) *shape {
 	group := lab.NodeGroup{Conf: lab.Settings{}}
 	numbers := map[string]int{}
 	for _, s := range settings {
-		switch s.key {
+		switch s.Key {
 		case "CPUs", "RealMemory":
-			numbers[s.key] = lay.readNumber(s)
+			numbers[s.Key] = lay.readNumber(s)
 		case "Boards", "Sockets", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore":
-			numbers[s.key] = lay.readNumber(s)
-			group.Conf[s.key] = []string{strconv.Itoa(numbers[s.key])}
+			numbers[s.Key] = lay.readNumber(s)
+			group.Conf[s.Key] = []string{strconv.Itoa(numbers[s.Key])}
 		case "Features":
-			result.features = splitList(s.value)
+			result.features = splitList(s.Value)
 		case "Gres":
 			result.otherGres = lay.readGres(s, &group)
 		default:
 			if lay.admit(s, nodeOptions) {
-				group.Conf[s.key] = []string{s.value}
+				group.Conf[s.Key] = []string{s.Value}
+			} else if !s.Is("Reason") {
+				result.leftOut = append(result.leftOut, s)
 			}
 		}
 	}
@@ -166,7 +168,7 @@ func (lay *layout) readShape(settings line, at Place) *shape {
 		lay.refuse(at, "%d CPUs are more than Slurm allows on a node", most)
 	}
 	if given, isGiven := numbers["CPUs"]; isGiven && given != group.CPUs {
-		lay.rewrite(setting{"CPUs", strconv.Itoa(given), at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
+		lay.rewrite(setting{Key: "CPUs", Value: strconv.Itoa(given), At: at}, strconv.Itoa(group.CPUs), "so does Slurm, when the number fits neither the sockets, the cores nor the threads")
 	}
 
 	result.size = [...]int{group.CPUs, int(group.Memory / lab.MiB), config.GPUs(group.GPUs).Total()}
@@ -203,13 +205,13 @@ func countCPUs(numbers map[string]int) int {
 
 // readNumber reads a number as Slurm does, where a final k means 1024.
 func (lay *layout) readNumber(s setting) int {
-	digits, inK := strings.CutSuffix(strings.ToLower(s.value), "k")
+	digits, inK := strings.CutSuffix(strings.ToLower(s.Value), "k")
 	number, err := strconv.ParseUint(digits, 10, 30)
 	if inK {
 		number *= 1024
 	}
 	if err != nil || number >= 1<<30 {
-		lay.refuse(s.at, "%s must be a whole number below 2^30, not %.40q", s.key, s.value)
+		lay.refuse(s.At, "%s must be a whole number below 2^30, not %.40q", s.Key, s.Value)
 	}
 	return int(number)
 }

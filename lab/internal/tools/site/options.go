@@ -55,13 +55,13 @@ func (o options) spelling(key string) string {
 
 // admit reports whether the lab keeps a setting, and says why in the report if not.
 func (d *draft) admit(s setting, table options) bool {
-	known, found := table[strings.ToLower(s.key)]
+	known, found := table[strings.ToLower(s.Key)]
 	switch {
 	case known.removal != "":
 		d.remove(s, known.removal)
 	case !found || d.release < known.since || known.until != 0 && d.release > known.until:
 		d.remove(s, lacks(d.release, "option"))
-	case s.value == "":
+	case s.Value == "":
 		d.remove(s, "it has no value")
 	default:
 		return true

@@ -25,20 +25,20 @@ type nodeSets map[string][]*node
 func (lay *layout) readNodeSets() nodeSets {
 	sets := nodeSets{"ALL": lay.nodes}
 	for _, l := range lay.lines["nodeset"] {
-		members := lay.findNodes(l.get("Nodes"), sets)
-		if feature := l.value("Feature"); feature != "" && lay.spend(len(lay.nodes), l[0].at) {
+		members := lay.findNodes(l.Get("Nodes"), sets)
+		if feature := l.Value("Feature"); feature != "" && lay.spend(len(lay.nodes), l[0].At) {
 			members = append(members, those(lay.nodes, func(n *node) bool { return slices.Contains(n.shape.features, feature) })...)
 		}
-		sets[l[0].value] = members
-		lay.report(l[0].at, "replaced "+l[0].shown()+" with its nodes", "lab.yaml lists a partition's nodes by group")
+		sets[l[0].Value] = members
+		lay.report(l[0].At, "replaced "+shown(l[0])+" with its nodes", "lab.yaml lists a partition's nodes by group")
 	}
 	return sets
 }
 
 // findNodes resolves a list of nodes and sets. A node may come twice.
 func (lay *layout) findNodes(list setting, sets nodeSets) (nodes []*node) {
-	if strings.EqualFold(list.value, "ALL") {
-		list.value = "ALL"
+	if strings.EqualFold(list.Value, "ALL") {
+		list.Value = "ALL"
 	}
 	var unknown []string
 	for _, name := range lay.expand(list) {
@@ -46,12 +46,12 @@ func (lay *layout) findNodes(list setting, sets nodeSets) (nodes []*node) {
 			nodes = append(nodes, n)
 		} else if set, isSet := sets[name]; !isSet {
 			unknown = append(unknown, name)
-		} else if lay.spend(len(set), list.at) {
+		} else if lay.spend(len(set), list.At) {
 			nodes = append(nodes, set...)
 		}
 	}
 	if len(unknown) > 0 {
-		lay.report(list.at, "left out "+shorten(slurm.CompressHostList(unknown)), "no NodeName or NodeSet line declares it")
+		lay.report(list.At, "left out "+shorten(slurm.CompressHostList(unknown)), "no NodeName or NodeSet line declares it")
 	}
 	return nodes
 }
@@ -62,23 +62,23 @@ func (lay *layout) readPartitions() {
 	var defaults line
 	byName := map[string]*partition{}
 	for _, l := range lay.lines["partitionname"] {
-		name, at := l[0].value, l[0].at
+		name, at := l[0].Value, l[0].At
 		switch earlier := byName[name]; {
 		case strings.EqualFold(name, "DEFAULT"):
-			defaults = l[1:].over(defaults)
+			defaults = l[1:].Over(defaults)
 		case earlier != nil:
 			lay.report(at, "merged the partition "+name+" with the one at "+earlier.at.String(), "it is declared twice")
-			earlier.settings = l[1:].over(earlier.settings)
+			earlier.settings = l[1:].Over(earlier.settings)
 		default:
 			if err := naming.Partition.Check(name); err != nil {
 				lay.refuse(at, "%w", err)
 			}
-			byName[name] = &partition{name: name, at: at, settings: l[1:].over(defaults)}
+			byName[name] = &partition{name: name, at: at, settings: l[1:].Over(defaults)}
 			lay.partitions = append(lay.partitions, byName[name])
 		}
 	}
 	for i, p := range lay.partitions {
-		for _, n := range lay.findNodes(p.settings.get("Nodes"), sets) {
+		for _, n := range lay.findNodes(p.settings.Get("Nodes"), sets) {
 			if len(n.partitions) == 0 || n.partitions[len(n.partitions)-1] != int32(i) {
 				n.partitions, p.nodes = append(n.partitions, int32(i)), append(p.nodes, n)
 			}
@@ -90,7 +90,7 @@ func (lay *layout) readPartitions() {
 func (lay *layout) writePartitions() {
 	var theDefault *partition // as in Slurm, the last that says so
 	for _, p := range lay.partitions {
-		if slurm.IsYes(p.settings.value("Default")) {
+		if slurm.IsYes(p.settings.Value("Default")) {
 			theDefault = p
 		}
 	}
@@ -98,11 +98,11 @@ func (lay *layout) writePartitions() {
 		conf := lab.Settings{}
 		for _, s := range p.settings {
 			switch {
-			case s.is("Default") && slurm.IsYes(s.value) && p != theDefault:
+			case s.Is("Default") && slurm.IsYes(s.Value) && p != theDefault:
 				lay.remove(s, "a later partition is the default")
-			case s.is("Nodes", "Default"):
+			case s.Is("Nodes", "Default"):
 			case lay.admit(s, partitionOptions):
-				conf[partitionOptions.spelling(s.key)] = []string{lay.partitionValue(p, s)}
+				conf[partitionOptions.spelling(s.Key)] = []string{lay.partitionValue(p, s)}
 			}
 		}
 		switch theDefault {
@@ -117,13 +117,13 @@ func (lay *layout) writePartitions() {
 
 func (lay *layout) partitionValue(p *partition, s setting) string {
 	switch {
-	case strings.EqualFold(s.value, "ALL"):
-	case s.is("AllocNodes"):
+	case strings.EqualFold(s.Value, "ALL"):
+	case s.Is("AllocNodes"):
 		lay.rewrite(s, "login", "the lab submits jobs from its login host")
 		return "login"
-	case s.is("MinNodes"):
+	case s.Is("MinNodes"):
 		size := len(inLab(p.nodes))
-		if least, err := strconv.Atoi(s.value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
+		if least, err := strconv.Atoi(s.Value); err == nil && least > size && (size < len(p.nodes) || p.hasStandIn()) {
 			lay.rewrite(s, strconv.Itoa(size), fmt.Sprintf("the partition %s has no more nodes in the lab", p.name))
 			// The lab lowers it by itself for the nodes that it omits.
 			if size == len(recorded(p.nodes)) || p.hasStandIn() {
@@ -131,5 +131,5 @@ func (lay *layout) partitionValue(p *partition, s setting) string {
 			}
 		}
 	}
-	return s.value
+	return s.Value
 }

@@ -18,7 +18,7 @@ func (set *settings) importBurstBuffer() {
 		return
 	}
 	name := "burst_buffer.conf"
-	if !set.folder.has(name) {
+	if !set.folder.Has(name) {
 		name = "burst_buffer_lua.conf" // Slurm's second choice
 	}
 	var kept []line
@@ -27,8 +27,8 @@ func (set *settings) importBurstBuffer() {
 			continue
 		}
 		kept = append(kept, line{s})
-		if s.is("AllowUsers", "DenyUsers") {
-			set.report(s.at, "kept "+s.shown(), "a name counts only if it is among the users in lab.yaml")
+		if s.Is("AllowUsers", "DenyUsers") {
+			set.report(s.At, "kept "+shown(s), "a name counts only if it is among the users in lab.yaml")
 		}
 	}
 	set.Config.Files["burst_buffer.conf"] = confText(kept)
@@ -36,16 +36,16 @@ func (set *settings) importBurstBuffer() {
 
 // importJobComp keeps a script that the controller runs for each finished job.
 func (set *settings) importJobComp() {
-	plugin, location := set.global.get("JobCompType"), set.global.get("JobCompLoc")
+	plugin, location := set.global.Get("JobCompType"), set.global.Get("JobCompLoc")
 	conf := set.Config.Conf.Slurm
-	switch name := strings.ToLower(path.Base(plugin.value)); {
-	case name == "script" && location.given():
+	switch name := strings.ToLower(path.Base(plugin.Value)); {
+	case name == "script" && location.Given():
 		if program := set.scripts.importScript(location); program != "" {
 			conf["JobCompType"], conf["JobCompLoc"] = []string{"jobcomp/script"}, []string{program}
 			return
 		}
 		location = setting{} // importScript has reported it
-	case name == "lua" && set.folder.has("jobcomp.lua") && set.scripts.copyScript("jobcomp.lua", false):
+	case name == "lua" && set.folder.Has("jobcomp.lua") && set.scripts.copyScript("jobcomp.lua", false):
 		conf["JobCompType"], plugin = []string{"jobcomp/lua"}, setting{}
 	}
 	set.remove(plugin, "the lab keeps only a completion script that is in the folder")
@@ -54,8 +54,8 @@ func (set *settings) importJobComp() {
 
 // importPrivateTmp keeps the plugin that gives each job a /tmp of its own, under the name that the lab's Slurm has for it.
 func (set *settings) importPrivateTmp() {
-	plugin := cmp.Or(set.global.get("NamespaceType"), set.global.get("JobContainerType"))
-	switch name := strings.ToLower(path.Base(plugin.value)); {
+	plugin := cmp.Or(set.global.Get("NamespaceType"), set.global.Get("JobContainerType"))
+	switch name := strings.ToLower(path.Base(plugin.Value)); {
 	case name == "none":
 		set.remove(plugin, whyDefault)
 	case set.Full && set.release == slurm.V2205:
@@ -70,19 +70,19 @@ func (set *settings) importPrivateTmp() {
 }
 
 func (set *settings) keepPrivateTmp(plugin setting, lines []line) {
-	if lines = set.fitContainerLines(lines); !slices.Concat(lines...).get("BasePath").given() {
+	if lines = set.fitContainerLines(lines); !slices.Concat(lines...).Get("BasePath").Given() {
 		set.remove(plugin, "the folder has no job_container.conf or namespace.yaml that gives the lab's nodes a base path")
 		return
 	}
-	set.Config.Files[containerFile] = confText(append([]line{{{key: "AutoBasePath", value: "true"}}}, lines...))
+	set.Config.Files[containerFile] = confText(append([]line{{{Key: "AutoBasePath", Value: "true"}}}, lines...))
 	key, value := "JobContainerType", "job_container/tmpfs"
 	if set.release >= slurm.V2605 {
 		key, value = "NamespaceType", "namespace/tmpfs"
 	}
 	set.Config.Conf.Slurm[key] = []string{value}
-	if !strings.HasSuffix(plugin.value, "tmpfs") {
+	if !strings.HasSuffix(plugin.Value, "tmpfs") {
 		set.rewrite(plugin, key+"="+value, "the lab keeps each job's private folders, and no other namespace")
-	} else if !plugin.is(key) || plugin.value != value {
+	} else if !plugin.Is(key) || plugin.Value != value {
 		set.rewrite(plugin, key+"="+value, "that is its name in the lab's Slurm")
 	}
 }
@@ -98,21 +98,21 @@ func (set *settings) fitContainerLines(lines []line) (kept []line) {
 		var fitted line
 		for _, s := range l {
 			switch {
-			case s.is("AutoBasePath"):
-				if !slurm.IsYes(s.value) {
+			case s.Is("AutoBasePath"):
+				if !slurm.IsYes(s.Value) {
 					set.rewrite(s, "true", "a lab node starts with no such folder")
 				}
 				continue
 			case !set.admit(s, containerOptions):
 				continue
-			case s.is("NodeName"):
-				s.value = slurm.CompressHostList(labNames(nodes))
-			case s.is("BasePath", "Dirs"):
-				if set.Full && s.is("BasePath") && path.IsAbs(s.value) && !strings.Contains(s.value, "%n") && !strings.Contains(s.value, "%h") {
-					set.rewrite(s, path.Join(s.value, "%n"), "the nodes of one container share its folders")
-					s.value = path.Join(s.value, "%n")
+			case s.Is("NodeName"):
+				s.Value = slurm.CompressHostList(labNames(nodes))
+			case s.Is("BasePath", "Dirs"):
+				if set.Full && s.Is("BasePath") && path.IsAbs(s.Value) && !strings.Contains(s.Value, "%n") && !strings.Contains(s.Value, "%h") {
+					set.rewrite(s, path.Join(s.Value, "%n"), "the nodes of one container share its folders")
+					s.Value = path.Join(s.Value, "%n")
 				}
-				for _, folder := range splitList(s.value) {
+				for _, folder := range splitList(s.Value) {
 					if fixed, _, varies := strings.Cut(folder, "%"); varies {
 						folder = path.Dir(fixed)
 					}
@@ -120,10 +120,10 @@ func (set *settings) fitContainerLines(lines []line) (kept []line) {
 						folders = appendNew(folders, folder)
 					}
 				}
-			case s.is("InitScript", "CloneNSScript", "CloneNSEpilog"):
-				s.value = set.scripts.importScript(s)
+			case s.Is("InitScript", "CloneNSScript", "CloneNSEpilog"):
+				s.Value = set.scripts.importScript(s)
 			}
-			if s.value != "" {
+			if s.Value != "" {
 				fitted = append(fitted, s)
 			}
 		}
@@ -142,7 +142,7 @@ func (set *settings) fitContainerLines(lines []line) (kept []line) {
 // readNamespaceYAML returns the settings of namespace/linux as the lines of a job_container.conf.
 func (set *settings) readNamespaceYAML() (lines []line) {
 	const file = "namespace.yaml"
-	if !set.folder.has(file) {
+	if !set.folder.Has(file) {
 		return nil
 	}
 	root := set.readYAML(file)
@@ -153,22 +153,22 @@ func (set *settings) readNamespaceYAML() (lines []line) {
 	}
 	read := func(options yamlfile.Node) (l line) {
 		for _, entry := range options.Entries {
-			if at := (Place{file, entry.Value.Line}); confKeys[entry.Key] == "" {
+			if at := (Place{File: file, Line: entry.Value.Line}); confKeys[entry.Key] == "" {
 				set.report(at, "removed "+entry.Key, "namespace/tmpfs has no such option")
 			} else {
-				l = append(l, setting{confKeys[entry.Key], commaList(entry.Value), at})
+				l = append(l, setting{Key: confKeys[entry.Key], Value: commaList(entry.Value), At: at})
 			}
 		}
 		return l
 	}
 	// Slurm reads a line's other keys only after BasePath or NodeName, and takes the last line that fits a node.
 	defaults := read(root.Get("defaults"))
-	if base := defaults.get("BasePath"); base.given() {
-		lines = append(lines, defaults.over(line{base}))
+	if base := defaults.Get("BasePath"); base.Given() {
+		lines = append(lines, defaults.Over(line{base}))
 	}
 	for _, conf := range root.Get("node_confs").Items {
-		nodes := setting{"NodeName", commaList(conf.Get("nodes")), Place{file, conf.Line}}
-		lines = append(lines, append(line{nodes}, read(conf.Get("options")).over(defaults)...))
+		nodes := setting{Key: "NodeName", Value: commaList(conf.Get("nodes")), At: Place{File: file, Line: conf.Line}}
+		lines = append(lines, append(line{nodes}, read(conf.Get("options")).Over(defaults)...))
 	}
 	return lines
 }

@@ -74,7 +74,7 @@ func (acc *accounting) qosLine(columns, cells []string, at Place) (name, line st
 			name = cells[i]
 		case key == "" || cells[i] == "" || slices.Contains(unsetInQOS, key+"="+cells[i]):
 		case strings.HasPrefix(key, "MaxTRESRunMins") && acc.release < slurm.V2411:
-			acc.remove(setting{key, cells[i], at}, lacks(acc.release, "option"))
+			acc.remove(setting{Key: key, Value: cells[i], At: at}, lacks(acc.release, "option"))
 		default:
 			line += ":" + key + "='" + strings.ReplaceAll(cells[i], "'", "`") + "'"
 		}

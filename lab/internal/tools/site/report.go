@@ -50,13 +50,13 @@ func (d *draft) reportRepeated(subject string, at Place, what, why string) {
 
 // remove reports that the lab lacks a setting, if the site has it.
 func (d *draft) remove(s setting, why string) {
-	if s.given() {
-		d.reportRepeated(s.key, s.at, "removed "+s.shown(), why)
+	if s.Given() {
+		d.reportRepeated(s.Key, s.At, "removed "+shown(s), why)
 	}
 }
 
 func (d *draft) rewrite(s setting, value, why string) {
-	d.reportRepeated(s.key+"="+value, s.at, fmt.Sprintf("changed %s to %s", s.shown(), shorten(value)), why)
+	d.reportRepeated(s.Key+"="+value, s.At, fmt.Sprintf("changed %s to %s", shown(s), shorten(value)), why)
 }
 
 // sortChanges puts slurm.conf first, and each file's changes in the order of its lines.
@@ -67,6 +67,15 @@ func (d *draft) sortChanges() {
 	})
 }
 
+// shown words a setting for the report, without a value that may be secret.
+func shown(s setting) string {
+	if s.MayBeSecret() {
+		return s.Key
+	}
+	value, _ := secret.Hide(s.Value, true)
+	return s.Key + "=" + shorten(value)
+}
+
 func shorten(text string) string {
 	if runes := []rune(text); len(runes) > 100 {
 		return string(runes[:97]) + "..."
@@ -75,16 +84,16 @@ func shorten(text string) string {
 }
 
 // refuse notes a mistake at a place. Only the first one counts.
-func (d *draft) refuse(at Place, format string, args ...any) { d.check(at.errorf(format, args...)) }
+func (d *draft) refuse(at Place, format string, args ...any) { d.check(at.Errorf(format, args...)) }
 
 // check is refuse for an error that names its place, or for nil.
 func (d *draft) check(err error) { d.refusal = cmp.Or(d.refusal, err) }
 
 func (d *draft) reportUnusedFiles() {
-	for _, name := range d.folder.names {
+	for _, name := range d.folder.Names {
 		why := "nothing that the lab keeps uses it"
 		switch {
-		case d.folder.used[name]:
+		case d.folder.Used[name]:
 			continue
 		case name == slurmdbdFile:
 			why = whyNoDatabase

@@ -53,14 +53,14 @@ func (res *reservations) read() {
 		return
 	}
 	for i, l := range res.parse(file) {
-		r := shownReservation{line: l, nodes: res.layout.findNodes(l.get("Nodes"), nil)}
+		r := shownReservation{line: l, nodes: res.layout.findNodes(l.Get("Nodes"), nil)}
 		for _, n := range r.nodes {
 			n.reservations += strconv.Itoa(i) + ","
 		}
 		res.all = append(res.all, r)
 		for key, kind := range map[string]mention.Kind{"Accounts": mention.Account, "QOS": mention.QOS, "Groups": mention.UnixGroup} {
-			for _, name := range namesIn(l.value(key)) {
-				res.accounting.named[kind] = append(res.accounting.named[kind], named{name: name, at: l[0].at})
+			for _, name := range namesIn(l.Value(key)) {
+				res.accounting.named[kind] = append(res.accounting.named[kind], named{name: name, at: l[0].At})
 			}
 		}
 	}
@@ -82,38 +82,38 @@ func (res *reservations) parse(file string) (all []line) {
 			key, value, isPair := strings.Cut(word, "=")
 			// A comment comes last, and is free text, which may name people or look like a key.
 			if isOpen = isOpen && key != "Comment"; isOpen && isPair && (!slurm.IsUnset(value) || key == "ReservationName") {
-				all[len(all)-1] = append(all[len(all)-1], setting{key, value, at})
+				all[len(all)-1] = append(all[len(all)-1], setting{Key: key, Value: value, At: at})
 			}
 		}
 	}
 	for _, l := range all {
-		if start, end := datesOf(l); !l.get("State").given() {
-			res.refuse(l[0].at, "the reservation %.60q has no State, so the file is cut short: save the output of scontrol show reservation again", l[0].value)
+		if start, end := datesOf(l); !l.Get("State").Given() {
+			res.refuse(l[0].At, "the reservation %.60q has no State, so the file is cut short: save the output of scontrol show reservation again", l[0].Value)
 		} else if start.IsZero() || end.IsZero() {
-			res.refuse(l[0].at, "expected times such as 2030-01-31T08:00:00: save the output again, with SLURM_TIME_FORMAT unset")
+			res.refuse(l[0].At, "expected times such as 2030-01-31T08:00:00: save the output again, with SLURM_TIME_FORMAT unset")
 		}
 	}
 	return all
 }
 
 func datesOf(l line) (start, end time.Time) {
-	return config.Reservation{"StartTime": l.value("StartTime"), "EndTime": l.value("EndTime")}.Dates()
+	return config.Reservation{"StartTime": l.Value("StartTime"), "EndTime": l.Value("EndTime")}.Dates()
 }
 
 func (res *reservations) write() {
 	for _, shown := range res.all {
-		name, at := shown.line[0].value, shown.line[0].at
+		name, at := shown.line[0].Value, shown.line[0].At
 		if naming.Reservation.Check(name) != nil {
 			res.report(at, "left out the reservation "+shorten(name), "the lab cannot make one of that name")
 			continue
 		}
 		r := config.Reservation{"ReservationName": name}
 		for _, s := range shown.line {
-			if !s.is(reservationFacts...) && res.admit(s, reservationOptions) {
-				r[reservationOptions.spelling(s.key)] = s.value
+			if !s.Is(reservationFacts...) && res.admit(s, reservationOptions) {
+				r[reservationOptions.spelling(s.Key)] = s.Value
 			}
 		}
-		flags := splitList(shown.value("Flags"))
+		flags := splitList(shown.Value("Flags"))
 		res.setFlags(r, flags, at)
 		res.setTimes(r, shown.line, flags)
 		res.setAccess(r, shown.line)
@@ -131,7 +131,7 @@ func (res *reservations) write() {
 func (res *reservations) setFlags(r config.Reservation, flags []string, at Place) {
 	kept := those(flags, func(flag string) bool {
 		name, _, _ := strings.Cut(flag, "=")
-		return !slices.Contains(derivedFlags, name) && res.admit(setting{name, "yes", at}, reservationFlags)
+		return !slices.Contains(derivedFlags, name) && res.admit(setting{Key: name, Value: "yes", At: at}, reservationFlags)
 	})
 	if len(kept) > 0 {
 		r["Flags"] = strings.Join(kept, ",")
@@ -143,8 +143,8 @@ func (res *reservations) setTimes(r config.Reservation, l line, flags []string) 
 	start, end := datesOf(l)
 	minutes := strconv.Itoa(max(1, int(end.Sub(start).Minutes())))
 	repeats := slices.ContainsFunc(flags, func(flag string) bool { return flag == "HOURLY" || flag == "DAILY" || strings.HasPrefix(flag, "WEEK") })
-	isActive, isOver := l.value("State") == "ACTIVE" && !repeats, end.Before(time.Now()) && !repeats
-	switch at := l[0].at; {
+	isActive, isOver := l.Value("State") == "ACTIVE" && !repeats, end.Before(time.Now()) && !repeats
+	switch at := l[0].At; {
 	case slices.Contains(flags, "TIME_FLOAT"):
 		r["StartTime"], r["Duration"] = "now+1hours", minutes
 		res.report(at, "let the reservation "+r.Name()+" float an hour ahead", "scontrol does not show how far ahead it floats: set its StartTime in lab.yaml")
@@ -152,9 +152,9 @@ func (res *reservations) setTimes(r config.Reservation, l line, flags []string) 
 		r["StartTime"], r["Duration"] = "now", minutes
 		res.report(at, "started the reservation "+r.Name()+" anew", "it was active when the file was saved, and has ended since")
 	case isActive: // The site's time zone may put its start in the lab's future.
-		r["StartTime"], r["EndTime"] = "now", l.value("EndTime")
+		r["StartTime"], r["EndTime"] = "now", l.Value("EndTime")
 	default:
-		r["StartTime"], r["EndTime"] = l.value("StartTime"), l.value("EndTime")
+		r["StartTime"], r["EndTime"] = l.Value("StartTime"), l.Value("EndTime")
 		if isOver {
 			res.report(at, "kept the reservation "+r.Name()+" only in lab.yaml", "it has ended: give it later times there")
 		}
@@ -163,7 +163,7 @@ func (res *reservations) setTimes(r config.Reservation, l line, flags []string) 
 
 // setAccess keeps those of a reservation's users, groups, accounts and QOS that the lab can have.
 func (res *reservations) setAccess(r config.Reservation, l line) {
-	acc, at := res.accounting, l[0].at
+	acc, at := res.accounting, l[0].At
 	if users := r["Users"]; acc.dump == "" && slices.ContainsFunc(namesIn(users), func(name string) bool { return name != "root" }) {
 		if r["Users"] = "bob"; users[0] == '-' {
 			r["Users"] = "-bob"
@@ -197,12 +197,12 @@ func (res *reservations) setAccess(r config.Reservation, l line) {
 
 // setResources reports whether anything is left to reserve.
 func (res *reservations) setResources(r config.Reservation, shown shownReservation, flags []string) bool {
-	at, nodes := shown.line[0].at, recorded(shown.nodes)
+	at, nodes := shown.line[0].At, recorded(shown.nodes)
 	if !slices.ContainsFunc(res.layout.partitions, func(p *partition) bool { return p.name == r["PartitionName"] }) {
 		delete(r, "PartitionName")
 	}
 	// Others are kept in the site's database, and no dump has them.
-	own := each(splitList(res.global.value("Licenses")), licenceName)
+	own := each(splitList(res.global.Value("Licenses")), licenceName)
 	licences := those(splitList(r["Licenses"]), func(licence string) bool { return slices.Contains(own, licenceName(licence)) })
 	if len(licences) < len(splitList(r["Licenses"])) {
 		res.report(at, "removed licences from the reservation "+r.Name(), "slurm.conf does not declare them")
@@ -214,7 +214,7 @@ func (res *reservations) setResources(r config.Reservation, shown shownReservati
 	case slices.Contains(flags, "ALL_NODES"), slices.Contains(flags, "PART_NODES") && r["PartitionName"] != "":
 		r["Nodes"] = "ALL"
 		return true
-	case len(nodes) == 0 && (len(licences) == 0 || shown.get("Nodes").given()):
+	case len(nodes) == 0 && (len(licences) == 0 || shown.Get("Nodes").Given()):
 		res.report(at, "left out the reservation "+r.Name(), "the lab has nothing that it reserves")
 		return false
 	case len(nodes) == 0:
@@ -224,12 +224,12 @@ func (res *reservations) setResources(r config.Reservation, shown shownReservati
 	}
 	r["Nodes"] = slurm.CompressHostList(labNames(nodes))
 	delete(r, "PartitionName") // It served to choose them.
-	if shown.get("CoreIDs").given() {
-		r["CoreCnt"] = shown.value("CoreCnt")
+	if shown.Get("CoreIDs").Given() {
+		r["CoreCnt"] = shown.Value("CoreCnt")
 	}
-	if gres := those(splitList(shown.value("TRES")), func(item string) bool { return strings.HasPrefix(item, "gres/") }); len(gres) > 0 {
-		if s := (setting{"TRES", strings.Join(gres, ","), at}); res.admit(s, options{}.since(slurm.V2411, "TRES")) {
-			r["TRES"] = s.value
+	if gres := those(splitList(shown.Value("TRES")), func(item string) bool { return strings.HasPrefix(item, "gres/") }); len(gres) > 0 {
+		if s := (setting{Key: "TRES", Value: strings.Join(gres, ","), At: at}); res.admit(s, options{}.since(slurm.V2411, "TRES")) {
+			r["TRES"] = s.Value
 		}
 	}
 	return true

@@ -1,7 +1,6 @@
 package site
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -43,9 +42,9 @@ type scripts struct {
 
 // importScript copies what a setting names, and returns its path in the lab, or "".
 func (sc *scripts) importScript(s setting) string {
-	ending, names := sc.folder.find(s.value)
+	ending, names := sc.folder.Find(s.Value)
 	if len(names) == 0 {
-		sc.report(s.at, "removed "+s.shown(), "the program is not in the folder: copy it in to keep it")
+		sc.report(s.At, "removed "+shown(s), "the program is not in the folder: copy it in to keep it")
 		return ""
 	}
 	copied := false
@@ -53,11 +52,11 @@ func (sc *scripts) importScript(s setting) string {
 		copied = sc.copyScript(name, true) || copied
 	}
 	if !copied {
-		sc.report(s.at, "removed "+s.shown(), "the program was not copied")
+		sc.report(s.At, "removed "+shown(s), "the program was not copied")
 		return ""
 	}
 	labPath := confFolder + ending
-	if labPath != s.value {
+	if labPath != s.Value {
 		sc.rewrite(s, labPath, "the lab has the folder's copy there")
 	}
 	return labPath
@@ -70,7 +69,7 @@ func (sc *scripts) copyScript(name string, mustRun bool) bool {
 		return true
 	}
 	at := Place{File: name}
-	data, executable, err := sc.folder.read(name)
+	data, executable, err := sc.folder.Read(name)
 	text, notText := textfile.Decode(data)
 	refusal := ""
 	switch {
@@ -84,6 +83,7 @@ func (sc *scripts) copyScript(name string, mustRun bool) bool {
 		refusal = whySecret
 	}
 	if refusal != "" {
+		sc.withheld = append(sc.withheld, name)
 		sc.report(at, "not copied", refusal)
 		return false
 	}
@@ -110,7 +110,7 @@ func (sc *scripts) hideSecrets(name, text string, isShell bool) string {
 	}
 	text, findings := secret.Hide(text, isShell)
 	for _, found := range findings {
-		if at := (Place{name, found.Line}); found.DecidesBy != "" {
+		if at := (Place{File: name, Line: found.Line}); found.DecidesBy != "" {
 			sc.report(at, "kept the value of "+found.DecidesBy+", which may be a secret", "the script decides by it, so look before you share the file")
 		} else {
 			sc.report(at, "replaced a value with "+secret.Removed, "it looks like a password or token (--keep-secrets keeps it)")
@@ -154,7 +154,7 @@ func (sc *scripts) copyHelpers() {
 			}
 		}
 		queue = nil
-		for _, name := range sc.folder.names {
+		for _, name := range sc.folder.Names {
 			base := path.Base(name)
 			isMentioned := mentioned[base] || mentioned[strings.TrimSuffix(base, ".lua")] ||
 				path.Dir(name) != "." && mentioned[path.Base(path.Dir(name))]
@@ -171,19 +171,12 @@ func (sc *scripts) copyHelper(name string) bool {
 	switch {
 	case sc.copied[name]:
 		return true
-	case sc.folder.used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
+	case sc.folder.Used[name] || secret.IsKeyFile(name) || slurmsOwnFile(name):
 		return false
-	case !sc.KeepSecrets && (secret.IsNamedAsSecret(name) || !sc.folder.isScript(name)):
-		sc.folder.used[name] = true
+	case !sc.KeepSecrets && (secret.IsNamedAsSecret(name) || !sc.folder.IsScript(name)):
+		sc.folder.Used[name], sc.withheld = true, append(sc.withheld, name)
 		sc.report(Place{File: name}, "not copied, though a script mentions it", whySecret+" (--keep-secrets copies it)")
 		return false
 	}
 	return sc.copyScript(name, false)
-}
-
-func (f *folder) isScript(name string) bool {
-	if slices.Contains([]string{".lua", ".sh", ".bash", ".py", ".pl"}, path.Ext(name)) {
-		return true
-	}
-	return bytes.HasPrefix(f.head(name), []byte("#!"))
 }

@@ -19,14 +19,14 @@ type settings struct {
 func (set *settings) latest(all line, mayRepeat func(setting) bool) line {
 	last := map[string]int{}
 	for i, s := range all {
-		last[strings.ToLower(s.key)] = i
+		last[strings.ToLower(s.Key)] = i
 	}
 	var kept line
 	for i, s := range all {
-		if later := last[strings.ToLower(s.key)]; later == i || mayRepeat(s) {
+		if later := last[strings.ToLower(s.Key)]; later == i || mayRepeat(s) {
 			kept = append(kept, s)
 		} else {
-			set.remove(s, "Slurm uses the later value, at "+all[later].at.String())
+			set.remove(s, "Slurm uses the later value, at "+all[later].At.String())
 		}
 	}
 	return kept
@@ -41,14 +41,14 @@ var luaScripts = map[string]string{"BurstBufferType": "burst_buffer.lua", "CliFi
 func (set *settings) importGlobal() {
 	conf := set.Config.Conf.Slurm
 	mayRepeat := func(s setting) bool {
-		return slurmOptions[strings.ToLower(s.key)].removal != "" ||
-			set.release >= slurm.V2411 && s.is("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
+		return slurmOptions[strings.ToLower(s.Key)].removal != "" ||
+			set.release >= slurm.V2411 && s.Is("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
 	}
 	for _, s := range set.latest(set.global, mayRepeat) {
-		if s.is(keysReadElsewhere...) || !set.admit(s, slurmOptions) {
+		if s.Is(keysReadElsewhere...) || !set.admit(s, slurmOptions) {
 			continue
 		}
-		key, value := slurmOptions.spelling(s.key), s.value
+		key, value := slurmOptions.spelling(s.Key), s.Value
 		switch {
 		case slices.Contains(scriptKeys, key):
 			value = set.scripts.importScript(s)
@@ -57,7 +57,7 @@ func (set *settings) importGlobal() {
 		case removedFlags[key] != nil:
 			value = set.importFlags(removedFlags[key], s)
 		}
-		if s.is("GresTypes", "SchedulerParameters", "SlurmctldParameters") {
+		if s.Is("GresTypes", "SchedulerParameters", "SlurmctldParameters") {
 			key += "+" // the lab needs its own entries too
 		}
 		if value != "" {
@@ -70,9 +70,9 @@ func (set *settings) importGlobal() {
 
 func (set *settings) importPlugins(key string, s setting) string {
 	var kept []string
-	for _, plugin := range splitList(s.value) {
+	for _, plugin := range splitList(s.Value) {
 		name := strings.ToLower(path.Base(plugin))
-		one := setting{s.key, plugin, s.at}
+		one := setting{Key: s.Key, Value: plugin, At: s.At}
 		known, found := pluginOptions[key][name]
 		script := luaScripts[key]
 		switch {
@@ -80,13 +80,13 @@ func (set *settings) importPlugins(key string, s setting) string {
 			set.rewrite(one, "select/cons_tres", "it has taken that plugin's place in Slurm")
 			kept = append(kept, "select/cons_tres")
 		case !found || set.release < known.since:
-			set.report(s.at, "removed "+one.shown(), "the lab's Slurm has no such plugin")
+			set.report(s.At, "removed "+shown(one), "the lab's Slurm has no such plugin")
 		case known.removal != "":
-			set.report(s.at, "removed "+one.shown(), known.removal)
-		case name == "lua" && !set.folder.has(script):
-			set.report(s.at, "removed "+one.shown(), "the folder has no "+script)
+			set.report(s.At, "removed "+shown(one), known.removal)
+		case name == "lua" && !set.folder.Has(script):
+			set.report(s.At, "removed "+shown(one), "the folder has no "+script)
 		case name == "lua" && !set.scripts.copyScript(script, false):
-			set.report(s.at, "removed "+one.shown(), script+" was not copied")
+			set.report(s.At, "removed "+shown(one), script+" was not copied")
 		default:
 			kept = append(kept, strings.ToLower(plugin))
 		}
@@ -95,11 +95,11 @@ func (set *settings) importPlugins(key string, s setting) string {
 }
 
 func (set *settings) importFlags(removed options, s setting) string {
-	return strings.Join(slices.DeleteFunc(splitList(s.value), func(flag string) bool {
+	return strings.Join(slices.DeleteFunc(splitList(s.Value), func(flag string) bool {
 		name, _, _ := strings.Cut(flag, "=")
 		why := removed[strings.ToLower(name)].removal
 		if why != "" {
-			set.report(s.at, "removed "+flag+" from "+s.key, why)
+			set.report(s.At, "removed "+flag+" from "+s.Key, why)
 		}
 		return why != ""
 	}), ",")
@@ -110,14 +110,14 @@ func (set *settings) importCgroupConf() {
 	for _, key := range []string{"ConstrainDevices", "ConstrainRAMSpace", "ConstrainSwapSpace"} {
 		set.Config.Conf.Cgroup[key] = []string{"no"}
 	}
-	isEnforced := strings.Contains(set.global.value("TaskPlugin"), "cgroup")
+	isEnforced := strings.Contains(set.global.Value("TaskPlugin"), "cgroup")
 	for _, s := range set.latest(slices.Concat(set.conf("cgroup.conf")...), func(setting) bool { return false }) {
 		switch {
 		case !set.admit(s, cgroupOptions):
-		case !isEnforced && slurm.IsYes(s.value) && strings.HasPrefix(strings.ToLower(s.key), "constrain"):
+		case !isEnforced && slurm.IsYes(s.Value) && strings.HasPrefix(strings.ToLower(s.Key), "constrain"):
 			set.remove(s, "it has no effect at the site, whose TaskPlugin lacks task/cgroup")
 		default:
-			set.Config.Conf.Cgroup[cgroupOptions.spelling(s.key)] = []string{s.value}
+			set.Config.Conf.Cgroup[cgroupOptions.spelling(s.Key)] = []string{s.Value}
 		}
 	}
 }

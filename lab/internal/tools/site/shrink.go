@@ -219,7 +219,7 @@ func (lay *layout) keepForFeatures(nodes []*node, kept map[*node]bool, budget in
 
 func (lay *layout) keepForMinNodes(kept map[*node]bool) {
 	for _, p := range lay.partitions {
-		least, err := strconv.Atoi(p.settings.value("MinNodes"))
+		least, err := strconv.Atoi(p.settings.Value("MinNodes"))
 		if err != nil || least > maxMinNodes {
 			continue
 		}

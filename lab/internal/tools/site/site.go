@@ -9,6 +9,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/yamlfile"
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/site/confdir"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/site/mention"
 )
 
@@ -45,11 +46,13 @@ type Lab struct {
 type draft struct {
 	Lab
 	Options
-	folder  *folder
+	folder  *confdir.Folder
 	release slurm.Version
 	// global has the settings of slurm.conf that are of no node or partition.
 	global  line
 	repeats map[[2]string]*repeat
+	// withheld are the files that a script or a setting names, and that were not copied.
+	withheld []string
 	// refusal is the site's first mistake. The step that finds it may go on, but no other starts.
 	refusal error
 }
@@ -71,7 +74,7 @@ func Import(dir string, options Options) (*Lab, error) {
 
 // importSite records the nodes and users that the lab goes without, unless the site is too large for that.
 func importSite(dir string, options Options, isTooLarge bool) (*Lab, error) {
-	f, err := openFolder(dir)
+	f, err := confdir.Open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +94,7 @@ func importSite(dir string, options Options, isTooLarge bool) (*Lab, error) {
 		nodes.choose, nodes.readGresConf, nodes.writeGroups, nodes.writePartitions, nodes.writeTopology,
 		conf.importGlobal, nodes.pack, conf.importJobComp, conf.importCgroupConf, conf.importPrivateTmp, conf.importBurstBuffer,
 		accounts.findFiles, accounts.readPartitionNames, programs.followMentions, accounts.importAccounts, accounts.importUnixGroups,
-		reserved.write, conf.importSlurmdbdConf, conf.makeStartable, d.reportUnusedFiles,
+		reserved.write, conf.importSlurmdbdConf, conf.makeStartable, d.reportUnusedFiles, nodes.recordLeftOut,
 	} {
 		if step(); d.refusal != nil {
 			return nil, d.refusal
@@ -111,7 +114,7 @@ func confText(lines []line) lab.File {
 	for _, l := range lines {
 		var conf slurm.Conf
 		for _, s := range l {
-			conf.Set(s.key, s.value)
+			conf.Set(s.Key, s.Value)
 		}
 		text.WriteString(conf.Line() + "\n")
 	}

@@ -24,11 +24,10 @@ var slurmdbdOptions = options{}.
 // importSlurmdbdConf takes the policy. The file has a password, any part of which may pass for a key or a mistake,
 // so the report and the errors get no text of the file but the values that the lab keeps.
 func (set *settings) importSlurmdbdConf() {
-	if set.Config.NoAccounting || !set.folder.has(slurmdbdFile) {
+	if set.Config.NoAccounting || !set.folder.Has(slurmdbdFile) {
 		return
 	}
-	quiet := draft{folder: set.folder, repeats: map[[2]string]*repeat{}}
-	lines, err := quiet.readConf(slurmdbdFile)
+	lines, err := set.folder.ReadConf(slurmdbdFile, func(Place, string, string) {})
 	if err != nil {
 		// Only its owner may read it, so this is usual in an import of /etc/slurm itself.
 		set.report(Place{File: slurmdbdFile}, "took none of its settings", "it cannot be read, or a line is not Key=Value: put a copy in the folder, with no password")
@@ -36,13 +35,13 @@ func (set *settings) importSlurmdbdConf() {
 	}
 	set.Config.Conf.Slurmdbd = lab.Settings{}
 	for _, s := range slices.Concat(lines...) {
-		switch known, isKnown := slurmdbdOptions[strings.ToLower(s.key)]; {
+		switch known, isKnown := slurmdbdOptions[strings.ToLower(s.Key)]; {
 		case !isKnown:
-			set.report(s.at, "removed a setting", lacks(set.release, "option"))
+			set.report(s.At, "removed a setting", lacks(set.release, "option"))
 		case known.removal != "":
-			set.report(s.at, "removed "+known.name, known.removal)
+			set.report(s.At, "removed "+known.name, known.removal)
 		case set.admit(s, slurmdbdOptions):
-			set.Config.Conf.Slurmdbd[known.name] = []string{s.value}
+			set.Config.Conf.Slurmdbd[known.name] = []string{strings.ReplaceAll(s.Value, `"`, "")}
 		}
 	}
 }

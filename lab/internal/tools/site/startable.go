@@ -23,11 +23,11 @@ func (set *settings) makeStartable() {
 	has := func(key string, words ...string) bool {
 		return slices.ContainsFunc(splitList(strings.ToLower(conf.Get(key))), func(word string) bool { return slices.Contains(words, path.Base(word)) })
 	}
-	at := func(key string) Place { return cmp.Or(set.global.get(key).at, confFile) }
+	at := func(key string) Place { return cmp.Or(set.global.Get(key).At, confFile) }
 
 	if conf.Get("MCSPlugin") == "" {
 		delete(values, "MCSParameters")
-		set.remove(set.global.get("MCSParameters"), "the lab has no MCSPlugin")
+		set.remove(set.global.Get("MCSParameters"), "the lab has no MCSPlugin")
 	}
 	needsContain := conf.Get("JobContainerType")+conf.Get("NamespaceType") != "" || has("SlurmctldParameters", "enable_stepmgr")
 	if needsContain && !has("PrologFlags", "contain", "x11") {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestRefusesWhatSlurmWouldNotStartWith(t *testing.T) {
@@ -42,11 +41,7 @@ func TestMendsWhatSlurmWouldNotStartWith(t *testing.T) {
 	assert.Contains(t, config.Accounts, "Parent - 'g'\nUser - 'alice'")
 }
 
-func TestReadsQuotesAsSlurmDoes(t *testing.T) {
-	settings, err := statement{text: `A="x=1","y=2" B="p q" C+=a"b D=""`}.settings()
-	require.NoError(t, err)
-	assert.Equal(t, line{{key: "A", value: `"x=1","y=2"`}, {key: "B", value: "p q"}, {key: "C", value: `a"b`}, {key: "D"}}, settings)
-
+func TestKeepsQuotesOnlyWhereTheyDoNoHarm(t *testing.T) {
 	config, report := files{"slurm.conf": `AuthInfo="cred_expire=300","ttl=600"` + "\n" + `SchedulerParameters="bf_continue","defer"` + "\n" +
 		`NodeName=n1 Features="a","b"` + "\nPartitionName=p Nodes=n1"}.imported(t, "testing")
 	assert.Equal(t, []string{`"bf_continue","defer"`}, config.Conf.Slurm["SchedulerParameters+"])

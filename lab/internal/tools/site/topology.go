@@ -35,18 +35,18 @@ var memberKeys = map[string]string{"tree": "SwitchName", "block": "BlockName"}
 const whyShrunken = "it does not fit the shrunken topology"
 
 func (lay *layout) readTopology() {
-	plugin := lay.global.get("TopologyPlugin")
-	t := topology{plugin: strings.TrimPrefix(strings.ToLower(plugin.value), "topology/"), file: "topology.conf"}
+	plugin := lay.global.Get("TopologyPlugin")
+	t := topology{plugin: strings.TrimPrefix(strings.ToLower(plugin.Value), "topology/"), file: "topology.conf"}
 	var lines []line
-	if lay.folder.has("topology.yaml") { // Slurm prefers it, whatever the plugin
+	if lay.folder.Has("topology.yaml") { // Slurm prefers it, whatever the plugin
 		t.file = "topology.yaml"
 		t.plugin, lines = lay.readTopologyYAML(t.file)
-		plugin = setting{"topology", t.plugin, Place{File: t.file}}
+		plugin = setting{Key: "topology", Value: t.plugin, At: Place{File: t.file}}
 	} else if memberKeys[t.plugin] != "" {
 		lines = lay.conf(t.file)
 	}
 	switch {
-	case !plugin.given():
+	case !plugin.Given():
 	case slices.Contains([]string{"", "none", "default", "flat"}, t.plugin):
 		lay.remove(plugin, whyDefault)
 	case memberKeys[t.plugin] == "":
@@ -56,9 +56,9 @@ func (lay *layout) readTopology() {
 	default:
 		for _, l := range lines {
 			switch {
-			case l[0].is(memberKeys[t.plugin]):
+			case l[0].Is(memberKeys[t.plugin]):
 				t.members = append(t.members, lay.readTopologyMember(l, len(t.members)+1))
-			case t.plugin == "block" && l[0].is("BlockSizes"):
+			case t.plugin == "block" && l[0].Is("BlockSizes"):
 				t.blockSizes = l[0]
 			default:
 				lay.remove(l[0], whyShrunken)
@@ -74,9 +74,9 @@ func (lay *layout) readTopologyMember(l line, leaf int) topologyMember {
 	member := topologyMember{name: l[0]}
 	for _, s := range l[1:] {
 		switch {
-		case s.is("Nodes"):
+		case s.Is("Nodes"):
 			member.nodes = lay.findNodes(s, nil)
-		case s.is("Switches"):
+		case s.Is("Switches"):
 			member.children = lay.expand(s)
 		default:
 			lay.remove(s, whyHardware)
@@ -95,7 +95,7 @@ func (lay *layout) readTopologyYAML(file string) (plugin string, lines []line) {
 	confKeys := map[string]string{"switch": "SwitchName", "block": "BlockName", "nodes": "Nodes", "children": "Switches"}
 	for i, t := range root.Items {
 		if i != chosen {
-			lay.report(Place{file, t.Line}, "removed the topology "+shorten(t.Get("topology").Text), whyOneTopology)
+			lay.report(Place{File: file, Line: t.Line}, "removed the topology "+shorten(t.Get("topology").Text), whyOneTopology)
 			continue
 		}
 		for _, entry := range t.Entries {
@@ -104,13 +104,13 @@ func (lay *layout) readTopologyYAML(file string) (plugin string, lines []line) {
 			}
 			plugin = entry.Key
 			if sizes := entry.Value.Get("block_sizes"); sizes.Kind != yamlfile.Null {
-				lines = append(lines, line{{"BlockSizes", strings.Trim(commaList(sizes), ","), Place{file, sizes.Line}}})
+				lines = append(lines, line{{Key: "BlockSizes", Value: strings.Trim(commaList(sizes), ","), At: Place{File: file, Line: sizes.Line}}})
 			}
 			for _, member := range slices.Concat(entry.Value.Get("switches").Items, entry.Value.Get("blocks").Items) {
 				var l line
 				for _, key := range []string{"switch", "block", "nodes", "children"} {
 					if value := strings.Join(strings.Fields(member.Get(key).Text), ","); value != "" {
-						l = append(l, setting{confKeys[key], value, Place{file, member.Line}})
+						l = append(l, setting{Key: confKeys[key], Value: value, At: Place{File: file, Line: member.Line}})
 					}
 				}
 				if len(l) > 0 {
@@ -137,7 +137,7 @@ func (lay *layout) writeTopology() {
 		lay.report(Place{File: t.file}, fmt.Sprintf("wrote topology.conf with %d of the %d switches or blocks", len(lines), len(t.members)),
 			"it may name only the lab's nodes")
 	}
-	if t.blockSizes.given() {
+	if t.blockSizes.Given() {
 		whole = append(whole, line{t.blockSizes})
 	}
 	if lay.Full {
@@ -156,10 +156,10 @@ func (t topology) lines(among func([]*node) []*node) (lines []line) {
 	labNodes, parents := map[string][]string{}, map[string][]string{}
 	for _, member := range t.members {
 		if names := labNames(among(member.nodes)); len(names) > 0 {
-			labNodes[member.name.value] = append(labNodes[member.name.value], names...)
+			labNodes[member.name.Value] = append(labNodes[member.name.Value], names...)
 		}
 		for _, child := range member.children {
-			parents[child] = append(parents[child], member.name.value)
+			parents[child] = append(parents[child], member.name.Value)
 		}
 	}
 	inUse := map[string]bool{}
@@ -169,12 +169,12 @@ func (t topology) lines(among func([]*node) []*node) (lines []line) {
 		}
 	}
 	for _, member := range t.members {
-		if name := member.name.value; inUse[name] {
+		if name := member.name.Value; inUse[name] {
 			key, list := "Nodes", labNodes[name]
 			if list == nil {
 				key, list = "Switches", those(member.children, func(child string) bool { return inUse[child] })
 			}
-			lines = append(lines, line{member.name, {key: key, value: slurm.CompressHostList(list)}})
+			lines = append(lines, line{member.name, {Key: key, Value: slurm.CompressHostList(list)}})
 		}
 	}
 	return lines

@@ -18,7 +18,7 @@ func (acc *accounting) importUnixGroups() {
 		return
 	}
 	var atSite map[string][]string
-	if acc.dump != "" && acc.folder.has(groupFile) { // With no dump, the lab's users are not the site's.
+	if acc.dump != "" && acc.folder.Has(groupFile) { // With no dump, the lab's users are not the site's.
 		atSite = acc.readMembers()
 		for _, n := range wanted {
 			acc.admitOneOf(atSite[n.name], "member of the Unix group "+shorten(n.name), n.at)
@@ -72,17 +72,17 @@ func (acc *accounting) admitOneOf(users []string, what string, at Place) {
 
 func (acc *accounting) groupsOfSettings() (all []named) {
 	for _, p := range acc.layout.partitions {
-		if s := p.settings.get("AllowGroups"); !strings.EqualFold(s.value, "ALL") {
-			for _, name := range strings.FieldsFunc(s.value, func(r rune) bool { return r == ',' }) {
-				all = append(all, named{name: strings.TrimSpace(name), at: s.at})
+		if s := p.settings.Get("AllowGroups"); !strings.EqualFold(s.Value, "ALL") {
+			for _, name := range strings.FieldsFunc(s.Value, func(r rune) bool { return r == ',' }) {
+				all = append(all, named{name: strings.TrimSpace(name), at: s.At})
 			}
 		}
 	}
 	// As in MCSParameters=enforced,select:chem|physics.
-	if s := acc.global.get("MCSParameters"); strings.HasSuffix(strings.ToLower(acc.global.value("MCSPlugin")), "group") {
-		_, list, _ := strings.Cut(s.value, ":")
+	if s := acc.global.Get("MCSParameters"); strings.HasSuffix(strings.ToLower(acc.global.Value("MCSPlugin")), "group") {
+		_, list, _ := strings.Cut(s.Value, ":")
 		for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == '|' }) {
-			all = append(all, named{name: name, at: s.at})
+			all = append(all, named{name: name, at: s.At})
 		}
 	}
 	return all
@@ -92,7 +92,7 @@ func (acc *accounting) groupsOfSettings() (all []named) {
 func (acc *accounting) readMembers() map[string][]string {
 	groups := acc.readGetent(groupFile, "NAME:x:ID:MEMBERS")
 	byPrimaryID := map[string][]string{}
-	if acc.folder.has(passwdFile) {
+	if acc.folder.Has(passwdFile) {
 		for _, user := range acc.readGetent(passwdFile, "NAME:x:UID:GID:TEXT:HOME:SHELL") {
 			byPrimaryID[user[3]] = append(byPrimaryID[user[3]], user[0])
 		}

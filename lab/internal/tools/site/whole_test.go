@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -65,6 +66,36 @@ func TestASiteThatCannotBeRecordedSaysSo(t *testing.T) {
 		_, err := part.Whole()
 		assert.ErrorContains(t, err, "could not record the whole site")
 	}
+}
+
+// Sites that differ only in what no lab can have must not compare as equal, and a tidied copy must.
+func TestRecordsWhatItLeavesOut(t *testing.T) {
+	const nodes = "NodeName=n[1-4] Gres=gpu:1 State=DRAIN NodeAddr=a[1-4]\nPartitionName=p Nodes=ALL AllocNodes=head\nDownNodes=n3 Reason=fan\n"
+	const global = "JobSubmitPlugins=ours,lua\nSuspendTime=60\nAccountingStoragePass=s3cret\nSwitchType=switch/none\n"
+	site := files{
+		"slurm.conf": nodes + global, "cgroup.conf": "ConstrainCores=yes", "gres.conf": "Name=gpu File=/dev/a Cores=0",
+		"job_submit.lua": "io.open('/etc/slurm/banned')", "banned": "ann", "plugstack.conf": "required a.so", "README": "",
+	}
+	record := func() string {
+		config, _ := site.imported(t, "26.05")
+		return string(config.WholeFiles["left-out.txt"].Content)
+	}
+	first := record()
+	assert.Regexp(t, "^"+regexp.QuoteMeta(`cgroup.conf.ConstrainCores=yes
+files.banned,plugstack.conf=digest `)+`\w{8}`+regexp.QuoteMeta(`
+nodes.n3.State=down
+nodes.n[1-4].State=drain
+nodes.n[1-4].gres.conf.cores=0
+partitions.p.AllocNodes=head
+slurm.conf.JobSubmitPlugins=ours
+slurm.conf.SuspendTime=60
+`)+"$", first)
+
+	site["slurm.conf"] = "suspendtime=1\n" + strings.ToLower(global) + strings.Replace(nodes, "n[1-4]", "DEFAULT", 1) + "NodeName=n[3-4]\nNodeName=n[1-2]"
+	site["plugstack.conf"], site["README"] = "# ours\nrequired  a.so\n", "tidied"
+	assert.Equal(t, first, record())
+	site["banned"] = "ben"
+	assert.NotEqual(t, first, record())
 }
 
 // nodesOf describes each node.

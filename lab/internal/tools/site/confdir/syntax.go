@@ -1,4 +1,4 @@
-package site
+package confdir
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/slurmlab/slurmlab/lab/internal/base/secret"
 )
 
 // A Place is a line of one of the site's files. Line 0 is the whole file.
@@ -16,8 +14,6 @@ type Place struct {
 	Line int
 }
 
-var confFile, labFile = Place{File: "slurm.conf"}, Place{File: "lab.yaml"}
-
 func (p Place) String() string {
 	if p.Line == 0 {
 		return p.File
@@ -25,68 +21,65 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-func (p Place) errorf(format string, args ...any) error {
+// Errorf makes an error that begins with the place.
+func (p Place) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
 }
 
-// A setting is one Key=Value. The zero setting is one that the site does not have.
-type setting struct {
-	key, value string
-	at         Place
+// A Setting is one Key=Value. The zero setting is one that the site does not have.
+type Setting struct {
+	Key, Value string
+	At         Place
 }
 
-func (s setting) given() bool { return s.key != "" }
+// Given reports whether the site has it.
+func (s Setting) Given() bool { return s.Key != "" }
 
-// is reports whether s has one of the keys.
-func (s setting) is(keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(s.key, key) })
+// Is reports whether s has one of the keys.
+func (s Setting) Is(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(s.Key, key) })
 }
 
 var secretKeyPattern = regexp.MustCompile(`(?i)pass|secret|token|key\b|credential|auth(info|altparam)|(storage|tls|cert\w+)param|jobcompparam`)
 
-// shown words a setting for the report, without a value that may be secret.
-func (s setting) shown() string {
-	if secretKeyPattern.MatchString(s.key + "=" + s.value) {
-		return s.key
-	}
-	value, _ := secret.Hide(s.value, true)
-	return s.key + "=" + shorten(value)
-}
+// MayBeSecret reports whether the value is not to be shown.
+func (s Setting) MayBeSecret() bool { return secretKeyPattern.MatchString(s.Key + "=" + s.Value) }
 
-// A line is the settings of one line of a file. It has at least one.
-type line []setting
+// A Line is the settings of one line of a file. It has at least one.
+type Line []Setting
 
-// get returns the last value of a key, as Slurm does.
-func (l line) get(key string) setting {
+// Get returns the last value of a key, as Slurm does.
+func (l Line) Get(key string) Setting {
 	for _, s := range slices.Backward(l) {
-		if s.is(key) {
+		if s.Is(key) {
 			return s
 		}
 	}
-	return setting{}
+	return Setting{}
 }
 
-func (l line) value(key string) string { return l.get(key).value }
+// Value is that of Get.
+func (l Line) Value(key string) string { return l.Get(key).Value }
 
 // rivalKeys set the same thing in two ways, so that either on a line overrides the other in DEFAULT.
 var rivalKeys = [][2]string{{"DefMemPerCPU", "DefMemPerNode"}, {"MaxMemPerCPU", "MaxMemPerNode"}, {"OverSubscribe", "Shared"}}
 
-// over returns l with those of the defaults that it does not set, and each key once.
-func (l line) over(defaults line) line {
+// Over returns l with those of the defaults that it does not set, and each key once.
+func (l Line) Over(defaults Line) Line {
 	for _, rivals := range rivalKeys {
-		isRival := func(s setting) bool { return s.is(rivals[:]...) }
+		isRival := func(s Setting) bool { return s.Is(rivals[:]...) }
 		if slices.ContainsFunc(l, isRival) {
 			defaults = slices.DeleteFunc(slices.Clone(defaults), isRival)
 		}
 	}
-	var merged line
+	var merged Line
 	position := map[string]int{}
 	for _, s := range slices.Concat(defaults, l) {
-		if i, seen := position[strings.ToLower(s.key)]; seen {
+		if i, seen := position[strings.ToLower(s.Key)]; seen {
 			merged[i] = s
 			continue
 		}
-		position[strings.ToLower(s.key)] = len(merged)
+		position[strings.ToLower(s.Key)] = len(merged)
 		merged = append(merged, s)
 	}
 	return merged
@@ -129,6 +122,15 @@ func splitStatements(file, text string) []statement {
 	return statements
 }
 
+// Tidy is the text of one of Slurm's files with no comments, and one space between words.
+func Tidy(text string) string {
+	var tidy strings.Builder
+	for _, s := range splitStatements("", text) {
+		fmt.Fprintln(&tidy, strings.Fields(s.text))
+	}
+	return tidy.String()
+}
+
 var (
 	// As in Slurm's parse_config.c, a value is quoted whole, or else runs to the next space with any quotes that it has.
 	// An operator, as in "+=", means nothing in these files.
@@ -145,44 +147,31 @@ func (s statement) include() (string, bool) {
 	return match[1] + match[2], true
 }
 
-func (s statement) settings() (line, error) {
+func (s statement) settings() (Line, error) {
 	text := strings.ToValidUTF8(s.text, "?")
 	for _, r := range text {
 		if r != ' ' && r != '\t' && !unicode.IsPrint(r) {
-			return nil, s.at.errorf("the line holds the invisible character %U: type it again without", r)
+			return nil, s.at.Errorf("the line holds the invisible character %U: type it again without", r)
 		}
 		if '！' <= r && r <= '～' || r == '“' || r == '”' {
-			return nil, s.at.errorf("the line holds %q, which Slurm does not take for its ASCII twin", r)
+			return nil, s.at.Errorf("the line holds %q, which Slurm does not take for its ASCII twin", r)
 		}
 	}
-	var settings line
+	var settings Line
 	for text != "" {
 		match := settingPattern.FindStringSubmatch(text)
 		if match == nil {
 			if secretKeyPattern.MatchString(s.text) {
-				return nil, s.at.errorf("expected Key=Value, with double quotes round a value that holds spaces")
+				return nil, s.at.Errorf("expected Key=Value, with double quotes round a value that holds spaces")
 			}
-			return nil, s.at.errorf("expected Key=Value, with double quotes round a value that holds spaces, at %.40q", text)
+			return nil, s.at.Errorf("expected Key=Value, with double quotes round a value that holds spaces, at %.40q", text)
 		}
 		value := strings.TrimSpace(match[2] + match[3])
 		if strings.HasSuffix(value, `\`) {
-			return nil, s.at.errorf("the value of %s ends in a backslash", match[1])
+			return nil, s.at.Errorf("the value of %s ends in a backslash", match[1])
 		}
-		settings = append(settings, setting{match[1], value, s.at})
+		settings = append(settings, Setting{match[1], value, s.at})
 		text = text[len(match[0]):]
 	}
 	return settings, nil
-}
-
-var freeTextKey = regexp.MustCompile(`(?i)(Parameters|Params?|Options)$`)
-
-// dropInnerQuotes mends a list such as "a","b". Slurm keeps those quotes. They do no harm in text that it only
-// searches for options, but no name of a plugin, a flag, a node or an account has any.
-func (d *draft) dropInnerQuotes(l line) {
-	for i, s := range l {
-		if strings.Contains(s.value, `"`) && !freeTextKey.MatchString(s.key) && slurmOptions[strings.ToLower(s.key)].removal == "" {
-			l[i].value = strings.ReplaceAll(s.value, `"`, "")
-			d.reportRepeated(s.key, s.at, "removed the quotes inside "+s.key, "Slurm would take them for part of a name")
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package site
+package confdir
 
 import (
 	"strings"
@@ -22,11 +22,17 @@ func FuzzReadSettings(f *testing.F) {
 			require.NotEmpty(t, settings)
 			for _, one := range settings {
 				var conf slurm.Conf
-				conf.Set("Key", one.value)
+				conf.Set("Key", one.Value)
 				again, err := splitStatements("f", conf.Lines())[0].settings()
 				require.NoError(t, err)
-				require.Equal(t, line{{"Key", one.value, Place{"f", 1}}}, again)
+				require.Equal(t, Line{{"Key", one.Value, Place{"f", 1}}}, again)
 			}
 		}
 	})
+}
+
+func TestReadsQuotesAsSlurmDoes(t *testing.T) {
+	settings, err := statement{text: `A="x=1","y=2" B="p q" C+=a"b D=""`}.settings()
+	require.NoError(t, err)
+	require.Equal(t, Line{{Key: "A", Value: `"x=1","y=2"`}, {Key: "B", Value: "p q"}, {Key: "C", Value: `a"b`}, {Key: "D"}}, settings)
 }
