@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.." || exit
 
 # go test passes when no test has the name.
 soak_test() {
-	go test -tags full,soak -count=1 -timeout=0 -v -run "^$1\$" ./tests -args "${@:2}" |
+	go test -tags full,soak -count=1 -timeout=0 -v -run "^$1\$" "${package:-./tests}" -args "${@:2}" |
 		awk -v passed="--- PASS: $1 " '{ print; fflush() } index($0, passed) == 1 { seen = 1 } END { exit !seen }'
 }
 
@@ -33,7 +33,7 @@ for part; do
 	interrupts) soak_test TestSoakInterrupts -moments="${MOMENTS:-20}" -seed="${SEED:-0}" ;;
 	pairs) soak_test TestFeaturesInPairs -all-pairs -test.parallel=2 ;;
 	chaos) soak_test TestSoakChaos -chaos-runs="${RUNS:-50}" -test.parallel=2 ;;
-	mutations) soak_test TestCompareMissesNoMutation -mutations=. ;;
+	mutations) package=./lab/compare soak_test TestCompareMissesNoMutation -mutations=. -test.parallel=2 ;;
 	clock) soak_test TestClockGivesTheSameByOneJumpAsByMinutes -policies="${POLICIES:-20}" && soak_test TestSoakClock ;;
 	replay) soak_test TestSoakReplay -jobs="${JOBS:-150}" ;;
 	size) soak_test TestSoakSize -nodes="${NODES:-1000}" ;;

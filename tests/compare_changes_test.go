@@ -4,88 +4,17 @@ package tests
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare"
 )
-
-var (
-	mutationsToTry = flag.String("mutations", `^«10\|900»|^«9\|0\|`, "a pattern for those that TestCompareMissesNoMutation tries")
-	mutationMark   = regexp.MustCompile(`«([^|»]*)\|([^|»]*)(\|shown)?»`)
-)
-
-// richSite has the mutations that are chosen, by their mark and number. It also returns every mark.
-func richSite(t *testing.T, chosen func(mark string, number int) bool) (cfg lab.Config, marks []string) {
-	folder := t.TempDir()
-	require.NoError(t, os.CopyFS(folder, os.DirFS("testdata/compare/rich")))
-	files, err := filepath.Glob(folder + "/*")
-	require.NoError(t, err)
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(file, []byte(mutationMark.ReplaceAllStringFunc(string(text), func(mark string) string {
-			if marks = append(marks, mark); chosen(mark, len(marks)-1) {
-				return mutationMark.FindStringSubmatch(mark)[2]
-			}
-			return mutationMark.FindStringSubmatch(mark)[1]
-		})), 0o600))
-	}
-	cfg, err = lab.LoadConfig(folder + "/lab.yaml")
-	require.NoError(t, err)
-	return cfg, marks
-}
-
-func unmutated(string, int) bool { return false }
-
-// One request is given, so that no survey of the labs finds a mutation by luck.
-func TestCompareMissesNoMutation(t *testing.T) {
-	t.Parallel()
-	site, marks := richSite(t, unmutated)
-	tried := 0
-	for i, mark := range marks {
-		if !regexp.MustCompile(*mutationsToTry).MatchString(mark) {
-			continue
-		}
-		tried++
-		t.Run(fmt.Sprint(i, mark), func(t *testing.T) {
-			mutated, _ := richSite(t, func(_ string, number int) bool { return number == i })
-			report, err := compare.Labs(afterImage(t), site, mutated, compare.Request{User: "ben", Options: []string{"--time=1"}})
-			require.NoError(t, err)
-			t.Log(report.Summary())
-			assert.False(t, report.Same())
-			assert.Empty(t, report.LuaErrors)
-			assert.True(t, slices.ContainsFunc(report.Changes, func(c compare.Change) bool {
-				return c.Verdict == compare.Shown || c.Verdict == compare.NotTried && !strings.HasSuffix(mark, "|shown»")
-			}))
-			assert.NotEmpty(t, len(report.Differences())+len(report.Warnings), "for a caller who reads only those")
-		})
-	}
-	require.NotZero(t, tried)
-	t.Logf("soak: %d of %d mutations of a site were compared", tried, len(marks))
-}
-
-func TestCompareFindsNothingInATidyCopy(t *testing.T) {
-	t.Parallel()
-	site, _ := richSite(t, unmutated)
-	tidy, err := lab.LoadConfig("testdata/compare/tidy/lab.yaml")
-	require.NoError(t, err)
-	report, err := compare.Labs(afterImage(t), site, tidy)
-	require.NoError(t, err)
-	assert.True(t, report.Same(), report.String())
-	assert.Empty(t, report.Changes)
-	assert.Greater(t, len(report.Rows)-len(report.RefusedByBoth()), 50)
-}
 
 // filesIn writes pairs of a name and a text to a new folder.
 func filesIn(t *testing.T, pairs ...string) string {
@@ -101,9 +30,10 @@ func TestCompareAccountsForEachChangeOfAWholeSite(t *testing.T) {
 	ctx := afterImage(t)
 	imported := func(weight, mostNodes, limits, lastUser, rule string) string {
 		dump := "QOS - 'normal':MaxWall=10:" + limits + "\nCluster - 'c'\nParent - 'root'\nAccount - 'a':MaxWall=" + mostNodes + "\nParent - 'a'\n"
-		for i := range 30 {
+		for i := range 29 {
 			dump += fmt.Sprintf("User - 'u%02d':DefaultAccount='a'\n", i)
 		}
+		dump += "User - 'yan':DefaultAccount='a':MaxWall=" + mostNodes + "\n"
 		site := filesIn(t, "c.cfg", dump+"User - 'zed':DefaultAccount='a'"+lastUser+"\n", "slurm.conf", `ClusterName=c
 SlurmctldHost=head
 SelectType=select/cons_tres
@@ -113,6 +43,7 @@ AccountingStorageEnforce=limits,qos
 JobSubmitPlugins=lua
 PriorityType=priority/multifactor
 PriorityWeightAge=`+weight+`
+SuspendTime=`+weight+`
 NodeName=n[01-64] CPUs=8 RealMemory=16000
 PartitionName=p Nodes=ALL Default=YES MaxNodes=`+mostNodes+"\n",
 			"job_submit.lua", "function slurm_job_modify() end\nfunction slurm_job_submit(j) if j.name == 'x' then "+rule+" end return slurm.SUCCESS end\n")
@@ -147,8 +78,12 @@ PartitionName=p Nodes=ALL Default=YES MaxNodes=`+mostNodes+"\n",
 		"accounts.account.a.MaxWallDurationPerJob": compare.NotTried, // zed's jobs differ for the other change.
 		"accounts.qos.normal.MaxTRESPerJob":        compare.NotTried,
 		"conf.slurm.PriorityWeightAge":             compare.NotTried,
-		"files.job_submit.lua":                     compare.NotTried,
+		"site.slurm.conf.SuspendTime":              compare.NotTried,
+		// The QOS overrides this one, but the script could send a job elsewhere.
+		"accounts.account.a.user.yan.MaxWallDurationPerJob": compare.NotTried,
+		"files.job_submit.lua":                              compare.NotTried,
 	}, verdicts)
+	assert.Contains(t, result.stdout, "a job_submit or cli_filter plugin may read it")
 	assert.Len(t, report.Touched[0].Users, 31)
 }
 

@@ -180,7 +180,7 @@ func TestCompareExitsAsDiffDoes(t *testing.T) {
 	}
 
 	// A script that fails alike in both labs makes no difference, but its rules were not compared.
-	broken := labYAML(t, "{compact: true, accounting: false, files: {job_submit.lua: lua}, conf: {slurm: {JobSubmitPlugins: lua}}}")
+	broken := labYAML(t, "{compact: true, accounting: false, files: {job_submit.lua: lua}, conf: {slurm: {JobSubmitPlugins: lua, SlurmctldDebug: fatal}}}")
 	const script = "function slurm_job_modify() end\nfunction slurm_job_submit() error('planted') end\n"
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(broken), "lua"), []byte(script), 0o600))
 	same := finish(t, slurmlabCommand(t, ctx, "compare", broken, broken, "--requests", requestsFile(t, "alice -n2\n")))

@@ -63,11 +63,15 @@ func Labs(ctx context.Context, before, after lab.Config, given ...Request) (Repo
 	if err != nil {
 		return Report{}, err
 	}
+	return reportOf(result), nil
+}
+
+func reportOf(result probe.Result) Report {
 	report := Report{
 		OldSlurm: result.Versions[0], NewSlurm: result.Versions[1], Rows: rowsOf(result.Rows), Aimed: rowsOf(result.Own),
 		LuaErrors: result.LuaErrors, Warnings: slices.Concat(result.Warnings, result.LuaErrors),
 	}
-	if len(given) == 0 {
+	if len(result.Rows) == 0 {
 		report.Rows, report.Aimed = report.Aimed, nil
 	}
 	for _, f := range result.Findings {
@@ -78,7 +82,7 @@ func Labs(ctx context.Context, before, after lab.Config, given ...Request) (Repo
 		report.Changes = append(report.Changes, change)
 	}
 	report.Warnings = append(report.Warnings, report.beyondTheRows()...)
-	return report, nil
+	return report
 }
 
 // shownValue has sizes in one unit, and no password.

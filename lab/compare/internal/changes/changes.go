@@ -31,6 +31,8 @@ const (
 	Login
 	File
 	Reservation
+	// LeftOut is a setting or file of an imported site that its lab does not have.
+	LeftOut
 )
 
 // exists is the value of a thing itself.
@@ -124,7 +126,7 @@ func settingChanges(old, next settings, before, after Lab) (all []Change) {
 }
 
 func keyOf(kind Kind, name, field string) string {
-	list := map[Kind]string{Other: "conf", SlurmConf: "conf.slurm", Node: "nodes", Partition: "partitions", Login: "users", File: "files", Reservation: "reservations"}[kind]
+	list := map[Kind]string{Other: "conf", SlurmConf: "conf.slurm", Node: "nodes", Partition: "partitions", Login: "users", File: "files", Reservation: "reservations", LeftOut: "site"}[kind]
 	return strings.Join(slices.DeleteFunc([]string{list, name, field}, func(part string) bool { return part == "" }), ".")
 }
 

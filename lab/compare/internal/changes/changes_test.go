@@ -17,7 +17,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-const sites = "../../../../tests/testdata/compare/"
+const sites = "../../testdata/"
 
 var mutation = regexp.MustCompile(`«([^|»]*)\|([^|»]*)(\|shown)?»`)
 
@@ -175,6 +175,7 @@ func TestTidyingKeepsMeaning(t *testing.T) {
 		{"a.lua", "local a", "locala"},
 		{"a.sh", "#!/bin/sh\necho 'a\n# b\n'", "#!/bin/sh\necho 'a\n# c\n'"},
 		{"a.sh", "#!/bin/sh\necho a \\\n\nb", "#!/bin/sh\necho a \\\nb"},
+		{"a.sh", "#!/bin/sh\n#SBATCH -t1\na", "#!/bin/sh\n#SBATCH -t2\na"},
 		{"a.py", "#!/usr/bin/python3\nif a:\n  b\n  c", "#!/usr/bin/python3\nif a:\n  b\nc"},
 		{"/etc/slurm/topology.conf", `SwitchName=a\#1`, `SwitchName=a\#2`},
 	} {
@@ -192,4 +193,12 @@ func TestANodesStateIsAChangeThoughBothLabsPowerItDown(t *testing.T) {
 		return l
 	}
 	assert.Equal(t, []string{"nodes.node1.State"}, keys(Between(with(nil), with(config.Settings{"State": {"DRAIN"}}))))
+}
+
+func TestWhatAnImportLeftOutIsAChange(t *testing.T) {
+	with := func(text string) Lab {
+		return resolved(t, config.Config{Files: map[string]config.File{config.LeftOutFile: {Content: []byte(text)}}})
+	}
+	assert.Equal(t, []Change{{Key: "site.slurm.conf.SuspendTime", Old: "60", New: "90", Kind: LeftOut, Field: "slurm.conf.SuspendTime"}},
+		Between(with("a=1\nslurm.conf.SuspendTime=60\n"), with("a=1\nslurm.conf.SuspendTime=90\n")))
 }

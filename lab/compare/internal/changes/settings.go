@@ -47,6 +47,11 @@ func settingsOf(cfg config.Config) (settings, config.Config) {
 	for name, file := range cfg.Files {
 		r.files[inEtc(name)] = file
 	}
+	for line := range strings.Lines(string(r.files[etc+config.LeftOutFile].Content)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		s.add(LeftOut, "", name, value)
+	}
+	delete(r.files, etc+config.LeftOutFile)
 	// This is the order of slurm.conf, in which a line named DEFAULT holds for those after it.
 	isInclude := func(key string) bool { return strings.EqualFold(key, "Include") }
 	r.readLines(cfg.Conf.Slurm, isInclude)

@@ -93,6 +93,8 @@ func tidyLua(text string) string {
 
 var (
 	isShell = regexp.MustCompile(`^#!.*\b(ba|da)?sh\b`)
+	// Such as #SBATCH and #BB, which are no comments to Slurm.
+	directive = regexp.MustCompile(`^#[A-Z]{2}`)
 	// No quote, here-document or backslash carries such a line over to the next.
 	closedLine = regexp.MustCompile("^(?:'[^']*'|\"(?:[^\"\\\\]|\\\\.)*\"|\\\\.|<[^<'\"]|[^'\"`\\\\<])*$")
 )
@@ -103,6 +105,8 @@ func tidyShell(text string) string {
 	kept := lines[:1:1]
 	for i, line := range lines[1:] {
 		switch line = strings.TrimLeft(line, " \t"); {
+		case directive.MatchString(line):
+			kept = append(kept, line)
 		case line == "" || line[0] == '#':
 		case closedLine.MatchString(line):
 			kept = append(kept, line)

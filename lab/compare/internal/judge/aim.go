@@ -30,6 +30,9 @@ func account(o outcome.Outcome) string   { return o.Account }
 func partition(o outcome.Outcome) string { return o.Partition }
 func access(o outcome.Outcome) string    { return fmt.Sprint(isClosed(o)) }
 
+// accessOrQOS is for a list of QOS, whose only entry is also the default.
+func accessOrQOS(o outcome.Outcome) string { return access(o) + o.QOS }
+
 // keptOut has only Slurm's own words, since a script may refuse the smallest job and take a larger one.
 var keptOut = regexp.MustCompile(`Invalid qos specification|Invalid account or account/partition|Invalid partition name|^Invalid(QOS|Account)$|` +
 	`permitted[ _]to[ _]use[ _]this[ _]partition|^` + outcome.NoSuchUser.Message + `$`)
@@ -56,7 +59,7 @@ var aims = map[changes.Kind]map[string]aim{
 	changes.Login: {"": {shows: access}},
 	changes.Partition: {
 		"":              {shows: access},
-		"allowgroups":   {shows: access, complete: true},
+		"allowgroups":   {shows: access}, // A lab may lack a group's members.
 		"allowaccounts": {shows: access, complete: true},
 		"denyaccounts":  {shows: access, complete: true},
 		"allowqos":      {shows: access, complete: true},
@@ -66,7 +69,7 @@ var aims = map[changes.Kind]map[string]aim{
 	},
 	changes.Accounting: {
 		"":               {shows: access},
-		"qos":            {shows: access, complete: true},
+		"qos":            {shows: accessOrQOS, complete: true},
 		"defaultqos":     {shows: qos, leave: requests.TheQOS, complete: true},
 		"defaultaccount": {shows: account, leave: requests.TheAccount},
 	},
@@ -87,12 +90,12 @@ func aimAt(c changes.Change) (aim, bool) {
 	return a, found
 }
 
-// stoppedByItsLike reports whether a limit on the same resource holds a job up. Slurm's words for too little hardware do not fit.
+// stoppedByItsLike reports whether a limit of accounting on the same resource holds a job up, and so every larger job too.
+// A partition's limit is not enough, since a job with --time-min gets past it. Nor is a reason that does not say which GRES or licence it is for.
 func stoppedByItsLike(o outcome.Outcome, limit accounts.Limit) bool {
-	kind, _, _ := strings.Cut(limit.Resource, "/")
-	pattern := `(?i)(Max|Grp)` + regexp.QuoteMeta(kind) + `(ory)?(PerJob|PerUser|PerAccount|Limit|\b)`
-	if kind == "" {
-		pattern = `MaxWallDurationPerJob|PartitionTimeLimit|time limit is invalid`
+	pattern := `(?i)(Max|Grp)` + regexp.QuoteMeta(limit.Resource) + `(ory)?(PerJob|PerUser|PerAccount|Limit|\b)`
+	if limit.Resource == "" {
+		pattern = `MaxWallDurationPerJob`
 	}
 	stopped, _ := regexp.MatchString(pattern, fate(o)) // The pattern is sound.
 	return stopped

@@ -22,10 +22,12 @@ const (
 const (
 	unaimed      = "No request is aimed at this. Rows may show a part of its effect."
 	ofAFile      = "Requests meet only a part of what a file or script can do."
+	ofTheSite    = "The import left this out, so neither lab has it."
 	ofWaits      = "Requests cannot show how priority, fair-share, preemption or scheduling change the time that jobs wait: each is alone on an idle cluster. `slurmlab replay` shows that, with your past jobs."
 	unreached    = "No request got as far as this: the hardware or another rule stopped it first, or no user with a login is under it."
 	tooMany      = "It made no difference where it was tried, but that was not for every user and place that it applies to."
 	notByOneJob  = "It made no difference to single requests, but may to others, or to several jobs together."
+	behindPlugin = "It made no difference where it was tried, but a job_submit or cli_filter plugin may read it, or treat other requests differently."
 	behindOthers = "Its requests differ between the labs, but perhaps for another change."
 )
 
@@ -91,6 +93,8 @@ var ordersJobs = regexp.MustCompile(`(?i)prio|preempt|fairshare|usagefactor|grac
 
 func whyUnaimed(c changes.Change) string {
 	switch {
+	case c.Kind == changes.LeftOut:
+		return ofTheSite
 	case ordersJobs.MatchString(c.Field):
 		return ofWaits
 	case c.Kind == changes.File:
@@ -101,7 +105,7 @@ func whyUnaimed(c changes.Change) string {
 
 // ByElimination puts a row that differs down to the only change that can have caused it, if there is just one.
 func ByElimination(findings []Finding, rows []Row) {
-	mayCause := func(f Finding) bool { return f.Verdict != NoDifference }
+	mayCause := func(f Finding) bool { return f.Verdict != NoDifference && f.Kind != changes.LeftOut }
 	first, row := slices.IndexFunc(findings, mayCause), slices.IndexFunc(rows, Row.Differs)
 	if first < 0 || row < 0 || slices.ContainsFunc(findings[first+1:], mayCause) {
 		return

@@ -24,6 +24,8 @@ func waits(reason string) outcome.Outcome {
 	return outcome.Outcome{State: outcome.Waits, Reason: reason}
 }
 
+const withAPlugin = "# and job_submit.lua"
+
 // findingOf judges a change of the account's settings. A request gets the pair of the option that it has, and otherwise starts in both labs.
 func findingOf(t *testing.T, old, next, more string, pairs map[string]outcome.Pair) Finding {
 	var labs [2]changes.Lab
@@ -32,6 +34,7 @@ func findingOf(t *testing.T, old, next, more string, pairs map[string]outcome.Pa
 		dump := "Cluster - lab:MaxWall=30\nAccount - a:" + settings + "\nParent - a\nUser - ann\nUser - ben\n" + more
 		labs[i].Config = config.Config{Accounts: dump, Users: []string{"ann", "ben"}}
 		policies[i] = requests.Policy{Users: labs[i].Config.Users, Partitions: []requests.PartitionPolicy{{Name: "p"}, {Name: "q"}}, Holders: accounts.OfDump(dump).Holders()}
+		policies[i].Filters = more == withAPlugin
 	}
 	findings, err := Changes(changes.Between(labs[0], labs[1]), requests.NewSite(policies[0], policies[1], nil), func(all []requests.Request) (rows []Row, _ error) {
 		for _, r := range all {
@@ -70,7 +73,12 @@ func TestOnlyProofClearsAChange(t *testing.T) {
 		"for another change":    {six, four, "", pairs{"--time=1": {starts, waits("AssocMaxJobsLimit")}}, NotTried, behindOthers},
 		"from the limit above":  {"", "MaxWall=90", "", pairs{"--time=31": {waits("AssocMaxWallDurationPerJobLimit"), starts}}, NotTried, behindOthers},
 		"a user with no login":  {six, four, "User - cy", nil, NotTried, tooMany},
+		"behind a plugin":       {six, four, withAPlugin, nil, NotTried, behindPlugin},
 		"a QOS that scales":     {six, four, "QOS - normal:LimitFactor=2", nil, NotTried, notByOneJob},
+		"a QOS in percent":      {six, four, "QOS - normal:Flags=Relative", nil, NotTried, notByOneJob},
+		"behind a partition":    {"MaxWall=20", "MaxWall=10", "", pairs{"--time=21": {waits("PartitionTimeLimit"), waits("PartitionTimeLimit")}}, NotTried, unreached},
+		"behind some GRES":      {"MaxTRESPerJob=gres/gpu=4", "MaxTRESPerJob=gres/gpu=3", "", pairs{"--gpus=5": {waits("QOSMaxGRESPerJob"), waits("QOSMaxGRESPerJob")}}, NotTried, unreached},
+		"only the default QOS":  {"QOS=x", "QOS=x,y", "QOS - x\nQOS - y", pairs{"--partition=p --time=1": {{State: outcome.Starts, QOS: "x"}, starts}}, Shown, ""},
 		"of several jobs":       {"GrpJobs=3", "GrpJobs=2", "", nil, NotTried, notByOneJob},
 		"no request can ask":    {"MaxTRESPerJob=billing=6", "MaxTRESPerJob=billing=4", "", nil, NotTried, unaimed},
 		"more than an array":    {"MaxSubmitJobs=5000", "MaxSubmitJobs=3000", "", nil, NotTried, unaimed},

@@ -88,6 +88,8 @@ func (t *trial) judge(site *requests.Site, rows map[string]Row) {
 		t.Why = unreached
 	case !t.complete || t.limit.Name == "MaxTRESPerJob" && site.Scales():
 		t.Why = notByOneJob
+	case site.Filters():
+		t.Why = behindPlugin
 	case t.everywhere:
 		t.Verdict, t.Why = NoDifference, ""
 	}

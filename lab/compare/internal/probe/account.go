@@ -70,7 +70,7 @@ func (o *ownRequests) ask(wanted []requests.Request) ([]judge.Row, error) {
 			o.asked[r.String()], fresh = len(o.rows)+len(fresh), append(fresh, r)
 		}
 	}
-	rows, err := o.labs.ask(o.ctx, fresh)
+	rows, err := o.labs.ask(o.ctx, fresh, (*Lab).askOnce)
 	if err != nil {
 		return nil, err
 	}

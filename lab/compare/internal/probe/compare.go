@@ -15,6 +15,7 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/judge"
+	"github.com/slurmlab/slurmlab/lab/compare/internal/outcome"
 	"github.com/slurmlab/slurmlab/lab/compare/internal/requests"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 )
@@ -56,7 +57,13 @@ func Compare(ctx context.Context, before, after lab.Config, given []requests.Req
 	if err != nil {
 		return result, err
 	}
-	if result.Rows, err = labs.ask(ctx, given); err != nil {
+	return Between(ctx, labs[0], labs[1], given)
+}
+
+// Between is Compare for labs that run. Several comparisons may share one.
+func Between(ctx context.Context, before, after *Lab, given []requests.Request) (result Result, err error) {
+	labs := pair{before, after}
+	if result.Rows, err = labs.ask(ctx, given, (*Lab).ask); err != nil {
 		return result, err
 	}
 	if err := unreadable(result.Rows); err != nil {
@@ -142,7 +149,7 @@ func (p *pair) close() error {
 	})
 }
 
-func (p *pair) ask(ctx context.Context, all []requests.Request) ([]judge.Row, error) {
+func (p *pair) ask(ctx context.Context, all []requests.Request, ask func(*Lab, context.Context, requests.Request) (outcome.Outcome, error)) ([]judge.Row, error) {
 	rows := make([]judge.Row, len(all))
 	for i, r := range all {
 		rows[i].Request = r
@@ -152,7 +159,7 @@ func (p *pair) ask(ctx context.Context, all []requests.Request) ([]judge.Row, er
 			if to := p[side].plan.cfg.Progress; to != nil && i%100 == 0 {
 				_, _ = fmt.Fprintf(to, "request %d of %d\n", i+1, len(all))
 			}
-			if rows[i].Pair[side], err = p[side].ask(ctx, r); err != nil {
+			if rows[i].Pair[side], err = ask(p[side], ctx, r); err != nil {
 				return r.Fault(err)
 			}
 		}

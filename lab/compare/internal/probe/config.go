@@ -95,9 +95,10 @@ func keepPoweredDown(group *config.NodeGroup) {
 
 var dropped = strings.Fields("Prolog EpilogSlurmctld PrologFlags JobContainerType NamespaceType CompleteWait HealthCheckProgram MailProg MaxJobId")
 
-// replaced reports whether prompt changes that key, so that a controller's value says nothing of the user's.
+// replaced reports whether the plan changes that key or its default, so that a controller's value says nothing of the user's.
 func replaced(key string) bool {
-	return slices.ContainsFunc(replacedKeys, func(each string) bool { return strings.EqualFold(each, key) })
+	return strings.HasPrefix(key, "Suspend") || strings.HasPrefix(key, "Resume") ||
+		slices.ContainsFunc(replacedKeys, func(each string) bool { return strings.EqualFold(each, key) })
 }
 
 var replacedKeys = slices.AppendSeq(slices.Clone(dropped), maps.Keys(prompt(nil)))
@@ -129,6 +130,7 @@ func prompt(users config.Settings) config.Settings {
 	for _, key := range dropped {
 		drop(key)
 	}
+	set("ResumeProgram") // neverPowerUp does not put off Slurm's first look at the nodes, a second after its start.
 	set("PrologSlurmctld")
 	set("Epilog", "/bin/true") // Only the end of an epilog runs the scheduler without delay.
 	set("FirstJobId", firstJobID)

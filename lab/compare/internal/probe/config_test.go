@@ -31,6 +31,9 @@ func TestPlanKeepsPolicyAndDropsDelays(t *testing.T) {
 	assert.NotContains(t, settings["SchedulerParameters"], "bf_interval=300")
 	assert.NotContains(t, settings, "schedulerparameters+")
 	assert.NotContains(t, settings, "prolog")
+	assert.Contains(t, settings, "ResumeProgram")
+	assert.Empty(t, settings["ResumeProgram"], "or a request in the controller's first second would power a node up")
+	assert.True(t, replaced("SuspendTime"), "the plan's own value would hide a change to that value")
 	assert.Equal(t, [2]int{0, 3}, [2]int{p.cfg.Nodes[0].Count, p.cfg.Nodes[0].Max})
 	assert.Equal(t, "site", string(p.cfg.Files["job_submit.site.lua"].Content))
 }

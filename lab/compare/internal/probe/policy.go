@@ -19,6 +19,7 @@ import (
 func (l *Lab) readPolicy(ctx context.Context, conf slurm.Fields) error {
 	l.policy = requests.Policy{
 		Users: l.plan.cfg.Users, Groups: map[string][]string{}, AnyQOS: !accounts.ParseEnforcement(conf.Get("AccountingStorageEnforce")).QOS,
+		Filters: !slurm.IsUnset(conf.Get("JobSubmitPlugins")) || !slurm.IsUnset(conf.Get("CliFilterPlugins")),
 	}
 	l.settings = changes.Lab{
 		Config: l.plan.given, Partitions: map[string]slurm.Fields{}, Nodes: map[string]slurm.Fields{},

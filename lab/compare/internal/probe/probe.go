@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -34,10 +35,15 @@ type Lab struct {
 	policy   requests.Policy
 	settings changes.Lab
 	warnings []string
+	// log is the controller's.
+	log string
 	// countsPastUse is true if some limit does, or a priority that is worked out anew for each job.
 	countsPastUse bool
 	// inOrder is true if priorities only count the jobs.
 	inOrder bool
+
+	busy     sync.Mutex
+	answered sync.Map // for askOnce
 }
 
 // Start starts the lab. On an error nothing is left behind.
@@ -77,6 +83,11 @@ func (l *Lab) setUp(ctx context.Context) error {
 		if !strings.Contains(conf.Get(key), needed) {
 			return fmt.Errorf("an included file sets %s, which a comparison must change: set it under conf.slurm", key)
 		}
+	}
+	// A site's own level may hide a script's errors, or cost time.
+	l.log = conf.Get("SlurmctldLogFile")
+	if _, err := l.run(ctx, "scontrol", "setdebug", "error"); err != nil {
+		return err
 	}
 	if err := l.keepWakerApart(ctx); err != nil {
 		return err
@@ -140,11 +151,25 @@ func (l *Lab) addWakerAccount(ctx context.Context) error {
 	})
 }
 
+// askOnce is ask for a request that an earlier comparison may have made.
+func (l *Lab) askOnce(ctx context.Context, r requests.Request) (outcome.Outcome, error) {
+	if known, found := l.answered.Load(r.String()); found {
+		return known.(outcome.Outcome), nil
+	}
+	got, err := l.ask(ctx, r)
+	if err == nil {
+		l.answered.Store(r.String(), got)
+	}
+	return got, err
+}
+
 // ask submits a request, sees what the scheduler makes of it, and leaves no trace of it.
 func (l *Lab) ask(ctx context.Context, r requests.Request) (outcome.Outcome, error) {
 	if !l.plan.HasUser(r.User) {
 		return outcome.NoSuchUser, nil
 	}
+	l.busy.Lock()
+	defer l.busy.Unlock()
 	// sbatch itself tries for two minutes when a request would exceed MaxJobCount.
 	limited, cancel := context.WithTimeout(ctx, local.Stretch(3*time.Minute))
 	defer cancel()
@@ -175,7 +200,7 @@ var (
 
 // luaError is the first error of a script in the controller, if there was one. Older Slurm accepts the job, and tells sbatch nothing.
 func (l *Lab) luaError(ctx context.Context) (string, error) {
-	line, err := l.root.Controller().Run(ctx, "sed", "-En", `/error:.*(job_submit.*lua|\.lua:[0-9]+:)/{s/.*error: //p;q}`, "/var/log/slurm/slurmctld.log")
+	line, err := l.root.Controller().Run(ctx, "sed", "-En", `/error:.*(job_submit.*lua|\.lua:[0-9]+:)/{s/.*error: //p;q}`, l.log)
 	return strings.ReplaceAll(line, "job_submit.site.lua", "job_submit.lua"), err
 }
 

@@ -42,9 +42,7 @@ func (s *Site) Spots(scope accounts.Name, leave Leave, most int) (spots []Spot, 
 		if s.anyQOS {
 			choices = slices.Concat(choices, s.everyQOS)
 		}
-		if choices == nil {
-			choices = []string{""}
-		}
+		choices = append(slices.Clip(choices), "") // The default may be none of those.
 		var here []Spot
 		for _, qos := range choices {
 			for _, partition := range s.partitions {
@@ -150,9 +148,4 @@ func (s *Site) Below(spot Spot, limit accounts.Limit) (edges []Request) {
 		}
 	}
 	return edges
-}
-
-// Scales reports whether a QOS multiplies the associations' limits, which then lie elsewhere than they say.
-func (s *Site) Scales() bool {
-	return slices.ContainsFunc(slices.Concat(s.bounds[0], s.bounds[1]), func(b bound) bool { return b.Name == "LimitFactor" })
 }

@@ -20,6 +20,8 @@ type Policy struct {
 	Reservations []string
 	// AnyQOS is set if the associations' lists of QOS are not enforced.
 	AnyQOS bool
+	// Filters is set if a plugin may change or refuse a request.
+	Filters bool
 }
 
 // A PartitionPolicy has a partition's limits, and the sizes of its nodes, under the names that a QOS has for them.
@@ -49,8 +51,9 @@ type Site struct {
 	unreached []accounts.Holder
 	// above has an account's own name too.
 	above, qosOf map[string][]string
-	anyQOS       bool
 	bounds       [2][]bound
+
+	anyQOS, filters, scales bool
 }
 
 // NewSite takes each of the users named apart to be like no other.
@@ -62,6 +65,7 @@ func NewSite(before, after Policy, apart []string) *Site {
 	}
 	for i, p := range []Policy{before, after} {
 		s.users, s.reservations, s.anyQOS = append(s.users, p.Users...), append(s.reservations, p.Reservations...), s.anyQOS || p.AnyQOS
+		s.filters = s.filters || p.Filters
 		for _, user := range p.Users {
 			kind[user] += fmt.Sprintln(i, p.Groups[user])
 		}
@@ -71,7 +75,7 @@ func NewSite(before, after Policy, apart []string) *Site {
 		for _, h := range p.Holders {
 			switch {
 			case h.QOS != "":
-				s.everyQOS = append(s.everyQOS, h.QOS)
+				s.everyQOS, s.scales = append(s.everyQOS, h.QOS), s.scales || h.Scales
 			case h.User != "":
 				kind[h.User] += fmt.Sprintln(i, h.Account, h.Partition, h.UsableQOS, h.Limits, h.Choices)
 				s.associations[h.User] = append(s.associations[h.User], h)
@@ -103,6 +107,12 @@ func NewSite(before, after Policy, apart []string) *Site {
 
 // Alike are the users for whom that one stands.
 func (s *Site) Alike(user string) []string { return s.alike[user] }
+
+// Filters reports whether a request may reach Slurm's own rules as another, so that none stands for its like.
+func (s *Site) Filters() bool { return s.filters }
+
+// Scales reports whether some limits on resources lie elsewhere than they say.
+func (s *Site) Scales() bool { return s.scales }
 
 // within reports whether a job is under a QOS, an association or a partition, in either lab.
 func (s *Site) within(scope accounts.Name, user string, place Place) bool {

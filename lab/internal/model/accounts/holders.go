@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ type Holder struct {
 	Limits    []Limit
 	// Choices are its defaults and privileges, as text.
 	Choices string
+	// Scales is set for a QOS that multiplies the associations' limits, or whose own are percentages.
+	Scales bool
 }
 
 // A Limit is one number of a holder.
@@ -48,6 +51,7 @@ func (db Database) Holders() []Holder {
 		for _, s := range e.settings {
 			h.Limits = append(h.Limits, s.limits()...)
 		}
+		h.Scales = e.get("LimitFactor").limits() != nil || slices.Contains(e.get("Flags").words(), "relative")
 		holders[i] = h
 	}
 	return holders
