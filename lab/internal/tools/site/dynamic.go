@@ -12,7 +12,7 @@ const whyStandIn = "the site's nodes join as they start, and no file gives their
 // addStandIn declares a node in the place of those that join the site by slurmd -Z.
 func (lay *layout) addStandIn(feature string, at Place) *node {
 	// Enough memory for any usual default of a job.
-	n := &node{shape: lay.readShape(line{{"CPUs", "8", at}, {"RealMemory", "262144", at}, {"Features", feature, at}}, at), standsIn: true}
+	n := &node{shape: lay.readShape(line{{Key: "CPUs", Value: "8", At: at}, {Key: "RealMemory", Value: "262144", At: at}, {Key: "Features", Value: feature, At: at}}, at), standsIn: true}
 	for number := 1; n.name == "" || lay.nodeByName[n.name] != nil; number++ {
 		n.name = "dynamic" + strconv.Itoa(number)
 	}

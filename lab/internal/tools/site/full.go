@@ -36,7 +36,7 @@ func (lay *layout) setAside(nodes []*node) {
 		taken[p.name] = true
 	}
 	at := nodes[0].shape.at
-	p := &partition{name: unusedName(config.UnusedPartition, taken), at: at, nodes: nodes, settings: line{{"Hidden", "YES", at}, {"State", "INACTIVE", at}}}
+	p := &partition{name: unusedName(config.UnusedPartition, taken), at: at, nodes: nodes, settings: line{{Key: "Hidden", Value: "YES", At: at}, {Key: "State", Value: "INACTIVE", At: at}}}
 	for _, n := range nodes {
 		n.partitions = []int32{int32(len(lay.partitions))}
 	}
