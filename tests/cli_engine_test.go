@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"log"
 	"net"
@@ -141,6 +142,25 @@ func TestDoctorFindsAWithheldCapability(t *testing.T) {
 
 	assert.Equal(t, 1, result.code)
 	assert.Regexp(t, `(?s)FAULT capabilities .*another user's process.*A node needs SYS_ADMIN, SYS_PTRACE`, result.stdout)
+}
+
+func TestDoctorFindsAJobThatLosesItsOutput(t *testing.T) {
+	t.Parallel()
+	needImage(t)
+	// As under AppArmor's profile, the script's hostname succeeds and writes nothing.
+	proxy := engineProxy(t, func(body []byte) []byte {
+		var container map[string]any
+		assert.NoError(t, json.Unmarshal(body, &container))
+		variables, _ := container["Env"].([]any)
+		container["Env"] = append(variables, "BASH_FUNC_hostname%%=() { :; }")
+		body, _ = json.Marshal(container)
+		return body
+	})
+
+	result := slurmlabIn(t, inDockerContext(t, proxy), "doctor")
+
+	assert.Equal(t, 1, result.code)
+	assert.Regexp(t, `(?s)FAULT capabilities .*lost what it wrote.*AppArmor`, result.stdout)
 }
 
 func TestDoctorBuildsNoImage(t *testing.T) {

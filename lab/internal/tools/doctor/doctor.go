@@ -96,12 +96,18 @@ func checkCgroups(info platform.Engine) Finding {
 }
 
 func checkCapabilities(ctx context.Context, img image.Image) Finding {
-	if err := tryNode(ctx, img); err != nil {
+	err := tryNode(ctx, img)
+	if errors.Is(err, errLostOutput) {
+		return Finding{"capabilities", Fault, err.Error(),
+			"Something on the engine's machine keeps a job's programs from writing files, such as an AppArmor profile for hostname.\n" +
+				"Look for DENIED in that machine's kernel log."}
+	}
+	if err != nil {
 		return Finding{"capabilities", Fault, err.Error(),
 			"A node needs SYS_ADMIN, SYS_PTRACE, SYS_NICE, apparmor=unconfined and a cgroup tree that it may write.\n" +
 				"Unless the error names another cause, use an engine that runs as root, with no user remapping or policy that withholds these."}
 	}
-	return Finding{Subject: "capabilities", Verdict: OK, Detail: "a node started, and ran a job with a fake GPU"}
+	return Finding{Subject: "capabilities", Verdict: OK, Detail: "a node started, and a batch job with a fake GPU wrote its files"}
 }
 
 // tryNode starts the smallest lab, since only Slurm itself can show that a node has all that it needs.
@@ -113,7 +119,7 @@ func tryNode(ctx context.Context, img image.Image) (err error) {
 	defer func() { err = errors.Join(err, c.Close()) }()
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(time.Minute))
 	defer cancel()
-	if _, err := c.Srun(ctx, "--gres=gpu:1", "true"); err != nil {
+	if err := tryJob(ctx, c); err != nil {
 		return err
 	}
 	// A job runs without SYS_PTRACE, but its accounting is empty.
@@ -126,4 +132,26 @@ func tryNode(ctx context.Context, img image.Image) (err error) {
 		return fmt.Errorf("root on a node cannot look into another user's process: %w", err)
 	}
 	return nil
+}
+
+var errLostOutput = errors.New("a batch job lost what it wrote")
+
+// tryJob has hostname do the writing, since AppArmor has a profile for it that can leave a job's files empty, with exit code 0.
+func tryJob(ctx context.Context, c *lab.Cluster) error {
+	job, err := c.Submit(ctx, "hostname >/shared/written; hostname; srun hostname", "--gres=gpu:1")
+	if err != nil {
+		return err
+	}
+	if err := job.WaitState(ctx, lab.Completed); err != nil {
+		return err
+	}
+	output, err := job.Output(ctx)
+	if err != nil {
+		return err
+	}
+	written, err := c.Login().ReadFile(ctx, "/shared/written")
+	if err == nil && (output != "node1\nnode1\n" || string(written) != "node1\n") {
+		return fmt.Errorf("%w: its output is %.200q and its file has %.200q, where each hostname should have written node1", errLostOutput, output, written)
+	}
+	return err
 }
