@@ -145,6 +145,7 @@ type NodeGroup struct {
 // GPUs counts fake GPUs by type; the empty type, or "gpu", means untyped.
 // The key "shard" is no type: it sets the group's Shards.
 // Behind them are /dev/tty0, /dev/tty1 and so on, in the alphabetical order of the types.
+// A type that ends in a MIG profile, such as a100_1g.5gb, is a slice of a card.
 type GPUs map[string]int
 
 // A PartitionConfig declares a partition over node groups.

@@ -77,6 +77,7 @@ func TestImportedNodesAreAsSlurmReadsThem(t *testing.T) {
 	} {
 		assert.Equal(t, node, run(t, ctx, c.Login(), "srun", "--gres="+gres, "--nodelist="+node, "hostname"), gres)
 	}
+	assert.Equal(t, "AutoDetect=nvml", run(t, ctx, c.Container("boards"), "cat", "/etc/slurm/gres.conf"))
 }
 
 func TestImportedScriptsFindWhatTheyName(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/naming"
+	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // A configError is a fault in one field of a Config. Load turns the field into a line of lab.yaml.
@@ -143,15 +144,16 @@ func checkLineValue(_, value string) error {
 var (
 	gresGPUPattern  = regexp.MustCompile(`(?i)(^|\s)Name\s*=\s*"?gpu"?(\s|$)`)
 	gresFilePattern = regexp.MustCompile(`(?i)(^|\s)(File|Files|MultipleFiles)\s*=\s*"?/`)
+	gresFindPattern = regexp.MustCompile(`(?im)^[^#\n]*\bAutoDetect\s*=\s*"?(nvidia|nvml|full)`)
 )
 
-// checkGresLine refuses a GPU with no device file, which slurmd would drop with no more than a log line.
-func checkGresLine(line string) error {
+// checkGresLine refuses a GPU with no device file, which slurmd would drop with no more than a log line, unless gresConf has it look for one.
+func checkGresLine(line, gresConf string) error {
 	if err := checkOneLine(line); err != nil {
 		return err
 	}
 	code, _, _ := strings.Cut(line, "#")
-	if gresGPUPattern.MatchString(code) && !gresFilePattern.MatchString(code) {
+	if gresGPUPattern.MatchString(code) && !gresFilePattern.MatchString(code) && !gresFindPattern.MatchString(gresConf) {
 		return fmt.Errorf("the gres.conf line %q has no File=, and Slurm ignores a GPU with no device file: add File=/dev/tty0", line)
 	}
 	return nil
@@ -161,7 +163,9 @@ func (c Conf) check() error {
 	return cmp.Or(
 		inField("Slurm", checkSettings(c.Slurm, checkFileValue)),
 		inField("Cgroup", checkSettings(c.Cgroup, checkFileValue)),
-		inField("Gres", checkSettings(c.Gres, func(key, value string) error { return checkGresLine(key + "=" + value) })),
+		inField("Gres", checkSettings(c.Gres, func(key, value string) error {
+			return checkGresLine(key+"="+value, slurm.ConfOf(c.Gres).Lines())
+		})),
 		inField("AcctGather", checkSettings(c.AcctGather, checkFileValue)),
 		inField("Slurmdbd", checkSettings(c.Slurmdbd, checkFileValue)),
 	)

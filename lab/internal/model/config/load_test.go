@@ -189,6 +189,7 @@ var badYAML = []struct{ text, want string }{
 	{"conf:\n  slurm:\n    Key: 1\n    key+: 2", "4: conf.slurm.key+: Key and key+ are the same key"},
 	{"conf: {slurm: {A+: null}}", "needs a value to add"},
 	{"conf:\n  gres:\n    Name: gpu Count=2", `3: conf.gres.Name: the gres.conf line "Name=gpu Count=2" has no File=`},
+	{"nodes:\n- gres:\n  - AutoDetect=off\n  - Name=gpu", "4: nodes[0].gres[1]: the gres.conf line"},
 	{"nodes:\n- gres:\n  - 'name=GPU # File=/dev/tty0'", "3: nodes[0].gres[0]: the gres.conf line"},
 	{"nodes:\n- memory: 4X", `2: nodes[0].memory: "4X" is not a size`},
 	{"nodes:\n- memory: 0", "2: nodes[0].memory: a node needs"},

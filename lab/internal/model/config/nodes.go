@@ -79,7 +79,7 @@ func (g NodeGroup) validate() error {
 		inField("Features", checkDistinct(g.Features, naming.Feature.Check)),
 		inField("Partition", naming.Partition.CheckOptional(g.Partition)),
 		inField("Conf", checkSettings(g.Conf, checkLineValue, "NodeName", "NodeAddr", "NodeHostname", "Port")),
-		inField("Gres", checkEach(g.Gres, checkGresLine)),
+		inField("Gres", checkEach(g.Gres, checkOneLine)),
 		inField("PreStart", checkHook(g.PreStart)),
 		inField("PostStart", checkHook(g.PostStart)),
 		inField("Data", checkEntries(g.Data, func(key, value string) error {

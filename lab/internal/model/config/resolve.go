@@ -78,7 +78,7 @@ func (c Config) withDefaults() (Config, error) {
 	if err := resolveGroups(c.Nodes, c.Compact); err != nil {
 		return Config{}, inField("Nodes", err)
 	}
-	if err := checkEach(c.Nodes, func(g NodeGroup) error { return g.CheckResources(c.Conf.Slurm) }); err != nil {
+	if err := checkEach(c.Nodes, func(g NodeGroup) error { return g.CheckResources(c.Conf) }); err != nil {
 		return Config{}, inField("Nodes", err)
 	}
 	if err := checkPartitions(c.Partitions, c.Nodes); err != nil {

@@ -55,9 +55,13 @@ func (g NodeGroup) checkShards() error {
 	return inField(field, checkCount(count, maxShards, "shards that a node can have"))
 }
 
-// CheckResources refuses a resolved group whose GPUs or shards do not go with the user's settings of slurm.conf.
-func (g NodeGroup) CheckResources(settings Settings) error {
-	users := slurm.ConfOf(settings)
+// CheckResources refuses a resolved group whose GPUs or shards do not go with the user's settings.
+func (g NodeGroup) CheckResources(conf Conf) error {
+	gresConf := slurm.ConfOf(conf.Gres).Lines() + strings.Join(g.Gres, "\n")
+	if err := checkEach(g.Gres, func(line string) error { return checkGresLine(line, gresConf) }); err != nil {
+		return inField("Gres", err)
+	}
+	users := slurm.ConfOf(conf.Slurm)
 	for name := range strings.SplitSeq(users.Get("GresTypes"), ",") {
 		if name != "" && g.GPUs[name] > 0 {
 			return inField("GPUs", notAGPU(name))

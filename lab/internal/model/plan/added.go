@@ -31,7 +31,7 @@ func (p *Lab) AddNode(node config.NodeGroup) error {
 	if !p.TakesDynamicNodes() {
 		return errors.New("dynamic nodes need SelectType=select/cons_tres and MaxNodeCount in slurm.conf")
 	}
-	if err := node.CheckResources(p.Config.Conf.Slurm); err != nil {
+	if err := node.CheckResources(p.Config.Conf); err != nil {
 		return err
 	}
 	p.Added = append(p.Added, node)

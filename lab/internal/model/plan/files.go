@@ -146,7 +146,7 @@ func (p *Lab) formerUserNames() []string {
 func (p *Lab) HostFiles(h Host) filetree.Tree {
 	tree, root := filetree.Tree{}, filetree.Tree{}
 	var variables shell.Variables
-	if text := withoutGPUs(p.gresConf(h.Group), p.TakenGPUs[h.Name]); text != "" {
+	if text := p.gresConf(h); text != "" {
 		root.Text("/etc/slurm/gres.conf", text)
 	}
 	switch h.Role {
@@ -160,7 +160,7 @@ func (p *Lab) HostFiles(h Host) filetree.Tree {
 	case RoleNode:
 		variables.Set("GPU_MAJOR", strconv.Itoa(gpuMajor))
 		variables.Set("GPU_COUNT", strconv.Itoa(h.Group.GPUs.Total()))
-		p.setGPUVariables(&variables, h)
+		p.addGPUFiles(h, tree, &variables)
 		variables.SetList("SLURMD_ARGUMENTS", p.slurmdArguments(h))
 		if h.Packed() {
 			variables.Set("SLURMD_PORT", strconv.Itoa(p.slurmdPort(h.Name)))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/model/config"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -21,8 +22,66 @@ func gpuTypes(group config.NodeGroup) (types []string) {
 	return types
 }
 
-// setGPUVariables describes a node's GPUs to the image's gpus.sh and nvidia-smi.
-func (p *Lab) setGPUVariables(variables *shell.Variables, h Host) {
+// gresConf is a host's gres.conf. The lab lists no GPU that AutoDetect is to find.
+func (p *Lab) gresConf(h Host) string {
+	lines := h.Group.Gres
+	switch {
+	case lines != nil || h.Role != RoleNode:
+	case p.gresWishes(h.Name, h.Group).looksForNVIDIA():
+		lines = shardLines(h.Group, nvidiaDevice)
+	default:
+		lines = ownGresLines(h.Group)
+	}
+	return withoutGPUs(slurm.ConfOf(p.Config.Conf.Gres).Lines()+strings.Join(append(slices.Clone(lines), ""), "\n"), p.TakenGPUs[h.Name])
+}
+
+// ownGresLines describe a group's GPUs and shards.
+func ownGresLines(group config.NodeGroup) (lines []string) {
+	first := 0
+	for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
+		devices := make([]string, group.GPUs[kind])
+		for i := range devices {
+			devices[i] = fmt.Sprint(ttyDevice, first+i)
+		}
+		first += len(devices)
+		lines = append(lines, gpuLine(kind, slurm.CompressHostList(devices)))
+	}
+	return append(lines, shardLines(group, ttyDevice)...)
+}
+
+func gpuLine(kind, files string) string {
+	if kind != "" {
+		kind = " Type=" + kind
+	}
+	return "Name=gpu" + kind + " File=" + files
+}
+
+// foretoldGres has the lines by which the controller knows of an on-demand node what its slurmd will report.
+func (p *Lab) foretoldGres(name string, group config.NodeGroup) (lines []string) {
+	if !p.gresWishes(name, group).looksForNVIDIA() {
+		if group.Gres == nil {
+			return ownGresLines(group)
+		}
+		return group.Gres
+	}
+	for i, kind := range gpuTypes(group) {
+		lines = append(lines, gpuLine(kind, fmt.Sprint(nvidiaDevice, i)))
+	}
+	if group.Gres == nil {
+		return append(lines, shardLines(group, nvidiaDevice)...)
+	}
+	return append(lines, slices.DeleteFunc(slices.Clone(group.Gres), func(line string) bool { return strings.EqualFold(gresKeys(line)["name"], "gpu") })...)
+}
+
+// addGPUFiles describes a node's GPUs to the image's gpus.sh and nvidia-smi.
+func (p *Lab) addGPUFiles(h Host, tree filetree.Tree, variables *shell.Variables) {
+	detected := p.detectedGPUs(h)
+	if detected != "" {
+		tree.Text("fake_gpus.conf", detected)
+	}
+	if strings.Contains(detected+p.gresConf(h), nvidiaDevice) {
+		variables.Set("NVIDIA_NAMES", "true")
+	}
 	var taken []string
 	for _, index := range p.TakenGPUs[h.Name] {
 		taken = append(taken, strconv.Itoa(index))
@@ -35,7 +94,7 @@ func (p *Lab) setGPUVariables(variables *shell.Variables, h Host) {
 func withoutGPUs(gresConf string, indexes []int) string {
 	var gone []string
 	for _, index := range indexes {
-		gone = append(gone, fmt.Sprintf("/dev/tty%d", index))
+		gone = append(gone, fmt.Sprint(ttyDevice, index), fmt.Sprint(nvidiaDevice, index))
 	}
 	var text strings.Builder
 	for line := range strings.Lines(gresConf) {

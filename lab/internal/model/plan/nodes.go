@@ -61,7 +61,7 @@ func nodeShape(group config.NodeGroup, moreFeatures ...string) *slurm.Conf {
 	line := new(slurm.Conf)
 	line.Set("CPUs", strconv.Itoa(group.CPUs))
 	line.Set("RealMemory", strconv.Itoa(int(group.Memory/config.MiB)))
-	shards, _ := dealShards(group)
+	shards, _ := dealShards(group, ttyDevice)
 	var features []string
 	seen := map[string]bool{}
 	for _, feature := range slices.Concat(group.Features, []string{group.Type}, moreFeatures) {

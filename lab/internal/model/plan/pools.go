@@ -113,19 +113,26 @@ func (p *Lab) idleLines() string {
 var (
 	describesGres = regexp.MustCompile(`(?i)^[^#]*\bName=`)
 	namesNodes    = regexp.MustCompile(`(?i)^[^#]*\bNodeName=`)
+	autoDetects   = regexp.MustCompile(`(?i)\bAutoDetect\s*=\s*\S+`)
 )
 
 // controllerGresConf describes the devices of on-demand nodes, which the controller hands out before any slurmd
 // has reported them. Without it, it rejects a node that comes up under a GPU job: "count changed and jobs are using them".
 func (p *Lab) controllerGresConf() string {
-	common := p.gresConf(config.NodeGroup{})
+	common := slurm.ConfOf(p.Config.Conf.Gres).Lines()
+	if len(p.Pools()) == 0 {
+		return common
+	}
 	var text strings.Builder
 	describe := func(names []string, group config.NodeGroup) {
-		for line := range strings.Lines(strings.TrimPrefix(p.gresConf(group), common)) {
+		if len(names) == 0 {
+			return
+		}
+		for _, line := range p.foretoldGres(names[0], group) {
 			if namesNodes.MatchString(line) {
-				text.WriteString(line)
-			} else if describesGres.MatchString(line) && len(names) > 0 {
-				text.WriteString("NodeName=" + slurm.CompressHostList(names) + " " + line)
+				text.WriteString(line + "\n")
+			} else if describesGres.MatchString(line) {
+				text.WriteString("NodeName=" + slurm.CompressHostList(names) + " " + line + "\n")
 			}
 		}
 	}
@@ -140,7 +147,8 @@ func (p *Lab) controllerGresConf() string {
 		}
 		describe(rest, group)
 	}
-	return common + text.String()
+	// With AutoDetect, the controller reads none of the lines.
+	return autoDetects.ReplaceAllString(common+text.String(), "AutoDetect=off")
 }
 
 func wholeSeconds(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }

@@ -31,7 +31,7 @@ func (p *Lab) keepShards(conf *slurm.Conf) {
 
 // dealShards spreads a node's shards over its GPUs, as Slurm would. The result has their counts by type, for slurm.conf,
 // and a line of gres.conf for each GPU, whose File is /dev/null while that GPU is taken.
-func dealShards(group config.NodeGroup) (counts map[string]int, lines []string) {
+func dealShards(group config.NodeGroup, device string) (counts map[string]int, lines []string) {
 	// A step can ask for a type of shard only if slurm.conf names it. Slurm then wants some of every type.
 	isTyped := group.Gres == nil && group.Shards >= group.GPUs.Total()
 	counts = map[string]int{}
@@ -47,13 +47,13 @@ func dealShards(group config.NodeGroup) (counts map[string]int, lines []string) 
 		} else if kind != "" {
 			line += " Type=" + kind
 		}
-		lines = append(lines, fmt.Sprintf("%s File=/dev/tty%d Count=%d", line, i, count))
+		lines = append(lines, fmt.Sprintf("%s File=%s%d Count=%d", line, device, i, count))
 		counts[kind], left = counts[kind]+count, left-count
 	}
 	return counts, lines
 }
 
-func shardLines(group config.NodeGroup) []string {
-	_, lines := dealShards(group)
+func shardLines(group config.NodeGroup, device string) []string {
+	_, lines := dealShards(group, device)
 	return lines
 }

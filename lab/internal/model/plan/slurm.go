@@ -2,8 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -155,29 +153,6 @@ func (p *Lab) SlurmdbdSettings() *slurm.Conf {
 	p.acceptTokens(conf)
 	conf.Overlay(p.Config.Conf.Slurmdbd)
 	return conf
-}
-
-// gresConf is one node's gres.conf, or for the zero group the part that every container has.
-func (p *Lab) gresConf(group config.NodeGroup) string {
-	conf := slurm.ConfOf(p.Config.Conf.Gres)
-	lines := slices.Clone(group.Gres)
-	if lines == nil {
-		first := 0
-		for _, kind := range slices.Sorted(maps.Keys(group.GPUs)) {
-			devices := make([]string, group.GPUs[kind])
-			for i := range devices {
-				devices[i] = fmt.Sprintf("/dev/tty%d", first+i)
-			}
-			first += len(devices)
-			line := "Name=gpu"
-			if kind != "" {
-				line += " Type=" + kind
-			}
-			lines = append(lines, line+" File="+slurm.CompressHostList(devices))
-		}
-		lines = append(lines, shardLines(group)...)
-	}
-	return conf.Lines() + strings.Join(append(lines, ""), "\n")
 }
 
 // acceptTokens is for slurm.conf and slurmdbd.conf alike: slurmrestd only passes a token on, and they check it.

@@ -105,7 +105,7 @@ func TestNvidiaSmiQueries(t *testing.T) {
 func TestNvidiaSmiKnowsAModelHoweverItIsWritten(t *testing.T) {
 	t.Parallel()
 	want := [][2]string{
-		{"A100", "40960, 8.0"}, {"nvidia_a100-sxm4-80gb", "81920, 8.0"}, {"a100_1g.5gb", "5120, 8.0"}, {"a10g", "23028, 8.6"},
+		{"A100", "40960, 8.0"}, {"nvidia_a100-sxm4-80gb", "81920, 8.0"}, {"a100_1g.5gb", "40960, 8.0"}, {"a10g", "23028, 8.6"},
 		{"h100_80gb", "81559, 9.0"}, {"gh200", "97871, 9.0"}, {"TeslaV100", "16384, 7.0"}, {"v100s-32g", "32768, 7.0"},
 		{"l4", "23034, 8.9"}, {"l40s", "46068, 8.9"}, {"rtx2080ti", "11264, 7.5"}, {"rtx_a6000", "49140, 8.6"},
 		{"a4000", "16384, 8.0"}, {"fast4", "16384, 8.0"}, {"", "16384, 8.0"},
@@ -155,6 +155,36 @@ func TestNvidiaSmiLogAndTopology(t *testing.T) {
 	for _, args := range []string{"-h", "--version", "-q", "-q -x"} {
 		assert.Contains(t, im.nvidiaSmi(t, 0, args), "stand-in", args)
 	}
+}
+
+func TestNvidiaSmiPutsSlicesOnCards(t *testing.T) {
+	t.Parallel()
+	im := installNvidiaSmi(t, "1g.5gb", "1g.5gb", "3g.20gb", "3g.20gb", "h100_1c.2g.20gb", "t4")
+	uuids := regexp.MustCompile(`-[0-9a-f-]{36}\)`)
+	assert.Equal(t, `GPU 0: a100 (UUID: GPU)
+  MIG 3g.20gb     Device  0: (UUID: MIG)
+  MIG 3g.20gb     Device  1: (UUID: MIG)
+  MIG 1g.5gb      Device  2: (UUID: MIG)
+GPU 1: a100 (UUID: GPU)
+  MIG 1g.5gb      Device  0: (UUID: MIG)
+GPU 2: h100 (UUID: GPU)
+  MIG 1c.2g.20gb  Device  0: (UUID: MIG)
+GPU 3: t4 (UUID: GPU)
+`, uuids.ReplaceAllString(im.nvidiaSmi(t, 0, "-L"), ")"))
+	assert.Equal(t, "Enabled, [N/A]\nDisabled, 0 %\n", im.nvidiaSmi(t, 0, "-i 2,3 --query-gpu=mig.mode.current,utilization.gpu --format=csv,noheader"))
+
+	// Who may open one slice sees it alone, on the same card.
+	all := strings.SplitAfter(im.nvidiaSmi(t, 0, "-L"), "\n")
+	for _, minor := range []int{0, 1, 2, 4, 5} {
+		require.NoError(t, os.Remove(fmt.Sprintf("%s/tty%d", im.volume, minor)))
+	}
+	assert.Equal(t, all[0]+strings.Replace(all[2], "Device  1", "Device  0", 1), im.nvidiaSmi(t, 0, "-L"))
+	var log struct {
+		Sizes []string `xml:"gpu>mig_devices>mig_device>fb_memory_usage>total"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(im.nvidiaSmi(t, 0, "-q -x")), &log))
+	assert.Equal(t, []string{"20480 MiB"}, log.Sizes)
+	assert.Regexp(t, `(?m)^ +Gpu +: N/A$`, im.nvidiaSmi(t, 0, "-q"))
 }
 
 func TestNvidiaSmiLoops(t *testing.T) {

@@ -152,9 +152,37 @@ func (lay *layout) readGresConf() {
 		for _, n := range lay.nodesOf(l) {
 			n.gresConf = append(n.gresConf, l)
 		}
+	}
+	for _, n := range recorded(lay.nodes) {
+		n.autoDetect = n.keptAutoDetect(lay.release)
+	}
+	for _, l := range lay.conf("gres.conf") {
+		nodes := lay.nodesOf(l)
+		keeps := func(n *node) bool { return n.autoDetect != "" && n.autoDetect == l.Value("AutoDetect") }
+		loses := func(n *node) bool { return !keeps(n) && len(n.shape.group.GPUs) > 0 }
+		if l.Value("Name") == "" && slices.ContainsFunc(nodes, keeps) && !slices.ContainsFunc(nodes, loses) {
+			continue
+		}
 		lay.reportRepeated(l.Value("Name")+l.Value("Type")+l.Value("Flags"), l[0].At, "replaced "+shorten(strings.Join(each(l, shown), " ")),
 			"the lab takes each node's GRES from slurm.conf, with fake devices for GPUs, and no Cores or Links")
 	}
+}
+
+// keptAutoDetect is the site's AutoDetect for a node, or "" if that would not find all of its fake GPUs.
+func (n *node) keptAutoDetect(release slurm.Version) string {
+	var global, local string
+	for _, l := range n.gresConf {
+		if l.Get("NodeName").Given() {
+			local = cmp.Or(l.Value("AutoDetect"), local)
+		} else if l.Value("Name") == "" {
+			global = cmp.Or(l.Value("AutoDetect"), global)
+		}
+	}
+	value, kinds := cmp.Or(local, global), slices.Collect(maps.Keys(n.shape.group.GPUs))
+	if len(kinds) == 0 || !slurm.DetectsNVIDIA(value, release) || strings.EqualFold(value, "nvidia") && slices.ContainsFunc(kinds, slurm.IsMIGSlice) {
+		return ""
+	}
+	return value
 }
 
 // nodesOf returns the recorded nodes that a line of gres.conf or job_container.conf is for.
@@ -180,7 +208,7 @@ func (n *node) gresLines() []string {
 	for _, kind := range slices.Sorted(maps.Keys(gpus)) {
 		var devices []string
 		for range gpus[kind] {
-			devices, deviceKinds = append(devices, device(len(deviceKinds))), append(deviceKinds, kind)
+			devices, deviceKinds = append(devices, n.device(len(deviceKinds))), append(deviceKinds, kind)
 		}
 		add("gpu", kind, "File="+slurm.CompressHostList(devices))
 	}
@@ -190,7 +218,7 @@ func (n *node) gresLines() []string {
 		case g.sharesGPU():
 			for i, count := range n.sharesByDevice(g, deviceKinds) {
 				if count > 0 {
-					add(g.name, g.kind, fmt.Sprintf("File=%s Count=%d", device(i), count))
+					add(g.name, g.kind, fmt.Sprintf("File=%s Count=%d", n.device(i), count))
 				}
 			}
 		case n.gresFlags(g.name) != "":
@@ -198,12 +226,20 @@ func (n *node) gresLines() []string {
 		}
 	}
 	if len(lines) == plain && (plain == 0 || n.gresFlags("gpu") == "") {
-		return nil
+		lines = nil
+	}
+	if n.autoDetect != "" {
+		return slices.Insert(lines, 0, "AutoDetect="+n.autoDetect)
 	}
 	return lines
 }
 
-func device(index int) string { return "/dev/tty" + strconv.Itoa(index) }
+func (n *node) device(index int) string {
+	if n.autoDetect != "" {
+		return "/dev/nvidia" + strconv.Itoa(index)
+	}
+	return "/dev/tty" + strconv.Itoa(index)
+}
 
 // gresFlags returns the site's Flags for a resource, as the end of a line. CountOnly goes: only GPUs have devices in a lab.
 func (n *node) gresFlags(name string) string {

@@ -45,6 +45,7 @@ type node struct {
 	labName      string  // empty unless lab.yaml records the node
 	isKept       bool    // whether the lab has it
 	gresConf     []line  // the lines of gres.conf that apply to it, if it is recorded
+	autoDetect   string  // that of those lines, if the lab keeps it
 	standsIn     bool    // for the site's dynamic nodes
 }
 

@@ -118,6 +118,20 @@ func TestSharesGPUs(t *testing.T) {
 	assert.Equal(t, []string{"Name=gpu File=/dev/tty[0-1]", "Name=shard File=/dev/tty0 Count=2", "Name=shard File=/dev/tty1 Count=3"}, config.Nodes[2].Gres)
 }
 
+func TestKeepsAutoDetectWhereItFindsTheFakeGPUs(t *testing.T) {
+	site := files{
+		"slurm.conf": "GresTypes=gpu,shard\nNodeName=a Gres=gpu:t4:1\nNodeName=b Gres=gpu:2,shard:2\nNodeName=c Gres=gpu:1g.5gb:2\nNodeName=d Gres=gpu:mi50:1\nNodeName=e",
+		"gres.conf":  "AutoDetect=nvidia\nNodeName=b AutoDetect=nvml\nNodeName=d AutoDetect=rsmi",
+	}
+	shared := []string{"AutoDetect=nvml", "Name=gpu File=/dev/nvidia[0-1]", "Name=shard File=/dev/nvidia0 Count=1", "Name=shard File=/dev/nvidia1 Count=1"}
+	for version, want := range map[string][][]string{"testing": {{"AutoDetect=nvidia"}, shared, nil, nil, nil}, "22.05": {nil, shared, nil, nil, nil}} {
+		config, report := site.imported(t, version)
+		assert.Equal(t, want, each(config.Nodes, func(g lab.NodeGroup) []string { return g.Gres }), version)
+		assert.NotContains(t, report, "gres.conf:2", version)
+		assert.Contains(t, report, "gres.conf:1: replaced AutoDetect=nvidia", version)
+	}
+}
+
 func TestKeepsPrivateFolders(t *testing.T) {
 	const want = "AutoBasePath=true\nNodeName=n1 BasePath=/nvme/%n Dirs=/tmp,/scratch\n"
 	for _, site := range []files{

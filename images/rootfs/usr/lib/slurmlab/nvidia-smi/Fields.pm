@@ -35,13 +35,18 @@ sub timestamp {
     return strftime('%Y/%m/%d %H:%M:%S', localtime $seconds) . sprintf '.%03d', $micros / 1000;
 }
 
-# of(host, minor, index, count, type, model) returns a hash of the values, with no units. One that the GPU lacks is undef.
+# The lab's Go code gives Slurm the same UUIDs.
+sub uuid       { join '-', $_[0], unpack 'A8 A4 A4 A4 A12', $_[1] }
+sub slice_uuid { uuid(MIG => sha256_hex("$_[0] $_[1] MIG\n")) }
+
+# of(host, minor, index, count, type, model, slices) returns a hash of the values, with no units. One that the GPU lacks is undef.
 # Only the index and the count depend on who asks.
 sub of {
     my %gpu   = @_;
     my %model = %{ $gpu{model} };
     my $hash  = sha256_hex("$gpu{host} $gpu{minor}\n");
     my $bus   = sprintf '%02X', $gpu{minor} + 1;
+    my $mig   = @{ $gpu{slices} };
     my $watts = sub { sprintf '%.2f', $model{watts} * shift };
     return {
         timestamp                => timestamp(),
@@ -49,7 +54,7 @@ sub of {
         count                    => $gpu{count},
         index                    => $gpu{index},
         name                     => $gpu{type},
-        uuid                     => join('-', 'GPU', unpack 'A8 A4 A4 A4 A12', $hash),
+        uuid                     => uuid(GPU => $hash),
         serial                   => sprintf('132%010d', hex substr $hash, 32, 8),
         vbios_version            => '92.00.00.00.01',
         compute_cap              => $model{compute_cap},
@@ -75,13 +80,13 @@ sub of {
         (map { ("pci.$_" => "0x$model{device_id}10DE") } qw(device_id sub_device_id)),
         (map { ("pcie.link.gen.$_" => $model{pcie_gen}, "pcie.link.width.$_" => 16) } qw(current max)),
         (map { ("memory.$_" => 0) } qw(used reserved)),
-        (map { ("utilization.$_" => 0) } qw(gpu memory encoder decoder jpeg ofa)),
+        (map { ("utilization.$_" => $mig ? undef : 0) } qw(gpu memory encoder decoder jpeg ofa)),
         (map { ("encoder.stats.$_" => 0) } qw(sessionCount averageFps averageLatency)),
         (map { ($_ => $watts->(0.15)) } qw(power.draw power.draw.average power.draw.instant)),
         (map { ($_ => $watts->(1)) } qw(power.limit enforced.power.limit power.default_limit power.max_limit)),
         (map { ("clocks.current.$_" => 210, "clocks.max.$_" => $model{sm_clock}) } qw(graphics sm)),
         (map { ("clocks.$_.memory" => $model{memory_clock}) } qw(current max)),
-        (map { ("ecc.mode.$_" => 'Enabled', "mig.mode.$_" => 'Disabled') } qw(current pending)),
+        (map { ("ecc.mode.$_" => 'Enabled', "mig.mode.$_" => $mig ? 'Enabled' : 'Disabled') } qw(current pending)),
         (map { ("ecc.errors.$_.volatile.total" => 0, "ecc.errors.$_.aggregate.total" => 0) } qw(corrected uncorrected)),
     };
 }

@@ -9,7 +9,7 @@ my $notice = "This is slurmlab's stand-in for nvidia-smi. Its GPUs are fake, and
 sub items {
     my ($gpu) = @_;
     my $v = $gpu->{values};
-    my $shown = sub { join ' ', $v->{ $_[0] }, Fields::unit($_[0]) || () };
+    my $shown = sub { defined $v->{ $_[0] } ? join ' ', $v->{ $_[0] }, Fields::unit($_[0]) || () : 'N/A' };
     my $hex = sub { substr $v->{"pci.$_[0]"}, 2 };
     my $mode = sub { [ map { [ "${_}_$_[0]", ucfirst, $v->{"$_[0].mode.$_"} ] } qw(current pending) ] };
     my $clocks = sub {
@@ -21,6 +21,15 @@ sub items {
         ];
     };
     my @errors = map { [ lc s/ /_/r, $_, 0 ] } map { ("$_ Correctable", "$_ Uncorrectable") } qw(SRAM DRAM);
+    my $index  = 0;
+    my @slices = map {
+        [ mig_device => 'MIG Device', [
+            [ index               => 'Index',               $index++ ],
+            [ gpu_instance_id     => 'GPU Instance ID',     $_->{instance} ],
+            [ compute_instance_id => 'Compute Instance ID', 0 ],
+            [ fb_memory_usage => 'FB Memory Usage', [ [ total => 'Total', "$_->{memory} MiB" ], [ used => 'Used', '0 MiB' ], [ free => 'Free', "$_->{memory} MiB" ] ] ],
+        ] ]
+    } @{ $gpu->{open_slices} };
     return (
         [ product_name         => 'Product Name',         $v->{name} ],
         [ product_brand        => 'Product Brand',        'NVIDIA' ],
@@ -29,6 +38,7 @@ sub items {
         [ display_active       => 'Display Active',       $v->{display_active} ],
         [ persistence_mode     => 'Persistence Mode',     $v->{persistence_mode} ],
         [ mig_mode             => 'MIG Mode',             $mode->('mig') ],
+        (@slices ? [ mig_devices => 'MIG Devices', \@slices ] : ()),
         [ accounting_mode      => 'Accounting Mode',      $v->{'accounting.mode'} ],
         [ serial               => 'Serial Number',        $v->{serial} ],
         [ uuid                 => 'GPU UUID',             $v->{uuid} ],
