@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,13 +136,39 @@ func TestClockKeepsASitesPeriods(t *testing.T) {
 func TestClockWaitsForWorkAndCanBeInterrupted(t *testing.T) {
 	t.Parallel()
 	c, ctx := newCompactLab(t, clockLab())
-	computes := submit(t, ctx, c, "timeout 2 sh -c 'while :; do :; done'; sleep 10m", "--time=15")
-	reads := submit(t, ctx, c, "read -t 2 <>/dev/ptmx; sleep 10m", "--time=15")
-	require.NoError(t, c.Advance(ctx, 20*time.Minute))
-	for _, job := range []*lab.Job{computes, reads} {
-		record := recordNow(t, ctx, c, job)
-		assert.Equal(t, lab.Completed, record.State)
-		assert.InDelta(t, 10, record.Elapsed.Minutes(), 1)
+	// Each of these takes a moment of real time, in which a clock that did not wait would go on by many minutes.
+	work := []string{
+		`perl -e '1 while times < 0.3'`,
+		`read -t 1 <>/dev/ptmx`,
+		`perl -e 'select undef, undef, undef, 1'`,
+		`cat </dev/tcp/login/7000`,
+		`(setsid cat </dev/tcp/login/7000 >answer &) ; until [ -s answer ]; do sleep 10; done`,
+		`echo >/dev/tcp/login/7000; read <pipe`,
+	}
+	// And these five minutes of lab time.
+	sleeps := []string{
+		`srun sleep 5m | cat`,
+		`timeout 5m sleep 1h`,
+		`perl -e 'alarm 300; exec "sleep", "1h"'`,
+		`perl -MTime::HiRes=clock_gettime -e '$end = clock_gettime(1) + 300; sleep 20 while clock_gettime(1) < $end'`,
+	}
+	run(t, ctx, c.Login(), "sh", "-ec", `mkfifo pipe; perl -MIO::Socket -e '
+		$SIG{PIPE} = "IGNORE"; $server = IO::Socket::INET->new(LocalPort => 7000, Listen => 1) or die; open $pipe, "+<", "pipe" or die; exit if fork;
+		while ($client = $server->accept) { select undef, undef, undef, 1; syswrite $pipe, "\n" if ++$n == 3; print $client "ok"; close $client }' >/dev/null 2>&1`)
+	script := "#!/bin/bash\nsleep infinity &\n"
+	for _, command := range slices.Concat(work, sleeps) {
+		script += "began=$SECONDS; " + command + "; echo $((SECONDS - began)) >>took\n"
+	}
+	job := submit(t, ctx, c, script, "--time=30")
+	require.NoError(t, job.WaitState(ctx, lab.Running))
+	require.NoError(t, c.Advance(ctx, 40*time.Minute))
+	assert.Equal(t, lab.Completed, recordNow(t, ctx, c, job).State)
+	took := strings.Fields(run(t, ctx, c.Login(), "cat", "took"))
+	require.Len(t, took, len(work)+len(sleeps), "seconds: %v", took)
+	for i, command := range slices.Concat(work, sleeps) {
+		seconds, err := strconv.Atoi(took[i])
+		require.NoError(t, err)
+		assert.InDelta(t, map[bool]int{true: 25, false: 325}[i < len(work)], seconds, 25, command)
 	}
 
 	submit(t, ctx, c, "sleep infinity")

@@ -70,6 +70,12 @@ func TestClockEndsAJobAtItsLimit(t *testing.T) {
 	run(t, ctx, c.Login(), "bash", "-ec", `touch -d '1 second ago' set; cp -p woke copy; echo >written; touch -d '1 minute' later
 		for pair in set:woke written:set later:written; do [ "${pair%:*}" -nt "${pair#*:}" ]; done; [ "$(stat -c%y woke)" = "$(stat -c%y copy)" ]`)
 
+	// These times are one that the clock has jumped over, and one that it will.
+	stamps := strings.Fields(run(t, ctx, c.Login(), "bash", "-ec", `for shift in -200000 1200; do
+		time=$(($(date +%s) + shift)); touch -d @$time stamp$shift; echo $time; done`))
+	require.NoError(t, c.Advance(ctx, time.Minute))
+	assert.Equal(t, stamps, strings.Fields(run(t, ctx, c.Login(), "stat", "-c%Y", "stamp-200000", "stamp1200")))
+
 	used := run(t, ctx, c.Login(), "sreport", "-nP", "-t", "seconds", "cluster", "UserUtilizationByAccount", "start=now-8days", "end=now", "format=login,used")
 	assert.Equal(t, "alice|"+strconv.Itoa(4*int((first.Elapsed+second.Elapsed).Seconds())), strings.TrimSpace(used))
 	assert.Equal(t, []lab.NodeState{lab.NodeIdle}, slurmsViewOf(t, ctx, c, "node1").States)

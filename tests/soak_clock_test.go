@@ -39,6 +39,12 @@ func TestSoakClock(t *testing.T) {
 		assert.ErrorContains(t, c.Advance(ctx, time.Hour), "job 1 (restless) would reach its time limit")
 		assert.Equal(t, lab.Running, recordNow(t, ctx, c, job).State)
 	})
+	t.Run("names a step that never rests", func(t *testing.T) {
+		t.Parallel()
+		c, ctx := newCompactLab(t, clockLab())
+		submit(t, ctx, c, "sleep infinity & srun --time=30 sh -c 'cat <>/dev/ptmx'", "--job-name=restless", "--array=4-5")
+		assert.ErrorContains(t, c.Advance(ctx, time.Hour), "(restless) would reach the time limit of a step")
+	})
 	t.Run("keeps time slices", func(t *testing.T) {
 		t.Parallel()
 		cfg := clockLab()
@@ -59,5 +65,5 @@ func TestSoakClock(t *testing.T) {
 		}
 		assert.Equal(t, "xxxxxx", turns, "in each ten minutes the jobs swap once")
 	})
-	t.Log("soak: the clock was tried against real waiting, a restless job and time slices")
+	t.Log("soak: the clock was tried against real waiting, a restless job and step, and time slices")
 }

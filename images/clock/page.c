@@ -77,7 +77,7 @@ int64_t number_at(const char *text) {
 	return number;
 }
 
-uint32_t job_of(pid_t pid) {
+uint32_t job_of(pid_t pid, uint32_t otherwise) {
 	static const char title[] = "slurmstepd: [";
 	char text[128];
 	while (pid > 1) {
@@ -91,5 +91,5 @@ uint32_t job_of(pid_t pid) {
 		}
 		pid = parent;
 	}
-	return 0;
+	return otherwise;
 }

@@ -29,13 +29,15 @@ enum wait {
 // A tally counts threads. Each jump makes it zero, so it forgets those that were killed.
 typedef _Atomic uint64_t tally;
 
-enum { JOB_TALLIES = 1 << 14, MOST_STEPS = 1 << 16 };
+enum { JOB_TALLIES = 1 << 14, MOST_STEPS = 1 << 16, MOST_STAMPS = 1 << 18 };
 
 struct page {
 	_Atomic nanos ahead;
 	// Each waiting thread wakes when this changes, and says again what it waits for.
 	_Atomic uint32_t jumps;
 	_Atomic uint32_t programs_started;
+	// A slurmstepd sets this as it starts, and a leader clears it as it ends.
+	_Atomic bool has_new_step;
 	// By the monotonic clock, which stays real.
 	_Atomic nanos moving_until;
 	_Atomic nanos soonest[TICK];
@@ -51,6 +53,9 @@ struct page {
 	// From each real time on, the lab was that far ahead.
 	_Atomic uint32_t step_count;
 	struct step { nanos real, ahead; } steps[MOST_STEPS];
+	// A hash table of the times that programs have given to files, where the steps cannot tell them.
+	_Atomic bool has_stamps;
+	struct stamp { _Atomic nanos real, lab; } stamps[MOST_STAMPS];
 };
 
 // It is NULL in a process that keeps the real time.
@@ -76,7 +81,7 @@ uint32_t count_of(tally *);
 __attribute__((format(printf, 3, 4))) char *read_text(char *text, size_t size, const char *path_format, ...);
 // number_at reads digits. The C library's own function would tie the library to glibc 2.38.
 int64_t number_at(const char *);
-// job_of gives the job whose slurmstepd is that process or an ancestor, or 0.
-uint32_t job_of(pid_t);
+// job_of gives the job whose slurmstepd is that process or an ancestor.
+uint32_t job_of(pid_t, uint32_t otherwise);
 
 #pragma GCC visibility pop

@@ -1,4 +1,5 @@
 // The kernel stamps files with the real time. These translate a stamp by how far ahead the lab was then, which keeps files in order.
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -18,18 +19,43 @@ static uint32_t steps_before(nanos t, bool is_lab_time) {
 	return low;
 }
 
+// stamp_for gives the entry of a real time, or the free one that it would get, or NULL if the table is too full.
+static struct stamp *stamp_for(nanos real) {
+	uint32_t first = (uint64_t)real * 0x9e3779b97f4a7c15 >> 32;
+	for (uint32_t i = 0; i < 256; i++) {
+		struct stamp *s = &page->stamps[(first + i) % MOST_STAMPS];
+		if (!s->real || s->real == real) return s;
+	}
+	return NULL;
+}
+
 static struct timespec lab_stamp(struct timespec real) {
 	uint32_t count = steps_before(to_nanos(real), false);
+	struct stamp *s = page && page->has_stamps ? stamp_for(to_nanos(real)) : NULL;
+	if (s && s->lab) return to_timespec(s->lab);
 	return count ? to_timespec(to_nanos(real) + page->steps[count - 1].ahead) : real;
 }
 
-// No real time stands for one that the clock jumped over, so that becomes the moment before the jump.
-static struct timespec real_stamp(struct timespec lab) {
-	if (!page || lab.tv_nsec < 0 || lab.tv_nsec >= SECOND) return lab; // UTIME_NOW and UTIME_OMIT
-	uint32_t count = steps_before(to_nanos(lab), true);
-	nanos real = to_nanos(lab) - (count ? page->steps[count - 1].ahead : 0);
-	if (count < page->step_count && real >= page->steps[count].real) return to_timespec(page->steps[count].real - 1);
-	return count ? to_timespec(real) : lab;
+// No real time stands for one that the clock has jumped over, or may yet. That gets a real time nearby, and an entry in the table.
+static bool make_real(struct timespec *t) {
+	if (!page || t->tv_nsec < 0 || t->tv_nsec >= SECOND || !to_nanos(*t) || to_nanos(*t) == NEVER / 2) return true; // as UTIME_NOW and UTIME_OMIT
+	nanos lab = to_nanos(*t);
+	uint32_t count = steps_before(lab, true);
+	nanos real = lab - (count ? page->steps[count - 1].ahead : 0);
+	bool was_jumped_over = count < page->step_count && real >= page->steps[count].real;
+	// A day becomes the last 9 ms before the jump, so that programs on real time see the same order.
+	if (was_jumped_over) real = page->steps[count].real - 1 - (page->steps[count].real + page->steps[count].ahead - lab) / (10 * MILLISECOND);
+	for (; lab > lab_time() || to_nanos(lab_stamp(to_timespec(real))) != lab; real--) {
+		struct stamp *s = stamp_for(real);
+		if (!s) return errno = ENOSPC, false;
+		if (atomic_compare_exchange_strong(&s->real, &(nanos){0}, real)) {
+			s->lab = lab;
+			page->has_stamps = true;
+		}
+		if (s->real == real && s->lab == lab) break;
+	}
+	*t = to_timespec(real);
+	return true;
 }
 
 #define STAT(name, parameters, arguments)         \
@@ -69,11 +95,13 @@ int statx(int at, const char *restrict path, int flags, unsigned mask, struct st
 	return 0;
 }
 
-#define REAL_STAMPS(t) (t ? (struct timespec[]){real_stamp(t[0]), real_stamp(t[1])} : NULL)
+#define WITH_REAL(t, call)                                                \
+	struct timespec *real = t ? (struct timespec[]){t[0], t[1]} : NULL; \
+	return !t || (make_real(real) && make_real(real + 1)) ? call : -1
 #define FINER(t) (t ? (struct timespec[]){{t[0].tv_sec, t[0].tv_usec * 1000}, {t[1].tv_sec, t[1].tv_usec * 1000}} : NULL)
 
-int utimensat(int at, const char *path, const struct timespec t[2], int flags) { return GLIBC(utimensat)(at, path, REAL_STAMPS(t), flags); }
-int futimens(int file, const struct timespec t[2]) { return GLIBC(futimens)(file, REAL_STAMPS(t)); }
+int utimensat(int at, const char *path, const struct timespec t[2], int flags) { WITH_REAL(t, GLIBC(utimensat)(at, path, real, flags)); }
+int futimens(int file, const struct timespec t[2]) { WITH_REAL(t, GLIBC(futimens)(file, real)); }
 int utimes(const char *path, const struct timeval t[2]) { return utimensat(AT_FDCWD, path, FINER(t), 0); }
 int lutimes(const char *path, const struct timeval t[2]) { return utimensat(AT_FDCWD, path, FINER(t), AT_SYMLINK_NOFOLLOW); }
 int futimes(int file, const struct timeval t[2]) { return futimens(file, FINER(t)); }

@@ -20,12 +20,6 @@ enum wait kind_of_wait(nanos length) {
 	return program == CONTROLLER ? CONTROLLER_PERIOD : DATABASE_PERIOD;
 }
 
-static uint32_t own_job(void) {
-	static uint32_t job;
-	if (!job && !keeps_schedule()) job = job_of(getpid());
-	return job;
-}
-
 // sleep_for returns what is left when a signal comes, or 0.
 static nanos sleep_for(nanos length) {
 	nanos deadline = lab_time() + length;

@@ -28,16 +28,25 @@ __attribute__((constructor)) static void join_clock(void) {
 	if (file >= 0) {
 		close(file);
 		page->programs_started++;
+		if (is_named("slurmstepd")) page->has_new_step = true;
+		adopt_alarm();
 	}
 	errno = before;
 }
 
+uint32_t own_job(void) {
+	static int64_t job = -1;
+	if (!page || program != OTHER) return 0;
+	if (job < 0) job = job_of(getpid(), number_at(getenv("SLURM_JOB_ID") ?: ""));
+	return job;
+}
+
+// In a job the monotonic clocks jump too, or a loop that sleeps until so many seconds have passed would never end.
 int clock_gettime(clockid_t clock, struct timespec *now) {
 	int result = read_clock ? read_clock(clock, now) : syscall(SYS_clock_gettime, clock, now);
-	if (page && !result && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI)) {
-		*now = to_timespec(to_nanos(*now) + page->ahead);
-	}
-	return result;
+	if (!page || result || !page->ahead || is_cpu_clock(clock)) return result;
+	if (is_time_of_day(now) || own_job()) *now = to_timespec(to_nanos(*now) + page->ahead);
+	return 0;
 }
 
 nanos lab_time(void) {

@@ -1,20 +1,17 @@
 // Waits with a deadline. The kernel needs that in real time, and in slurmctld and slurmdbd a jump past it must end the wait.
 #include <errno.h>
+#include <linux/futex.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <sys/timerfd.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "library.h"
-
-// Not every call says which clock it means, but no machine has been up for 30 years.
-static bool is_time_of_day(const struct timespec *t) { return page && t && t->tv_sec > 1000000000; }
-
-static struct timespec real_deadline(const struct timespec *t) { return to_timespec(to_nanos(*t) - page->ahead); }
-#define REAL(t) (is_time_of_day(t) ? (struct timespec[]){real_deadline(t)} : (t))
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct waiter {
@@ -23,8 +20,6 @@ static struct waiter {
 	enum wait kind;
 	struct waiter *next;
 } *waiters;
-// Slurm has one timer, for all its delayed work.
-static struct { timer_t id; nanos deadline; } timer;
 static bool has_waker;
 
 // wake_overdue reports whether it found any.
@@ -40,8 +35,6 @@ static bool wake_overdue(void) {
 			found = true;
 		}
 	}
-	if (timer.deadline) GLIBC(timer_settime)(timer.id, TIMER_ABSTIME, &(struct itimerspec){.it_value = to_timespec(timer.deadline - page->ahead)}, NULL);
-	if (timer.deadline <= now) timer.deadline = 0;
 	pthread_mutex_unlock(&lock);
 	return found;
 }
@@ -49,7 +42,8 @@ static bool wake_overdue(void) {
 static void *waker(void *unused) {
 	for (;;) {
 		uint32_t jumps = page->jumps;
-		add_to(program == CONTROLLER ? &page->controllers : &page->databases, jumps, 1);
+		if (keeps_schedule()) add_to(program == CONTROLLER ? &page->controllers : &page->databases, jumps, 1);
+		catch_up_timers();
 		// It looks again in case a waiter had yet to begin its wait.
 		await_change(&page->jumps, jumps, wake_overdue() ? 100 * MILLISECOND : NEVER);
 	}
@@ -58,7 +52,7 @@ static void *waker(void *unused) {
 
 static void forget_parents_threads(void) {
 	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	waiters = NULL, timer.deadline = 0, has_waker = false;
+	waiters = NULL, has_waker = false;
 }
 
 void start_waker(void) {
@@ -150,28 +144,29 @@ int socket(int domain, int type, int protocol) {
 	return file;
 }
 
-int timer_settime(timer_t id, int flags, const struct itimerspec *restrict when, struct itimerspec *restrict old) {
-	bool converts = when && flags & TIMER_ABSTIME && is_time_of_day(&when->it_value);
-	if (keeps_schedule()) pthread_mutex_lock(&lock);
-	int result = GLIBC(timer_settime)(id, flags, converts ? &(struct itimerspec){when->it_interval, real_deadline(&when->it_value)} : when, old);
-	if (keeps_schedule()) {
-		timer.id = id, timer.deadline = converts ? to_nanos(when->it_value) : 0;
-		pthread_mutex_unlock(&lock);
-	}
-	return result;
+// Rust and C++ make some of their waits with no help from glibc.
+long syscall(long number, ...) {
+	long a[6];
+	va_list arguments;
+	va_start(arguments, number);
+	for (int i = 0; i < 6; i++) a[i] = va_arg(arguments, long);
+	va_end(arguments);
+	struct timespec *deadline = number == SYS_futex && (a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET ? (void *)a[3] : NULL;
+	return GLIBC(syscall)(number, a[0], a[1], a[2], deadline ? (long)REAL(deadline) : a[3], a[4], a[5]);
 }
 
-int timerfd_settime(int file, int flags, const struct itimerspec *when, struct itimerspec *old) {
-	bool converts = when && flags & TFD_TIMER_ABSTIME && is_time_of_day(&when->it_value);
-	return GLIBC(timerfd_settime)(file, flags, converts ? &(struct itimerspec){when->it_interval, real_deadline(&when->it_value)} : when, old);
-}
-
-int sem_timedwait(sem_t *restrict s, const struct timespec *restrict t) { return GLIBC(sem_timedwait)(s, REAL(t)); }
-int sem_clockwait(sem_t *restrict s, clockid_t c, const struct timespec *restrict t) { return GLIBC(sem_clockwait)(s, c, REAL(t)); }
 int pthread_timedjoin_np(pthread_t thread, void **result, const struct timespec *t) { return GLIBC(pthread_timedjoin_np)(thread, result, REAL(t)); }
 
 #define TIMED_LOCK(name, type) \
 	int name(type *restrict l, const struct timespec *restrict t) { return GLIBC(name)(l, REAL(t)); }
+TIMED_LOCK(sem_timedwait, sem_t)
 TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t)
 TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t)
 TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t)
+
+#define CLOCKED_LOCK(name, type) \
+	int name(type *restrict l, clockid_t c, const struct timespec *restrict t) { return GLIBC(name)(l, c, REAL(t)); }
+CLOCKED_LOCK(pthread_mutex_clocklock, pthread_mutex_t)
+CLOCKED_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t)
+CLOCKED_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t)
+CLOCKED_LOCK(sem_clockwait, sem_t)

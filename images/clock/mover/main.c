@@ -156,7 +156,7 @@ static const char *lead(nanos until, nanos stride, const char *options, bool pas
 		had_jobs |= has_jobs;
 
 		if (hops > 8 && monotonic() - began > 3 * patience) return NULL;
-		if (hops > 0 && ((ends_for_programs && page->programs_started != programs) || (passes_over && seen & JOBS_CHANGED))) return NULL;
+		if (hops > 0 && ((ends_for_programs && page->programs_started != programs) || (passes_over && (seen & JOBS_CHANGED || page->has_new_step)))) return NULL;
 		if (!naps && (page->ahead >= until || (woke_sleeper && stride > MINUTE) || (had_jobs && !has_jobs && !follow_ups))) return NULL;
 
 		nanos longest = follow_ups ? (3 - follow_ups) * SECOND : has_jobs ? MINUTE : stride;
@@ -227,6 +227,7 @@ int main(int count, char **words) {
 		patience = number_at(words[4]);
 		const char *held = lead(number_at(words[5]), number_at(words[6]), words[7], words[8]);
 		page->moving_until = 0;
+		page->has_new_step = false;
 		call(held || words[8] ? REPORT : END);
 		if (held || words[8]) report();
 		if (held) printf("held 0 %s\n", held);

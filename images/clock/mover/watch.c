@@ -10,21 +10,8 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-struct process {
-	pid_t pid;
-	nanos cpu;
-	char name[16];
-	uint32_t job;
-	enum { OTHER, DAEMON, NODE_DAEMON, STEP_DAEMON } role;
-	// threads is out of date once it has run.
-	bool ran, threads_known;
-	pid_t *threads;
-	size_t thread_count;
-};
-
-// In the order of their IDs, as /proc lists them.
-static struct process *processes;
-static size_t process_count;
+struct process *processes;
+size_t process_count;
 static char **passed_over;
 static DIR *proc;
 
@@ -68,16 +55,32 @@ static char state_of(pid_t pid, pid_t thread) {
 	return name_end ? name_end[2] : 'X';
 }
 
+// A process that has left its step's family, or is a child of salloc, still has this.
+static uint32_t job_in_environment(pid_t pid) {
+	static const char key[] = "\0SLURM_JOB_ID=";
+	static char text[1 << 20];
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/environ", pid);
+	int file = open(path, O_RDONLY);
+	ssize_t length = read(file, text + 1, sizeof text - 2);
+	close(file);
+	const char *found = length > 0 ? memmem(text, length + 1, key, sizeof key - 1) : NULL;
+	return found ? number_at(found + sizeof key - 1) : 0;
+}
+
 static void identify(struct process *p) {
-	read_text(p->name, sizeof p->name, "/proc/%d/comm", p->pid);
-	p->name[strcspn(p->name, "\n")] = 0;
+	char name[sizeof p->name];
+	name[strcspn(read_text(name, sizeof name, "/proc/%d/comm", p->pid), "\n")] = 0;
+	// A slurmstepd learns its job some time after its start.
+	if (!strcmp(name, p->name) && (p->role != STEP_DAEMON || p->job)) return;
+	strcpy(p->name, name);
 	p->role = OTHER;
 	for (const char **name = (const char *[]){"slurmctld", "slurmscriptd", "slurmdbd", "mariadbd", "munged", NULL}; *name; name++) {
 		if (!strcmp(p->name, *name)) p->role = DAEMON;
 	}
 	if (!strcmp(p->name, "slurmd")) p->role = NODE_DAEMON;
 	if (!strcmp(p->name, "slurmstepd")) p->role = STEP_DAEMON;
-	if (!p->job && (p->role == OTHER || p->role == STEP_DAEMON)) p->job = job_of(p->pid);
+	if (!p->job && (p->role == OTHER || p->role == STEP_DAEMON)) p->job = job_of(p->pid, job_in_environment(p->pid));
 }
 
 static bool is_passed_over(const struct process *p) {
@@ -108,8 +111,8 @@ unsigned glance(void) {
 		for (; next_old < old_count && old[next_old].pid < pid; next_old++) findings |= finding_if_ran(&old[next_old]);
 		struct process p = next_old < old_count && old[next_old].pid == pid ? old[next_old++] : (struct process){.pid = pid, .cpu = -1};
 		if ((p.ran = p.cpu != to_nanos(cpu))) {
-			p.cpu = to_nanos(cpu), p.threads_known = false;
-			identify(&p);
+			p.cpu = to_nanos(cpu), p.threads_known = p.is_settled = false;
+			if (p.role != DAEMON) identify(&p);
 			findings |= finding_if_ran(&p);
 		}
 		if (p.role == STEP_DAEMON) steps += pid;
@@ -155,13 +158,25 @@ static pid_t runnable_thread(struct process *p) {
 	return 0;
 }
 
-// A job that is neither asleep nor suspended may be waiting for anything, such as the network or a timer in real time.
+// A lab-sleep that began before its lab was migrated is in no tally.
+static bool is_held(const struct process *p) { return !strcmp(p->name, "lab-sleep") || state_of(p->pid, p->pid) == 'T' || is_frozen(p->pid); }
+
+// A job with no process that sleeps or is suspended waits for something else than time.
 static bool is_job_asleep(uint32_t job) {
 	if (count_of(&page->asleep[job % JOB_TALLIES])) return true;
 	for (struct process *p = processes; p < processes + process_count; p++) {
-		// A lab-sleep that began before its lab was migrated is in no tally.
-		if (p->job == job && (!strcmp(p->name, "lab-sleep") || state_of(p->pid, p->pid) == 'T' || is_frozen(p->pid))) return true;
+		if (p->job == job && is_held(p)) return true;
 	}
+	return false;
+}
+
+// srun waits only for its step, which is watched where it runs.
+static bool waits_outside(struct process *p) {
+	if (p->is_settled || p->role != OTHER || !strcmp(p->name, "srun")) return false;
+	for (size_t i = 0; i < p->thread_count; i++) {
+		if (!waits_inside(p, p->threads[i]) && !strchr("ZX", state_of(p->pid, p->threads[i]))) return !is_held(p);
+	}
+	p->is_settled = true;
 	return false;
 }
 
@@ -177,7 +192,7 @@ unsigned look(void) {
 			if (!is_runnable(p->pid, thread)) break;
 		}
 		if (thread) return AT_WORK;
-		if (p->job && p->role == STEP_DAEMON && !is_job_passed_over(p->job) && !is_job_asleep(p->job)) return AT_WORK;
+		if (p->job && !is_job_passed_over(p->job) && (waits_outside(p) || !is_job_asleep(p->job))) return AT_WORK;
 	}
 	return 0;
 }
@@ -187,7 +202,7 @@ void report(void) {
 	rest(30 * MILLISECOND);
 	glance();
 	for (struct process *p = processes; p < processes + process_count; p++) {
-		bool busy = p->ran || runnable_thread(p);
+		bool busy = p->ran || runnable_thread(p) || (p->job && waits_outside(p));
 		if (p->job && ((busy && p->role == OTHER) || !is_job_asleep(p->job))) printf("job %u %s\n", p->job, p->name);
 		else if (busy) printf("%s 0 %s\n", p->role == OTHER ? "other" : "daemon", p->name);
 	}

@@ -45,6 +45,11 @@ func Advance(ctx context.Context, lab Lab, from, until time.Duration) error {
 			if jobs, err = lab.awaitLaunches(ctx, launches); err != nil {
 				return err
 			}
+			if len(stop.Restless) > 0 {
+				if err := lab.addStepEnds(ctx, jobs); err != nil {
+					return err
+				}
+			}
 		}
 		left := until - stop.Ahead
 		passedOver, err := waits.judge(time.Now(), stop, jobs, stop.Now.Add(left))

@@ -49,7 +49,8 @@ func (p *patience) judge(now time.Time, stop volume.Arrival, jobs []job, end tim
 		return nil, fmt.Errorf("the lab has not come to rest in %s: at work were %s", p.stretch(standstillLimit), names(busy))
 	}
 
-	isDoomed := func(j job) bool { return j.state == slurm.Running && !j.end.IsZero() && !j.end.After(end) }
+	isReached := func(limit time.Time) bool { return !limit.IsZero() && !limit.After(end) }
+	isDoomed := func(j job) bool { return j.state == slurm.Running && (isReached(j.end) || isReached(j.stepEnd)) }
 	byID := map[string]job{}
 	var ending []string
 	for _, j := range jobs {
@@ -76,8 +77,12 @@ func (p *patience) judge(now time.Time, stop volume.Arrival, jobs []job, end tim
 		}
 		j, waited := byID[id], now.Sub(p.restless[id])
 		if isDoomed(j) && waited > p.stretch(lastWorkLimit) {
-			return nil, fmt.Errorf("job %s (%s) would reach its time limit, and after %s it is still at work, in %s. %s",
-				j.id, j.name, p.stretch(lastWorkLimit), names(stop.Restless[id]), remedy)
+			limit := "its time limit"
+			if !isReached(j.end) {
+				limit = "the time limit of a step"
+			}
+			return nil, fmt.Errorf("job %s (%s) would reach %s, and after %s it is still at work, in %s. %s",
+				j.id, j.name, limit, p.stretch(lastWorkLimit), names(stop.Restless[id]), remedy)
 		}
 		if !isDoomed(j) && waited > p.stretch(workLimit) {
 			p.passedOver = append(p.passedOver, id)

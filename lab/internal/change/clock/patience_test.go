@@ -37,6 +37,13 @@ func TestAJobAtWorkIsNeverTakenToItsLimit(t *testing.T) {
 	assert.ErrorContains(t, err, "job 7 (train) would reach its time limit, and after 1m0s it is still at work, in bash, python.")
 }
 
+func TestNorIsItsStep(t *testing.T) {
+	judge, busy := judging(), job{id: "7", name: "train", state: slurm.Running, end: noon.Add(2 * time.Hour), stepEnd: noon.Add(time.Hour)}
+	_, _ = judge(0, heldBy("7", 0), busy)
+	_, err := judge(61, heldBy("7", 0), busy)
+	assert.ErrorContains(t, err, "job 7 (train) would reach the time limit of a step")
+}
+
 func TestWorkWithTimeToSpareIsPassedOverUntilItRests(t *testing.T) {
 	judge, busy := judging(), job{id: "7", name: "train", state: slurm.Running, end: noon.Add(2 * time.Hour)}
 	for _, step := range []struct {

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
@@ -15,18 +16,24 @@ type job struct {
 	hasClient bool
 	// end is when it reaches its time limit, while it runs. Each is zero if there is none.
 	eligible, end, deadline time.Time
+	// stepEnd is when the first of its steps reaches a limit of its own. It is read only for a job that is at work.
+	stepEnd time.Time
 }
 
 // JobID is a number also for a task of an array, as the image's clock has it.
 var jobColumns = []string{"JobID", "Name", "State", "Reason", "EligibleTime", "EndTime", "Deadline", "TimeLimit", "BatchFlag"}
 
-func (l Lab) jobs(ctx context.Context) ([]job, error) {
+func (l Lab) squeue(ctx context.Context, which string, columns []string) ([][]slurm.Field, error) {
 	delimiter := slurm.NewDelimiter()
-	out, err := l.Run(ctx, "squeue", "--noheader", "--all", "--states=all", "--Format="+slurm.SqueueFormat(jobColumns, delimiter))
+	out, err := l.Run(ctx, "squeue", "--noheader", "--all", which, "--Format="+slurm.SqueueFormat(columns, delimiter))
 	if err != nil {
 		return nil, err
 	}
-	rows, err := slurm.ParseTable(string(out), delimiter, jobColumns)
+	return slurm.ParseTable(string(out), delimiter, columns)
+}
+
+func (l Lab) jobs(ctx context.Context) ([]job, error) {
+	rows, err := l.squeue(ctx, "--states=all", jobColumns)
 	var jobs []job
 	for _, row := range rows {
 		r := slurm.Fields(row)
@@ -41,6 +48,20 @@ func (l Lab) jobs(ctx context.Context) ([]job, error) {
 		jobs = append(jobs, j)
 	}
 	return jobs, err
+}
+
+func (l Lab) addStepEnds(ctx context.Context, jobs []job) error {
+	rows, err := l.squeue(ctx, "--steps", []string{"JobID", "StartTime", "TimeLimit"})
+	for _, row := range rows {
+		step := slurm.Fields(row)
+		limit, _ := slurm.ParseDuration(step.Get("TimeLimit"))
+		end := timeOf(step, "StartTime").Add(limit)
+		i := slices.IndexFunc(jobs, func(j job) bool { return j.id == step.Get("JobID") })
+		if i >= 0 && limit > 0 && (jobs[i].stepEnd.IsZero() || end.Before(jobs[i].stepEnd)) {
+			jobs[i].stepEnd = end
+		}
+	}
+	return err
 }
 
 // timeOf gives zero for each of Slurm's words for a time that is not set.

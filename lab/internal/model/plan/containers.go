@@ -113,6 +113,9 @@ func (p *Lab) Spec(c Container) platform.Container {
 	if role == RoleNode || role == RolePack {
 		spec.Privileges = p.nodePrivileges()
 	}
+	if role == RoleLogin && p.Config.Clock {
+		spec.Privileges.Capabilities = []string{"SYS_PTRACE"} // to see what the programs of an salloc wait for
+	}
 	if p.Rootless != nil {
 		spec.Caller = p.Rootless.Caller
 	}
