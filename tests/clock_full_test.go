@@ -139,6 +139,7 @@ func TestClockWaitsForWorkAndCanBeInterrupted(t *testing.T) {
 	// Each of these takes a moment of real time, in which a clock that did not wait would go on by many minutes.
 	work := []string{
 		`perl -e '1 while times < 0.3'`,
+		`for i in $(seq 60); do sleep 0.01; done`,
 		`read -t 1 <>/dev/ptmx`,
 		`perl -e 'select undef, undef, undef, 1'`,
 		`cat </dev/tcp/login/7000`,

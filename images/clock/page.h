@@ -36,12 +36,13 @@ struct page {
 	// Each waiting thread wakes when this changes, and says again what it waits for.
 	_Atomic uint32_t jumps;
 	_Atomic uint32_t programs_started;
-	// A slurmstepd sets this as it starts, and a leader clears it as it ends.
+	// A slurmstepd sets this as it starts, since it may come and go between two looks.
 	_Atomic bool has_new_step;
 	// By the monotonic clock, which stays real.
 	_Atomic nanos moving_until;
 	_Atomic nanos soonest[TICK];
-	tally controllers, databases, questions;
+	// Most of Slurm's naps are over by the time the lab is at rest, so those that last are counted.
+	tally controllers, databases, questions, naps;
 	// A replay sets this to slurmctld's period of backfill, for which the clock then stops too.
 	_Atomic nanos backfill_period;
 

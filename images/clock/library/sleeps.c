@@ -21,14 +21,15 @@ enum wait kind_of_wait(nanos length) {
 }
 
 // sleep_for returns what is left when a signal comes, or 0.
-static nanos sleep_for(nanos length) {
+static nanos sleep_for(nanos length, enum wait kind) {
 	nanos deadline = lab_time() + length;
-	enum wait kind = kind_of_wait(length);
 	// The slurmdbd of 24.11 and before has no timed wait but a sleep.
 	if (program == DATABASE) start_waker();
-	// A job that only naps is polling for something, and counts as at work.
-	uint32_t job = kind == OTHER_NAP ? 0 : own_job();
-	tally *sleepers = job ? &page->asleep[job % JOB_TALLIES] : NULL;
+	uint32_t job = own_job();
+	// A job that naps is polling for something. It does so in real time, and counts as at work.
+	struct timespec nap = to_timespec(length);
+	if (job && kind == OTHER_NAP) return GLIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &nap, &nap) ? to_nanos(nap) : 0;
+	tally *sleepers = job ? &page->asleep[job % JOB_TALLIES] : kind == SLURM_NAP ? &page->naps : NULL;
 	// Outside a job, no time limit punishes a late end.
 	if (program == OTHER && !job && length < 45 * SECOND) kind = OTHER_NAP;
 	for (bool interrupted = false;;) {
@@ -53,7 +54,7 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *asked, st
 	}
 	struct timespec from = {0};
 	if (flags & TIMER_ABSTIME) clock_gettime(clock, &from);
-	nanos left = sleep_for(to_nanos(*asked) - to_nanos(from));
+	nanos length = to_nanos(*asked) - to_nanos(from), left = sleep_for(length, kind_of_wait(length));
 	if (left && rest && !(flags & TIMER_ABSTIME)) *rest = to_timespec(left);
 	return left ? EINTR : 0;
 }
@@ -64,15 +65,15 @@ int nanosleep(const struct timespec *length, struct timespec *rest) {
 	return error ? -1 : 0;
 }
 
-// The slurmctld of 22.05 waits out each second in ten naps. A jump ends one, and must stand for the other nine too.
+// The slurmctld of 22.05 waits out each tick in ten naps. A jump ends one, and must stand for the other nine too.
 int usleep(useconds_t length) {
 	static __thread int naps_jumped_over;
-	bool is_tenth = page && program == CONTROLLER && length == 100000;
-	if (is_tenth && naps_jumped_over > 0) return naps_jumped_over--, 0;
-	nanos ahead = is_tenth ? page->ahead : 0;
-	int result = nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000}, NULL);
-	if (is_tenth && page->ahead - ahead >= SECOND) naps_jumped_over = 9;
-	return result;
+	if (!page || program != CONTROLLER || length != 100000) return nanosleep(&(struct timespec){length / 1000000, length % 1000000 * 1000}, NULL);
+	if (naps_jumped_over > 0) return naps_jumped_over--, 0;
+	nanos ahead = page->ahead;
+	sleep_for(SECOND / 10, TICK);
+	if (page->ahead - ahead >= SECOND) naps_jumped_over = 9;
+	return 0;
 }
 
 unsigned sleep(unsigned seconds) {

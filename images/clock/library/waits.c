@@ -18,9 +18,17 @@ static struct waiter {
 	pthread_cond_t *condition;
 	nanos deadline;
 	enum wait kind;
+	// jumps is the count at which it was last announced.
+	uint32_t jumps;
 	struct waiter *next;
 } *waiters;
 static bool has_waker;
+
+static void announce_waiter(struct waiter *w) {
+	uint32_t jumps = page->jumps;
+	announce(w->kind, w->deadline);
+	if (w->kind == SLURM_NAP && w->jumps != jumps) add_to(&page->naps, w->jumps = jumps, 1);
+}
 
 // wake_overdue reports whether it found any.
 static bool wake_overdue(void) {
@@ -29,7 +37,7 @@ static bool wake_overdue(void) {
 	nanos now = lab_time();
 	for (struct waiter *w = waiters; w; w = w->next) {
 		if (w->deadline > now) {
-			announce(w->kind, w->deadline);
+			announce_waiter(w);
 		} else {
 			pthread_cond_broadcast(w->condition);
 			found = true;
@@ -73,7 +81,7 @@ static void enter(struct waiter *w) {
 	start_waker();
 	pthread_mutex_lock(&lock);
 	w->next = waiters, waiters = w;
-	announce(w->kind, w->deadline);
+	announce_waiter(w);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -81,6 +89,7 @@ static void leave(void *waiter) {
 	pthread_mutex_lock(&lock);
 	struct waiter **link = &waiters;
 	while (*link != waiter) link = &(*link)->next;
+	if ((*link)->kind == SLURM_NAP) add_to(&page->naps, (*link)->jumps, -1);
 	*link = (*link)->next;
 	pthread_mutex_unlock(&lock);
 }
@@ -100,7 +109,7 @@ int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *
 	if (!keeps_schedule() || !is_time_of_day(deadline)) return GLIBC(pthread_cond_clockwait)(condition, mutex, clock, REAL(deadline));
 
 	skip_missed_turns((struct timespec *)deadline);
-	struct waiter w = {.condition = condition, .deadline = to_nanos(*deadline)};
+	struct waiter w = {.condition = condition, .deadline = to_nanos(*deadline), .jumps = -1};
 	w.kind = kind_of_wait(w.deadline - lab_time());
 	// "Until the next second" is a tick, however soon that is.
 	if (w.kind == SLURM_NAP && !deadline->tv_nsec) w.kind = TICK;

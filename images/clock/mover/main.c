@@ -17,9 +17,9 @@
 // These are in real time.
 #define SILENCE (5 * MINUTE)      // for a watcher to answer its leader, or the reverse
 static nanos answer = 60 * MILLISECOND; // for a question of a daemon in a lab at rest
-static nanos patience;            // for the lab to come to rest at one stop. A leader goes on for three times that
+static nanos patience;            // for the lab to come to rest at one stop. A leader goes on for five times that
 
-enum order { GLANCE, LOOK, END, REPORT };
+enum order { CALM, LOOK, END, REPORT };
 
 static uint32_t token, watchers;
 static int ahead_file;
@@ -39,12 +39,11 @@ static unsigned call(enum order order) {
 	page->answers = page->findings = 0;
 	page->call = token << 16 | (serial += 4) | order;
 	if (watchers) wake_all(&page->call);
-	unsigned findings = order == GLANCE ? glance() : 0;
 	nanos began = monotonic();
 	for (uint32_t answers; (answers = page->answers) < watchers; await_change(&page->answers, answers, SECOND)) {
 		if (monotonic() - began > SILENCE) errx(1, "%u of the lab's containers do not answer", watchers - answers);
 	}
-	return findings | page->findings;
+	return page->findings;
 }
 
 static void watch(void) {
@@ -57,7 +56,7 @@ static void watch(void) {
 			continue;
 		}
 		enum order order = now & 3;
-		page->findings |= order == GLANCE ? glance() : order == LOOK ? look() : 0;
+		page->findings |= order == CALM ? calm() : order == LOOK ? look() : 0;
 		if (++page->answers == page->watchers) wake_all(&page->answers);
 		if (order == REPORT) report();
 		if (order >= END) return;
@@ -70,22 +69,22 @@ static bool settle(unsigned *seen) {
 	nanos began = monotonic(), asked = 0;
 	*seen = 0;
 	for (int clean_looks = 0; monotonic() - began < patience;) {
-		unsigned findings = call(GLANCE);
+		// The controller is the likeliest to be at work, and then the others need not be asked.
+		unsigned findings = calm();
+		if (watchers && !(findings & RAN)) findings |= call(CALM), findings |= calm();
+		if (!(findings & RAN)) findings |= look();
+		if (watchers && !(findings & (RAN | AT_WORK))) findings |= call(LOOK);
 		*seen = (*seen & JOBS_CHANGED) | findings;
 		nanos waited = monotonic() - began;
-		// Among hundreds of steps one always ticks. Then three looks that find nothing must do.
+		// Among hundreds of steps one always ticks. Then three looks that find nothing else must do.
 		bool only_ticks = findings & NODE_DAEMON_RAN && waited > 100 * MILLISECOND;
-		if (findings & RAN || (findings & NODE_DAEMON_RAN && !only_ticks)) {
+		if (findings & (RAN | AT_WORK) || (findings & NODE_DAEMON_RAN && !only_ticks)) {
 			clean_looks = 0;
-		} else if (clean_looks < (only_ticks ? 3 : 1)) {
-			// The controller is the likeliest to be at work, and then the others need not look.
-			clean_looks = look() || (watchers && call(LOOK)) ? 0 : clean_looks + 1;
-			if (clean_looks) continue;
-		} else {
+		} else if (!only_ticks || ++clean_looks >= 3) {
 			if (!asked) asked = monotonic();
 			if (!count_of(&page->questions) || monotonic() - asked > answer) return true;
 		}
-		rest(least(250000 + waited / 8, 10 * MILLISECOND));
+		rest(least(waited / 8, 10 * MILLISECOND));
 	}
 	return false;
 }
@@ -144,23 +143,24 @@ static const char *lead(nanos until, nanos stride, const char *options, bool pas
 	uint32_t programs = page->programs_started;
 	// One thing leads to another at the daemons' next ticks, so short hops follow it: of one second, then of two.
 	int follow_ups = 2;
-	bool had_jobs = false, woke_sleeper = false;
+	bool had_jobs = false, woke_sleeper = false, jobs_changed = false;
 	for (nanos hop = 0, hops = 0;; hops++) {
 		jump(hop);
 		if (!settle(&seen)) return "busy";
 		if (!count_of(&page->controllers)) return "slurmctld";
 		if (has_database && !count_of(&page->databases)) return "slurmdbd";
-		bool naps = page->soonest[SLURM_NAP] != NEVER, has_jobs = seen & HAS_JOBS;
-		if (seen & JOBS_CHANGED) follow_ups = 2;
-		if (naps && notes_answers_late && !follow_ups && page->ahead - last_follow_up > MINUTE / 2) follow_ups = 1;
+		bool has_napped = page->soonest[SLURM_NAP] != NEVER, naps = count_of(&page->naps), has_jobs = seen & HAS_JOBS;
+		if (atomic_exchange(&page->has_new_step, false) || seen & JOBS_CHANGED) follow_ups = 2, jobs_changed = true;
+		if (!naps) page->soonest[SLURM_NAP] = NEVER;
+		if (has_napped && notes_answers_late && !follow_ups && page->ahead - last_follow_up > MINUTE / 2) follow_ups = 1;
 		had_jobs |= has_jobs;
 
-		if (hops > 8 && monotonic() - began > 3 * patience) return NULL;
-		if (hops > 0 && ((ends_for_programs && page->programs_started != programs) || (passes_over && (seen & JOBS_CHANGED || page->has_new_step)))) return NULL;
+		if (hops > 8 && monotonic() - began > 5 * patience) return NULL;
+		if (hops > 0 && ((ends_for_programs && page->programs_started != programs) || (passes_over && jobs_changed))) return NULL;
 		if (!naps && (page->ahead >= until || (woke_sleeper && stride > MINUTE) || (had_jobs && !has_jobs && !follow_ups))) return NULL;
 
 		nanos longest = follow_ups ? (3 - follow_ups) * SECOND : has_jobs ? MINUTE : stride;
-		hop = next_hop(least(longest, most(until - page->ahead, 0)), stride <= MINUTE, stride <= MINUTE || database_has_periods);
+		hop = next_hop(least(longest, most(until - page->ahead, 0)), stride <= MINUTE, database_has_periods);
 		if (follow_ups && hop == longest) follow_ups--, last_follow_up = page->ahead;
 		woke_sleeper |= page->soonest[SLEEP] <= real_time(CLOCK_REALTIME) + page->ahead + hop;
 		// At the end, Slurm's naps pass in real time.
@@ -227,7 +227,6 @@ int main(int count, char **words) {
 		patience = number_at(words[4]);
 		const char *held = lead(number_at(words[5]), number_at(words[6]), words[7], words[8]);
 		page->moving_until = 0;
-		page->has_new_step = false;
 		call(held || words[8] ? REPORT : END);
 		if (held || words[8]) report();
 		if (held) printf("held 0 %s\n", held);

@@ -96,15 +96,17 @@ static unsigned finding_if_ran(const struct process *p) {
 	return is_passed_over(p) ? 0 : p->role == NODE_DAEMON || p->role == STEP_DAEMON ? NODE_DAEMON_RAN : RAN;
 }
 
-unsigned glance(void) {
+// A glance is cheap, unless it lists the processes anew. It misses a thread that has been woken and has yet to run.
+static unsigned glance(bool lists) {
 	static uint64_t last_steps;
+	pid_t pid, self = getpid();
 	struct process *old = processes;
 	size_t old_count = process_count, next_old = 0;
 	uint64_t steps = 0;
 	unsigned findings = 0;
 	processes = NULL, process_count = 0;
-	rewinddir(proc);
-	for (pid_t pid, self = getpid(); (pid = next_id(proc));) {
+	if ((lists |= !old)) rewinddir(proc);
+	for (size_t i = 0; (pid = lists ? next_id(proc) : i < old_count ? old[i].pid : 0); i++) {
 		// This is the clock that clock_getcpuclockid gives, without its system call.
 		struct timespec cpu;
 		if (pid == self || clock_gettime(~(unsigned)pid << 3 | 2, &cpu)) continue;
@@ -124,6 +126,16 @@ unsigned glance(void) {
 	findings |= (steps ? HAS_JOBS : 0) | (steps != last_steps ? JOBS_CHANGED : 0);
 	last_steps = steps;
 	return findings;
+}
+
+unsigned calm(void) {
+	unsigned changed = 0;
+	for (nanos pause = 300000;; pause += pause / 2) {
+		unsigned findings = glance(false);
+		changed |= findings & JOBS_CHANGED;
+		if (!(findings & (RAN | NODE_DAEMON_RAN)) || pause > 5 * MILLISECOND) return changed | findings;
+		rest(pause);
+	}
 }
 
 // A suspended job or a paused host is frozen. On cgroup v1 that looks like a wait for the disk.
@@ -194,13 +206,13 @@ unsigned look(void) {
 		if (thread) return AT_WORK;
 		if (p->job && !is_job_passed_over(p->job) && (waits_outside(p) || !is_job_asleep(p->job))) return AT_WORK;
 	}
-	return 0;
+	return glance(true);
 }
 
 void report(void) {
-	glance();
+	glance(true);
 	rest(30 * MILLISECOND);
-	glance();
+	glance(true);
 	for (struct process *p = processes; p < processes + process_count; p++) {
 		bool busy = p->ran || runnable_thread(p) || (p->job && waits_outside(p));
 		if (p->job && ((busy && p->role == OTHER) || !is_job_asleep(p->job))) printf("job %u %s\n", p->job, p->name);

@@ -29,8 +29,8 @@ enum finding {
 // start_watching takes the IDs of the jobs not to wait for. 0 stands for all that is neither a job nor a daemon.
 void start_watching(char **passed_over);
 
-// A glance is cheap, but misses a thread that has been woken and has yet to run. A look sees that too.
-unsigned glance(void);
+// calm waits a little for a moment in which nothing runs. A look then finds what can run, and what has run since.
+unsigned calm(void);
 unsigned look(void);
 
 // report prints a line for each process that is not at rest: "job ID NAME", "daemon 0 NAME" or "other 0 NAME".
