@@ -2,6 +2,7 @@ package tests
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"testing"
 
@@ -20,8 +21,10 @@ func TestTheNextLabIsMadeReadyWhileATestRuns(t *testing.T) {
 	require.NoError(t, err)
 	t.Setenv("SLURMLAB_MAX_LABS", "2")
 	t.Setenv("SLURMLAB_CACHE", newCache(t)) // Only this process's labs then count as owned.
+	folder := t.TempDir() + "/data"
+	require.NoError(t, os.Mkdir(folder, 0o755))
 	withFeature := func(feature string) lab.Config {
-		return lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Features: []string{feature}}}}
+		return lab.Config{NoAccounting: true, Nodes: []lab.NodeGroup{{Features: []string{feature}}}, HostMounts: []lab.HostMount{{Source: folder, Target: "/data"}}}
 	}
 	use := func(feature string, then func(t *testing.T, c *lab.Cluster)) {
 		t.Run(feature, func(t *testing.T) {
@@ -34,7 +37,7 @@ func TestTheNextLabIsMadeReadyWhileATestRuns(t *testing.T) {
 		})
 	}
 	var spare string
-	// The janitor, without which there is no spare, may not yet be up at the first.
+	// The folder may be the first test's own, so that gets no spare.
 	use("same", func(*testing.T, *lab.Cluster) {})
 	use("same", func(t *testing.T, c *lab.Cluster) {
 		eventually(t, limited(t), "a second lab", func() error {
@@ -49,5 +52,10 @@ func TestTheNextLabIsMadeReadyWhileATestRuns(t *testing.T) {
 		})
 	})
 	use("same", func(t *testing.T, c *lab.Cluster) { assert.Equal(t, spare, c.Name()) })
+	// Both the spare lab and the used one have mounted the old folder.
+	require.NoError(t, errors.Join(os.Rename(folder, folder+".old"), os.MkdirAll(folder+"/new", 0o755)))
+	use("same", func(t *testing.T, c *lab.Cluster) {
+		assert.Equal(t, "new", run(t, limited(t), c.Login(), "ls", "/data"))
+	})
 	use("other", func(*testing.T, *lab.Cluster) {})
 }

@@ -64,11 +64,9 @@ func (p *idleLabs) take(ctx context.Context, t testing.TB, cfg lab.Config) (c *l
 		leave()
 		return nil, nil, err
 	}
-	// Folders of this machine are mostly the test's own, and go when it ends.
-	ownFolders := len(cfg.HostFolders)+len(cfg.HostMounts) > 0
 	_, isTimed := t.(*testing.B)
 	// Only the janitor removes an idle lab, unless the tests use Main.
-	if room := limit - p.limiter.taken(); p.likelyAgain(cfg) && room > 0 && !ownFolders && !isTimed && janitor.Serving(e) {
+	if room := limit - p.limiter.taken(); p.likelyAgain(cfg) && room > 0 && !isTimed && janitor.Serving(e) {
 		pool.Prepare(cfg, room)
 	}
 	return c, func(passed bool) error {
@@ -78,11 +76,8 @@ func (p *idleLabs) take(ctx context.Context, t testing.TB, cfg lab.Config) (c *l
 			return errors.Join(c.Close(), pool.Close())
 		case !passed || len(cfg.HostFolders) > 0:
 			return c.Close()
-		case spare.ResetCanUndo(c):
-			pool.Put(c)
-		default:
-			pool.Discard(c)
 		}
+		pool.Put(c)
 		return nil
 	}, nil
 }
@@ -97,11 +92,15 @@ func (p *idleLabs) poolOf(e *engine.Engine) *spare.Pool {
 }
 
 // likelyAgain guesses that the next test wants the same lab as this one, unless the one before wanted another.
+// Folders of this machine are mostly the test's own, and go when it ends, so it takes two tests that share them.
 func (p *idleLabs) likelyAgain(cfg lab.Config) bool {
 	key := spare.Key(cfg)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	again := p.last == nil || *p.last == key
+	again := len(cfg.HostFolders)+len(cfg.HostMounts) == 0
+	if p.last != nil {
+		again = *p.last == key
+	}
 	p.last = &key
 	return again
 }

@@ -145,9 +145,11 @@ func (g *LimitGuard) follow(p *plan.Lab) {
 	}
 }
 
-func (g *LimitGuard) newestJob(ctx context.Context) int64 {
+func (g *LimitGuard) newestJob(ctx context.Context) int64 { return g.newestOf(g.Lab.Watch.Queued(ctx)) }
+
+func (g *LimitGuard) newestOf(jobs []limits.Submission) int64 {
 	newest := g.lastJob
-	for _, job := range g.Lab.Watch.Queued(ctx) {
+	for _, job := range jobs {
 		newest = max(newest, job.ID)
 	}
 	return newest
@@ -194,7 +196,6 @@ func (g *LimitGuard) look(ctx context.Context) error {
 	looking, cancel := context.WithTimeout(ctx, local.Stretch(20*time.Second)+accountsLimit(p.Associations()))
 	defer cancel()
 	g.follow(p)
-	lastJob := g.newestJob(looking)
 	found, err := l.Watch.Limits(looking, p)
 	if err != nil {
 		return unread(ctx, err)
@@ -215,7 +216,7 @@ func (g *LimitGuard) look(ctx context.Context) error {
 				accounts.Summary(gap.Restrictions), hosts.WithoutExit(err)))
 		}
 	}
-	g.clear, g.lastJob, g.submitted, g.cleared, g.looked = true, lastJob, false, len(found.History.Changes), true
+	g.clear, g.lastJob, g.submitted, g.cleared, g.looked = true, g.newestOf(found.Earlier), false, len(found.History.Changes), true
 	return missed
 }
 

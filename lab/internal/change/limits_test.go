@@ -24,7 +24,7 @@ type sight struct {
 }
 
 func (s *sight) Limits(_ context.Context, p *plan.Lab) (limits.Found, error) {
-	s.found.Enforced = p.Accounted.Enforced
+	s.found.Enforced, s.found.Earlier = p.Accounted.Enforced, s.jobs
 	return s.found, s.unread
 }
 

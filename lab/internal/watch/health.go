@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
@@ -28,14 +30,17 @@ func (w Watcher) Health(ctx context.Context) error {
 	if w.Volume.IsBusy() {
 		return nil
 	}
-	deaths, err := w.deaths(ctx)
-	before, readErr := w.Volume.Read(ctx)
+	var before observed.Stored
 	var missing []plan.Host
-	if readErr == nil {
-		var found []observed.Host
-		found, readErr = w.Hosts.List(ctx)
-		missing = observed.Missing(before.Plan, found)
-	}
+	var readErr error
+	deaths, err := w.deathsAmong(ctx, func(ctx context.Context) ([]observed.Host, error) {
+		before, readErr = w.Volume.Read(ctx)
+		found, err := w.Hosts.List(ctx)
+		if readErr == nil {
+			missing, readErr = observed.Missing(before.Plan, found), err
+		}
+		return found, err
+	})
 	if len(deaths)+len(missing) == 0 && before.Unfinished.Kind == "" || readErr != nil && len(deaths) == 0 {
 		return errors.Join(err, readErr)
 	}
@@ -63,19 +68,31 @@ func (w Watcher) AnyDeath(ctx context.Context) error {
 
 // deaths returns those that it found, also beside an error.
 func (w Watcher) deaths(ctx context.Context) ([]volume.Death, error) {
-	daemons, daemonsErr := w.Volume.Deaths(ctx)
+	return w.deathsAmong(ctx, w.Hosts.List)
+}
+
+type lister func(context.Context) ([]observed.Host, error)
+
+func (w Watcher) deathsAmong(ctx context.Context, list lister) ([]volume.Death, error) {
+	var daemons []volume.Death
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		daemons, err = w.Volume.Deaths(ctx)
+		return err
+	})
+	dead, hostsErr := w.deadHosts(ctx, list)
+	daemonsErr := asking.Wait()
 	if errors.Is(daemonsErr, hosts.ErrAllStopped) {
 		daemonsErr = nil
 	}
-	dead, hostsErr := w.deadHosts(ctx)
 	return append(daemons, dead...), errors.Join(daemonsErr, hostsErr)
 }
 
 // joinDeaths keeps to one screen: with a bad setting, every node's slurmd dies of the same cause.
 func joinDeaths(deaths []volume.Death) error { return message.JoinFew(deaths, 3) }
 
-func (w Watcher) deadHosts(ctx context.Context) (deaths []volume.Death, err error) {
-	found, err := w.Hosts.List(ctx)
+func (w Watcher) deadHosts(ctx context.Context, list lister) (deaths []volume.Death, err error) {
+	found, err := list(ctx)
 	exited := slices.DeleteFunc(found, func(h observed.Host) bool { return !h.Exited })
 	if len(exited) == 0 {
 		return nil, err

@@ -3,23 +3,32 @@ package watch
 import (
 	"context"
 	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/accounts"
 	"github.com/slurmlab/slurmlab/lab/internal/model/limits"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
 )
 
-// Limits returns what Slurm has and what it enforces.
+// Limits returns what Slurm has and what it enforces. It ends every test, so it asks side by side.
 func (w Watcher) Limits(ctx context.Context, p *plan.Lab) (found limits.Found, err error) {
-	if err := w.WhyNotAsk(ctx, plan.Slurmdbd); err != nil {
+	w.known = new(sync.Map)
+	var asking errgroup.Group
+	asking.Go(func() error { return w.WhyNotAsk(ctx, plan.Slurmdbd) })
+	found.Earlier = w.Queued(ctx)
+	if err := asking.Wait(); err != nil {
 		return found, err
 	}
-	if found.Database, err = w.Volume.Accounts(ctx, p); err != nil {
-		return found, err
-	}
-	if found.History, err = w.Volume.AccountHistory(ctx); err != nil {
-		return found, err
-	}
+	asking.Go(func() (err error) {
+		found.Database, err = w.Volume.Accounts(ctx, p)
+		return err
+	})
+	asking.Go(func() (err error) {
+		found.History, err = w.Volume.AccountHistory(ctx)
+		return err
+	})
 	setting := p.SlurmSettings().Get
 	found.PartitionRules = p.AccountRules()
 	// scontrol may have changed a partition, and the keys may also come from an included file.
@@ -34,7 +43,8 @@ func (w Watcher) Limits(ctx context.Context, p *plan.Lab) (found limits.Found, e
 		}
 	}
 	found.Enforced, found.Tracked = accounts.ParseEnforcement(setting("AccountingStorageEnforce")), setting("AccountingStorageTRES")
-	return found, nil
+	err = asking.Wait()
+	return found, err
 }
 
 // LimitWarnings has none if every limit holds.

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/slurmlab/slurmlab/lab/internal/model/observed"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
@@ -19,19 +21,30 @@ type Watcher struct {
 	Hosts  *hosts.Set
 	Volume *volume.Volume
 	Slurm  *slurm.Client
+	// known, if it is set, has what Runs has found, for questions that are asked together.
+	known *sync.Map
 }
 
 // Runs reports whether daemons all run on a host that can be reached, without the long wait of asking them.
 func (w Watcher) Runs(ctx context.Context, host string, daemons ...string) bool {
-	if h, err := w.Hosts.Find(ctx, host); err != nil || !h.Reachable() {
-		return false
+	h := once(w.known, host, func() observed.Host {
+		h, _ := w.Hosts.Find(ctx, host) // The zero value cannot be reached.
+		return h
+	})
+	return h.Reachable() && !slices.ContainsFunc(daemons, func(daemon string) bool {
+		return once(w.known, w.Volume.Runner(host, daemon)+"/"+daemon, func() bool {
+			state, err := w.Volume.DaemonState(ctx, host, daemon)
+			return err != nil || state != observed.Running
+		})
+	})
+}
+
+func once[T any](known *sync.Map, key string, ask func() T) T {
+	if known == nil {
+		return ask()
 	}
-	for _, daemon := range daemons {
-		if state, err := w.Volume.DaemonState(ctx, host, daemon); err != nil || state != observed.Running {
-			return false
-		}
-	}
-	return true
+	first, _ := known.LoadOrStore(key, sync.OnceValue(ask))
+	return first.(func() T)()
 }
 
 // WhyNotAsk is nil if a question to slurmctld or slurmdbd would be answered. It spares the caller the long wait for one that is away.

@@ -18,6 +18,8 @@ import (
 type Found struct {
 	Database accounts.Database
 	History  accounts.History
+	// Earlier are the jobs that the controller had before the rest was read.
+	Earlier []Submission
 	// Cleared counts the changes of History that are known to have left no gap.
 	Cleared int
 	// PartitionRules name the partitions' lists of accounts.

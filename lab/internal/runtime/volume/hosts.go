@@ -66,8 +66,8 @@ const (
 	Await  Verb = "await"
 )
 
-// runner is where a host's daemon runs: a packed host uses the munged of its pack.
-func (s *Volume) runner(host, daemon string) string {
+// Runner is where a host's daemon runs: a packed host uses the munged of its pack.
+func (s *Volume) Runner(host, daemon string) string {
 	if daemon == plan.Munged {
 		return s.LastPlan().ContainerOf(host)
 	}
@@ -76,7 +76,7 @@ func (s *Volume) runner(host, daemon string) string {
 
 // Control acts on one daemon, and journals that.
 func (s *Volume) Control(ctx context.Context, verb Verb, host, daemon string) error {
-	runner := s.runner(host, daemon)
+	runner := s.Runner(host, daemon)
 	if runner != host && verb != Start && verb != Await {
 		return fmt.Errorf("%s %s on %s: that needs a container of its own, and this host shares one, and its %[2]s, with others", verb, daemon, host)
 	}
@@ -92,7 +92,7 @@ func (s *Volume) Control(ctx context.Context, verb Verb, host, daemon string) er
 
 // DaemonState is that of a daemon on a running host.
 func (s *Volume) DaemonState(ctx context.Context, host, daemon string) (observed.State, error) {
-	upAndPaused, err := s.hosts.RootOn(ctx, s.runner(host, daemon), plan.ScriptDir+"/daemon", "state", daemon)
+	upAndPaused, err := s.hosts.RootOn(ctx, s.Runner(host, daemon), plan.ScriptDir+"/daemon", "state", daemon)
 	switch strings.TrimSpace(string(upAndPaused)) {
 	case "true false":
 		return observed.Running, err

@@ -112,7 +112,7 @@ func (h *holder) end(ctx context.Context) error {
 	l := h.loan
 	h.loan = nil
 	err := l.end(ctx)
-	if !l.failed && spare.ResetCanUndo(l.cluster) && cancelJobs(ctx, l.cluster) == nil {
+	if !l.failed && cancelJobs(ctx, l.cluster) == nil {
 		h.pool.Put(l.cluster)
 	} else {
 		h.pool.Discard(l.cluster)

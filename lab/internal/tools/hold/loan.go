@@ -78,10 +78,14 @@ func (l *loan) judge(ctx context.Context, r result) (v verdict) {
 	}
 	l.failed, l.skipped = r.Failed, l.skipped || r.Skipped
 	var err error
-	if r.Last {
+	switch {
+	case r.Last:
 		err = l.end(ctx)
-	} else {
+	case r.Failed:
 		l.endSupervision()
+	default:
+		l.supervisor.HandOver()
+		l.supervisor = nil
 	}
 	if err != nil {
 		l.complaints = append(l.complaints, err.Error())

@@ -50,7 +50,8 @@ func withoutOuterJob(environment []string) []string {
 
 // MachineAddress is where a lab's jobs reach this machine. It is empty if they cannot.
 func MachineAddress(c *lab.Cluster) string {
-	if c.Config().Isolated {
+	parts := backstage.Of(c)
+	if parts.Hosts.Plan().Config.Isolated {
 		return ""
 	}
 	var own []netip.Addr
@@ -60,7 +61,6 @@ func MachineAddress(c *lab.Cluster) string {
 			own = append(own, prefix.Addr())
 		}
 	}
-	parts := backstage.Of(c)
 	return chooseAddress(own, parts.Subnet, parts.Hosts.Engine())
 }
 

@@ -49,7 +49,7 @@ func Serve(ctx context.Context, c *lab.Cluster, options Options) (*Server, error
 	if err != nil {
 		return nil, err
 	}
-	a.User, a.Work, a.Shared = options.User, options.Work, c.Config().HostFolders
+	a.User, a.Work, a.Shared = options.User, options.Work, backstage.Of(c).Hosts.Plan().Config.HostFolders
 	s := &Server{relay: newRelay(c, options.User, options.Hook), machine: MachineAddress(c)}
 	if s.bin, err = binIn(options.Folder); err != nil {
 		return nil, err

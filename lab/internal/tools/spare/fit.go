@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/backstage"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
+	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/janitor"
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
@@ -52,17 +54,23 @@ func copyOf(cfg lab.Config) (own lab.Config) {
 	return own
 }
 
-// ResetCanUndo reports whether a lab is sure to hold nothing that Reset would leave for the next test.
+// hasTodaysFolders is false if a test has replaced a folder of this machine. The lab keeps the old one, even through a reset.
+func hasTodaysFolders(ctx context.Context, c *lab.Cluster) bool {
+	return backstage.Of(c).Hosts.CheckFolders(ctx) == nil
+}
+
+// resetCanUndo reports whether a lab is sure to hold nothing that Reset would leave for the next test.
 // The lab's users, and the daemons that do not run as root, can write only to folders that Reset puts back.
 // So the question is whether root, or another of the system's users, may have written elsewhere.
-func ResetCanUndo(c *lab.Cluster) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(10*time.Second))
+func resetCanUndo(ctx context.Context, c *lab.Cluster) bool {
+	ctx, cancel := context.WithTimeout(ctx, local.Stretch(10*time.Second))
 	defer cancel()
-	// sudo logs to this file, and so does the lab when it is given a command or a script to run as such a user. Reset keeps it.
-	if _, err := c.Login().Run(ctx, "test", "!", "-e", "/var/lib/slurmlab/root.log"); err != nil {
+	// A lab that the test chose to keep is no longer ours.
+	hosts := backstage.Of(c).Hosts
+	if !janitor.Claimed(hosts.Connection(), plan.Selector(hosts.Plan().ID)) {
 		return false
 	}
-	// A lab that the test chose to keep is no longer ours.
-	all, _ := lab.List(ctx)
-	return slices.ContainsFunc(all, func(each lab.Summary) bool { return each.Name == c.Name() && each.Owned })
+	// sudo logs to this file, and so does the lab when it is given a command or a script to run as such a user. Reset keeps it.
+	_, err := c.Login().Run(ctx, "test", "!", "-e", "/var/lib/slurmlab/root.log")
+	return err == nil && hasTodaysFolders(ctx, c)
 }

@@ -50,7 +50,7 @@ func (p *Pool) Take(ctx context.Context, cfg lab.Config, keep int) (*lab.Cluster
 				return nil, context.Cause(ctx)
 			}
 			if c := ready.cluster; c != nil {
-				if c.Health(ctx) == nil {
+				if c.Health(ctx) == nil && hasTodaysFolders(ctx, c) {
 					return c, nil
 				}
 				p.Discard(c)
@@ -67,6 +67,10 @@ func (p *Pool) resetOrStart(ctx context.Context, cfg lab.Config, keep int) (*lab
 		used := p.remove(func(each *idleLab) bool { return each.readyFor == "" && !slices.Contains(unfit, each) })
 		if used == nil {
 			break
+		}
+		if !resetCanUndo(ctx, used.cluster) {
+			p.Discard(used.cluster)
+			continue
 		}
 		switch err := used.cluster.Reset(ctx, cfg); {
 		case err == nil:
@@ -111,7 +115,7 @@ func (p *Pool) Prepare(cfg lab.Config, keep int) {
 	}()
 }
 
-// Put takes back a lab that [ResetCanUndo] has passed.
+// Put takes back the lab of a test that passed. Whether it can serve again is asked later, so that the next test need not wait.
 func (p *Pool) Put(c *lab.Cluster) {
 	used := &idleLab{cluster: c, settled: make(chan struct{})}
 	close(used.settled)

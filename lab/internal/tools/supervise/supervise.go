@@ -36,10 +36,15 @@ func (s *Supervisor) Forgive(ctx context.Context) error {
 	return err
 }
 
+// HandOver takes a last look for a death. It leaves the limits, which take longer, to a later Supervisor of the same test.
+func (s *Supervisor) HandOver() {
+	s.stop()
+	s.checkHealth(context.Background())
+}
+
 // End takes a last look. It also tells of a job that got by a limit, whoever noticed that first.
 func (s *Supervisor) End() {
-	s.stop()
-	if s.checkHealth(context.Background()); s.died {
+	if s.HandOver(); s.died {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), local.Stretch(2*time.Minute))
