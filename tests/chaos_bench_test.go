@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BenchmarkChaos measures a run with one fault against the clean run of a workflow of 5 s. Both include the lab's reset.
+// BenchmarkChaos measures a run with one fault against the clean run of a workflow of 5 s. Both include the lab's start.
 // Each kind is at the first point that the search gives it.
 func BenchmarkChaos(b *testing.B) {
 	f := new(figures)

@@ -5,6 +5,7 @@ package tests
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -133,9 +134,9 @@ func TestChaosPassesACarefulTool(t *testing.T) {
 
 func TestChaosShrinksToTheFaultsThatFailACheck(t *testing.T) {
 	t.Parallel()
-	// It tries twice. With the check, its own exit code does not count.
+	// It tries twice. With the check, its own exit code does not count. No run may meet another's mark, which a reset would leave.
 	result, _ := explore(t, forSearch(t), 1, "--kinds", "lost-reply", "--repeats", "1", "--parallel", "1", "--check", `test -s listed && test "$SLURMLAB_EXIT_CODE" = 3`,
-		"--", "sh", "-c", "sinfo >listed || sinfo >listed; exit 3")
+		"--", "sh", "-c", `"$0" exec --name "$SLURMLAB_LAB" -- sudo mkdir /opt/mark || exit; sinfo >listed || sinfo >listed; exit 3`, slurmlabBinary(t))
 	assert.Equal(t, []string{"lost-reply at sinfo 1", "lost-reply at sinfo 2"}, result.Finding.Faults)
 }
 
@@ -146,6 +147,22 @@ func TestChaosBlamesNoFaultForACommandThatFailsWithout(t *testing.T) {
 	assert.Equal(t, 2, ended.code)
 	assert.Contains(t, ended.stderr, "with no fault it passed once, and the next time the command ended with exit code 1")
 	assert.Contains(t, ended.stderr, "File exists")
+}
+
+func TestChaosLeavesNoCommandWhenItIsKilled(t *testing.T) {
+	t.Parallel()
+	ctx := forSearch(t)
+	// This pipe ends with the last process that has it.
+	held, holder, err := os.Pipe()
+	require.NoError(t, err)
+	defer held.Close()
+	cmd := slurmlabCommand(t, ctx, "chaos", "-f", labYAML(t, oneNodeYAML()), "--no-venv", "--out", "found", "--", "sh", "-c", `sleep 100 & kill -9 $PPID; wait; echo outlived >&3`)
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = t.TempDir(), append(os.Environ(), "TMPDIR="+t.TempDir()), []*os.File{holder}
+	require.EqualError(t, cmd.Run(), "signal: killed")
+	require.NoError(t, holder.Close())
+	said, err := io.ReadAll(held)
+	require.NoError(t, err)
+	assert.Empty(t, string(said))
 }
 
 func TestRunUnderFaultsTellsOfAHangAndOfWhatNeverCame(t *testing.T) {

@@ -1,3 +1,3 @@
-# One container, so that a reset is quick. Without "compact", failovers are tried too.
+# One container, so that each run starts quickly. Without "compact", failovers are tried too.
 compact: true
 nodes: [{count: 1}]

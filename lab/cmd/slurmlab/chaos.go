@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
-	"github.com/slurmlab/slurmlab/lab/internal/base/homepath"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shell"
 	"github.com/slurmlab/slurmlab/lab/internal/base/shutdown"
 	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
@@ -40,7 +39,7 @@ func chaosCommand() *cobra.Command {
 		Use:   "chaos [flags] --out DIR -- HOST-COMMAND...",
 		Short: "Find the outage that breaks a command, and shrink it to one line",
 		Long: `Run a command as "slurmlab run" does, first with no fault, and then again and again with real ones.
-Each run has a lab like new, and a new copy of the working folder.
+Each run has a new lab, and a new copy of the working folder.
 
 A run fails if the command fails or hangs, submits the same work twice, or leaves jobs behind.
 The smallest failing case goes to DIR/faults.txt, which "slurmlab run --faults" brings back, and DIR/report.html draws it.
@@ -107,7 +106,7 @@ func (r *chaosRun) prepare(cmd *cobra.Command, argv []string) (err error) {
 	if r.Config, err = r.source.load(); err != nil {
 		return err
 	}
-	if r.Config.HostFolders, err = homepath.ExpandAll(r.shared); err != nil {
+	if r.Config.HostFolders, err = hostrun.FoldersToShare(cmd.Context(), r.shared, os.Stderr); err != nil {
 		return err
 	}
 	if err := r.out.Check(filetree.Tree{faultsName: {}, reportName: {}}); err != nil {

@@ -32,7 +32,7 @@ type Options struct {
 	Input  []byte
 	Config lab.Config
 	Envs   []*venv.Env
-	// Folder is the working folder, and Out one in it that the copies leave out. Both are absolute and free of links.
+	// Folder is the working folder, and Out one in it that the copies leave out. Both are absolute and free of links, as Config.HostFolders are.
 	Folder, Out string
 
 	Kinds []faults.Kind
@@ -46,9 +46,10 @@ type Options struct {
 
 type explorer struct {
 	*Options
-	stages []*stage
-	clean  faults.Clean
-	result report.Search
+	// snapshot is the user's folder as it was at the beginning.
+	snapshot string
+	clean    faults.Clean
+	result   report.Search
 }
 
 // Explore searches. Beside an error it returns what it had by then.
@@ -58,33 +59,21 @@ func Explore(ctx context.Context, o Options) (_ report.Search, err error) {
 	if err != nil {
 		return e.result, err
 	}
-	defer func() { err = errors.Join(err, e.closeFrom(0), remove()) }()
-	if err := workcopy.Copy(o.Folder, snapshot, o.Out); err != nil {
+	defer func() { err = errors.Join(err, remove()) }()
+	if err := workcopy.Copy(o.Folder, snapshot, o.Out, o.Config.HostFolders); err != nil {
 		return e.result, err
 	}
-	for range o.Parallel {
-		e.stages = append(e.stages, &stage{Options: &o, snapshot: snapshot})
-	}
+	e.snapshot = snapshot
 	if err = e.runClean(ctx); err == nil {
 		err = e.search(ctx)
 	}
 	return e.result, err
 }
 
-func (e *explorer) closeFrom(first int) error {
-	var all errgroup.Group
-	for _, each := range e.stages[first:] {
-		all.Go(each.close)
-	}
-	e.stages = e.stages[:first]
-	return all.Wait()
-}
-
 // runClean also makes sure that the command can be repeated, and beside itself: if not, a fault would get the blame.
 func (e *explorer) runClean(ctx context.Context) error {
 	say(e.Progress, "running the command with no fault")
-	e.stages[0].notes = e.Progress
-	first, err := e.stages[0].run(ctx, faults.File{})
+	first, err := e.run(ctx, faults.File{}, e.Progress)
 	if err != nil {
 		return err
 	}
@@ -97,7 +86,7 @@ func (e *explorer) runClean(ctx context.Context) error {
 	}
 	say(e.Progress, "it passed in %.1fs (calls: %d; jobs: %d); running it again, to see that it repeats", first.Trace.Took.Seconds(), len(first.Trace.Calls), len(first.Trace.Jobs))
 	for {
-		again, err := e.runAll(ctx, make([]search.Case, len(e.stages)), func(report.Run) bool { return true })
+		again, err := e.runAll(ctx, make([]search.Case, e.Parallel), func(report.Run) bool { return true })
 		if err != nil {
 			return err
 		}
@@ -111,18 +100,16 @@ func (e *explorer) runClean(ctx context.Context) error {
 					Left: max(e.clean.Left, other.Left), Jobs: min(e.clean.Jobs, other.Jobs),
 				}
 			}
-			// Like the runs to come, this one began with a reset.
+			// Like the runs to come, this one had company.
 			e.result.Clean, e.result.Baseline = &again[0], e.clean
 			return nil
-		case len(e.stages) == 1:
+		case e.Parallel == 1:
 			e.result.Clean = &again[odd]
 			return fmt.Errorf("with no fault it passed once, and the next time %s. Each run has a new lab and a new copy of the working folder: does it keep state elsewhere?%s",
 				cmp.Or(strings.Join(again[odd].Failures, "; "), "it submitted no job"), again[odd].LastOutput())
 		}
 		say(e.Progress, "it does not repeat side by side, so the runs take turns")
-		if err := e.closeFrom(1); err != nil {
-			return err
-		}
+		e.Parallel = 1
 	}
 }
 
@@ -132,14 +119,14 @@ func (e *explorer) runAll(ctx context.Context, cases []search.Case, goOn func(re
 	var runs []report.Run
 	stopped := false
 	all, ctx := errgroup.WithContext(ctx)
-	work := func(s *stage) error {
+	work := func() error {
 		mu.Lock()
 		defer mu.Unlock()
 		for !stopped && len(runs) < len(cases) {
 			i := len(runs)
 			runs = append(runs, report.Run{})
 			mu.Unlock()
-			run, err := s.run(ctx, faults.File{Faults: cases[i], Clean: &e.clean})
+			run, err := e.run(ctx, faults.File{Faults: cases[i], Clean: &e.clean}, nil)
 			mu.Lock()
 			if err != nil {
 				return err
@@ -148,8 +135,8 @@ func (e *explorer) runAll(ctx context.Context, cases []search.Case, goOn func(re
 		}
 		return nil
 	}
-	for _, s := range e.stages {
-		all.Go(func() error { return work(s) })
+	for range e.Parallel {
+		all.Go(work)
 	}
 	err := all.Wait()
 	return slices.DeleteFunc(runs, func(r report.Run) bool { return r.Seconds == 0 }), err
@@ -190,8 +177,8 @@ func (e *explorer) search(ctx context.Context) error {
 
 // plan returns the single faults, and notes for each kind how many there are, or why there is none.
 func (e *explorer) plan() []faults.Fault {
-	kinds := slices.DeleteFunc(faults.Kinds(), func(k faults.Kind) bool { return !slices.Contains(e.Kinds, k) || inject.Lacks(e.Config, k) != nil })
-	singles := search.Singles(e.result.Clean.Trace, kinds)
+	kinds := slices.DeleteFunc(faults.Kinds(), func(k faults.Kind) bool { return !slices.Contains(e.Kinds, k) })
+	singles := slices.DeleteFunc(search.Singles(e.result.Clean.Trace, kinds), func(f faults.Fault) bool { return inject.Lacks(e.Config, f) != nil })
 	for _, kind := range faults.Kinds() {
 		plan := report.Plan{Kind: kind}
 		for _, f := range singles {
@@ -199,7 +186,7 @@ func (e *explorer) plan() []faults.Fault {
 				plan.Faults = append(plan.Faults, f)
 			}
 		}
-		switch lacks := inject.Lacks(e.Config, kind); {
+		switch lacks := inject.Lacks(e.Config, faults.Fault{Kind: kind}); {
 		case !slices.Contains(e.Kinds, kind):
 			plan.WhyNone = "it was not chosen"
 		case lacks != nil:
@@ -253,7 +240,7 @@ func (e *explorer) examine(ctx context.Context, failed report.Run) error {
 	}
 	finding := report.Finding{Run: failed}
 	smallest, err := search.Shrink(failed.Faults, passed, func(part search.Case) (bool, error) {
-		run, err := e.stages[0].run(ctx, faults.File{Faults: part, Clean: &e.clean})
+		run, err := e.run(ctx, faults.File{Faults: part, Clean: &e.clean}, nil)
 		if err != nil {
 			return false, err
 		}

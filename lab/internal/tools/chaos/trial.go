@@ -94,8 +94,8 @@ func (r Rules) check(ctx context.Context, login *hostrun.Login, command hostrun.
 		_, _ = leftjobs.Waiter{Cluster: login.Cluster}.Wait(ctx, local.Stretch(time.Minute)) // The check sees what has not ended.
 	}
 	checked, err := login.Run(ctx, hostrun.Command{
-		Argv: []string{"sh", "-c", r.Check}, Dir: command.Dir, Stdout: command.Stdout, Stderr: command.Stderr, Limit: command.Limit,
-		Env: []string{fmt.Sprint("SLURMLAB_EXIT_CODE=", t.Code), "SLURMLAB_HARM=" + strings.Join(harm, "\n")},
+		Argv: []string{"sh", "-c", r.Check}, Stdout: command.Stdout, Stderr: command.Stderr, Limit: command.Limit,
+		Env: append([]string{fmt.Sprint("SLURMLAB_EXIT_CODE=", t.Code), "SLURMLAB_HARM=" + strings.Join(harm, "\n")}, command.Env...),
 	})
 	for _, fault := range checked.Faults {
 		say(command.Notes, "slurmlab: during the check, %s", fault)

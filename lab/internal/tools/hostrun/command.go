@@ -1,7 +1,6 @@
 package hostrun
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -23,8 +23,6 @@ import (
 // A Command is a program of this machine.
 type Command struct {
 	Argv []string
-	// Dir is its working folder, if not the one that was given to [Start].
-	Dir string
 	// Env is added to its environment.
 	Env            []string
 	Stdin          io.Reader
@@ -34,7 +32,7 @@ type Command struct {
 	// Wait is how long its jobs may go on after it has succeeded.
 	Wait time.Duration
 	// Foreground passes this process's signals on to it, and lets it outlive the context.
-	// Otherwise it has a process group of its own, which is killed when it or the context ends.
+	// Otherwise it has a process group of its own, which is killed when it, the context or this process ends.
 	Foreground bool
 	// Limit, if set, is when it is killed as hung.
 	Limit time.Duration
@@ -72,6 +70,7 @@ func (l *Login) execute(ctx context.Context, c Command, commands *hostcmd.Server
 	killGroup := func() { _ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) } // It may be empty.
 	if !c.Foreground {
 		defer killGroup()
+		defer killWithThisProcess(process.Process.Pid)()
 	}
 	var overdue <-chan time.Time
 	if c.Limit > 0 {
@@ -104,6 +103,19 @@ func (l *Login) execute(ctx context.Context, c Command, commands *hostcmd.Server
 	}
 }
 
+// killWithThisProcess is for a kill -9, after which a tool that retries would go on for ever. No signal to our group reaches its own.
+func killWithThisProcess(group int) (release func()) {
+	watcher := exec.Command("/bin/sh", "-c", `read -r line; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
+		return func() {} // Every other end still kills the group.
+	}
+	return func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait()
+	}
+}
+
 func (l *Login) process(c Command, commands *hostcmd.Server) *exec.Cmd {
 	program := c.Argv[0]
 	if slices.Contains(hostcmd.Names(), program) {
@@ -115,7 +127,7 @@ func (l *Login) process(c Command, commands *hostcmd.Server) *exec.Cmd {
 	}
 	process.Env = commands.Environment(os.Environ())
 	if !l.stays {
-		process.Dir = cmp.Or(c.Dir, l.work)
+		process.Dir = l.work
 		process.Env = append(process.Env, "PWD="+process.Dir, "TMPDIR="+l.tmp())
 	}
 	process.Env = append(process.Env, c.Env...)

@@ -98,14 +98,6 @@ func Attach(ctx context.Context, c *lab.Cluster, envs []*venv.Env) (*Login, erro
 	return &Login{Cluster: c, user: hostcmd.CallerIn(ctx, c.Config()), stays: true, own: own, removeOwn: remove, unchecked: envs}, nil
 }
 
-// Renew resets a lab from [Start] to cfg, with the same folders and users, and empties $TMPDIR.
-func (l *Login) Renew(ctx context.Context, cfg lab.Config) error {
-	if err := l.Cluster.Reset(ctx, SharingAs(ctx, l.Cluster.Config(), cfg)); err != nil {
-		return err
-	}
-	return errors.Join(os.RemoveAll(l.tmp()), os.Mkdir(l.tmp(), 0o700))
-}
-
 // Close closes the Cluster, and removes $TMPDIR.
 func (l *Login) Close() (err error) {
 	if l.Cluster != nil {

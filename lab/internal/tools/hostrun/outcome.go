@@ -44,10 +44,12 @@ func (l *Login) Run(ctx context.Context, command Command) (o Outcome, err error)
 	}
 	// After the wait, since this kills an srun that the command left in the background.
 	defer func() { _ = commands.Close() }()
-	for _, warning := range venv.Check(ctx, c.As(l.user), l.unchecked, commands.InLab(os.Environ())) {
-		command.say("%s", warning)
+	if command.Notes != nil {
+		for _, warning := range venv.Check(ctx, c.As(l.user), l.unchecked, commands.InLab(os.Environ())) {
+			command.say("%s", warning)
+		}
+		l.unchecked = nil
 	}
-	l.unchecked = nil
 
 	var labFaults []string
 	supervisor := supervise.Begin(c, func(fault error) {

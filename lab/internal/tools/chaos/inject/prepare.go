@@ -27,12 +27,12 @@ var gateScript string
 
 var gateKeys = map[faults.Event]string{faults.Start: "TaskProlog", faults.End: "TaskEpilog"}
 
-// Lacks says why a lab cannot have a kind of fault. It is nil if it can.
-func Lacks(cfg lab.Config, kind faults.Kind) error {
+// Lacks says why a lab cannot have a fault. It is nil if it can. With no moment, it tells of the fault's kind.
+func Lacks(cfg lab.Config, f faults.Fault) error {
 	switch {
-	case kind == faults.Failover && cfg.Compact:
+	case f.Kind == faults.Failover && cfg.Compact:
 		return errors.New("a compact lab can have no backup controller")
-	case (kind == faults.AccountingDown || kind == faults.AccountingLags) && cfg.NoAccounting:
+	case (f.Kind == faults.AccountingDown || f.Kind == faults.AccountingLags || f.At.AsksAccounting()) && cfg.NoAccounting:
 		return errors.New("the lab has no accounting")
 	}
 	return nil
@@ -44,7 +44,7 @@ func Prepare(cfg lab.Config, list []faults.Fault) (lab.Config, error) {
 	maps.Copy(settings, cfg.Conf.Slurm)
 	maps.Copy(files, cfg.Files)
 	for _, f := range list {
-		if err := Lacks(cfg, f.Kind); err != nil {
+		if err := Lacks(cfg, f); err != nil {
 			return cfg, fmt.Errorf("%s: %w", f, err)
 		}
 		if key, path := gateKeys[f.At.Event], gatePath+string(f.At.Event); key != "" && get(settings, key) != path {
@@ -82,7 +82,7 @@ func ranksJobs(cfg lab.Config) bool {
 // checkPrepared is for a lab that is up, which may have been made with no thought of these faults.
 func checkPrepared(cfg lab.Config, list []faults.Fault) error {
 	for _, f := range list {
-		if err := Lacks(cfg, f.Kind); err != nil {
+		if err := Lacks(cfg, f); err != nil {
 			return fmt.Errorf("%s: %w", f, err)
 		}
 		if f.At.Event != "" && get(cfg.Conf.Slurm, gateKeys[f.At.Event]) != gatePath+string(f.At.Event) ||

@@ -35,6 +35,8 @@ func TestPrepareLeavesTheSitesOwnSettings(t *testing.T) {
 func TestPrepareRefusesWhatALabCannotHave(t *testing.T) {
 	_, err := Prepare(lab.Config{Compact: true}, parse(t, "failover at sbatch 1"))
 	assert.EqualError(t, err, "failover at sbatch 1: a compact lab can have no backup controller")
-	_, err = Prepare(lab.Config{NoAccounting: true}, parse(t, "accounting-lags at sbatch 1"))
-	assert.ErrorContains(t, err, "no accounting")
+	for _, line := range []string{"accounting-lags at sbatch 1", "slow-reply at sacct 1"} {
+		_, err = Prepare(lab.Config{NoAccounting: true}, parse(t, line))
+		assert.ErrorContains(t, err, "no accounting", line)
+	}
 }

@@ -14,30 +14,31 @@ import (
 
 const mostGiB = 2
 
-// Copy fills the empty folder to with what from holds, but for the paths in without. Modes and times stay, as make needs them to.
-// A Python environment works only at its own path, so it becomes a link.
-func Copy(from, to string, without ...string) error {
-	without = append(slices.Clip(without), to)
+// Copy fills the empty folder to with what from holds, but for the folder out. Modes and times stay, as make needs them to.
+// A shared folder becomes a link, and so does a Python environment, which works only at its own path.
+func Copy(from, to, out string, shared []string) error {
+	without := []string{out, to}
+	isLinked := func(folder string) bool { return slices.Contains(shared, folder) || isEnvironment(folder) }
 	room := int64(mostGiB) << 30
 	err := filepath.WalkDir(from, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() && name != from && (slices.Contains(without, name) || isEnvironment(name)) {
+		if err != nil || entry.IsDir() && name != from && (slices.Contains(without, name) || isLinked(name)) {
 			return fs.SkipDir
 		}
 		if info, err := entry.Info(); err == nil {
 			room -= info.Size()
 		}
 		if room < 0 {
-			return fmt.Errorf("each run gets a copy of the working folder, which holds more than %d GiB: work in a smaller one, and give the data to --share", mostGiB)
+			return fmt.Errorf("each run gets a copy of the working folder, which holds more than %d GiB: work in a smaller one, or give the data to --share", mostGiB)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return copyFolder(from, to, without)
+	return copyFolder(from, to, without, isLinked)
 }
 
-func copyFolder(from, to string, without []string) error {
+func copyFolder(from, to string, without []string, isLinked func(string) bool) error {
 	entries, err := os.ReadDir(from)
 	for _, entry := range entries {
 		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
@@ -48,11 +49,11 @@ func copyFolder(from, to string, without []string) error {
 		case err != nil:
 		case info.Mode().Type() == fs.ModeSymlink:
 			err = copyLink(source, target)
-		case info.IsDir() && isEnvironment(source):
+		case info.IsDir() && isLinked(source):
 			err = os.Symlink(source, target)
 		case info.IsDir():
 			if err = os.Mkdir(target, 0o700); err == nil {
-				err = copyFolder(source, target, without)
+				err = copyFolder(source, target, without, isLinked)
 			}
 			if err == nil {
 				err = makeLike(target, info)

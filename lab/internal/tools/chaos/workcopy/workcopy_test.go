@@ -24,7 +24,7 @@ func TestACopyIsLikeTheFolderAndLeavesItAlone(t *testing.T) {
 	root := t.TempDir()
 	work, err := Surround(original, root)
 	require.NoError(t, err)
-	require.NoError(t, Copy(original, work, original+"/out"))
+	require.NoError(t, Copy(original, work, original+"/out", nil))
 
 	info, err := os.Lstat(work + "/sub/run.sh")
 	require.NoError(t, err)
@@ -49,9 +49,15 @@ func TestACopyIsLikeTheFolderAndLeavesItAlone(t *testing.T) {
 	assert.FileExists(t, above+"/tool.py")
 }
 
-func TestAHugeFolderIsRefusedUnread(t *testing.T) {
-	original := t.TempDir()
-	require.NoError(t, os.WriteFile(original+"/data", nil, 0o600))
-	require.NoError(t, os.Truncate(original+"/data", mostGiB<<30+1))
-	assert.ErrorContains(t, Copy(original, t.TempDir()), "give the data to --share")
+func TestAHugeFolderIsRefusedUnlessItsDataIsShared(t *testing.T) {
+	original, work := t.TempDir(), t.TempDir()
+	require.NoError(t, os.Mkdir(original+"/data", 0o700))
+	require.NoError(t, os.WriteFile(original+"/data/huge", nil, 0o600))
+	require.NoError(t, os.Truncate(original+"/data/huge", mostGiB<<30+1))
+	require.ErrorContains(t, Copy(original, work, "", nil), "give the data to --share")
+
+	require.NoError(t, Copy(original, work, "", []string{original + "/data"}))
+	shared, err := os.Readlink(work + "/data")
+	require.NoError(t, err)
+	assert.Equal(t, original+"/data", shared)
 }

@@ -26,7 +26,8 @@ type Env struct {
 	// Aliases are the other paths by which it is known, and which sys.executable may therefore have.
 	Aliases []string
 
-	python interpreter
+	python   interpreter
+	forACopy []string
 	// err says why it cannot work in a lab.
 	err error
 }
@@ -40,15 +41,16 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// ofProject returns where `uv run` and `poetry run` may find the environment of the project around the working folder.
-func ofProject(ctx context.Context) []string {
+// ofProject returns where `uv run` and `poetry run` may find the environment of the project around the working folder,
+// and the variables that hold them to it.
+func ofProject(ctx context.Context) (env string, variables []string) {
 	for folder, _ := os.Getwd(); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if exists(filepath.Join(folder, "uv.lock")) {
-			env := cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
+			env = cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
 			if !filepath.IsAbs(env) {
 				env = filepath.Join(folder, env)
 			}
-			return []string{env}
+			return env, []string{"UV_PROJECT_ENVIRONMENT=" + env, "UV_NO_SYNC=1"}
 		}
 		project, _, _ := textfile.ReadRegular(filepath.Join(folder, "pyproject.toml"), 1)
 		if exists(filepath.Join(folder, "poetry.lock")) || bytes.Contains(project, []byte("[tool.poetry")) {
@@ -56,15 +58,16 @@ func ofProject(ctx context.Context) []string {
 			defer cancel()
 			// Only Poetry knows the name, which is a hash. It fails if there is no environment yet.
 			out, _ := exec.CommandContext(ctx, "poetry", "env", "info", "--path").Output()
-			return []string{strings.TrimSpace(string(out))}
+			env = strings.TrimSpace(string(out))
+			return env, []string{"VIRTUAL_ENV=" + env}
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // candidates are the folders that may be environments: the active ones, the project's, those of the programs, and those in the working folder.
-func candidates(ctx context.Context, programs []string) []string {
-	folders := append([]string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}, ofProject(ctx)...)
+func candidates(project string, programs []string) []string {
+	folders := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), project}
 	for _, name := range programs {
 		found, err := exec.LookPath(name)
 		if err != nil {
@@ -85,7 +88,8 @@ func candidates(ctx context.Context, programs []string) []string {
 }
 
 func find(ctx context.Context, programs []string) (envs []*Env) {
-	for _, name := range candidates(ctx, programs) {
+	project, forACopy := ofProject(ctx)
+	for _, name := range candidates(project, programs) {
 		given, _ := filepath.Abs(name)
 		folder, err := filepath.EvalSymlinks(given)
 		if err != nil {
@@ -97,6 +101,9 @@ func find(ctx context.Context, programs []string) (envs []*Env) {
 		}
 		if e := envs[i]; given != folder && !slices.Contains(e.Aliases, given) {
 			e.Aliases = append(e.Aliases, given)
+		}
+		if name == project {
+			envs[i].forACopy = forACopy
 		}
 		if runtime.GOOS != "linux" {
 			envs[i].err = errNotLinux

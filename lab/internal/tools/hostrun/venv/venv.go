@@ -38,10 +38,21 @@ func Mount(cfg *lab.Config, envs []*Env) {
 			continue
 		}
 		m := mounts{cfg: cfg, list: slices.Clone(cfg.HostMounts)}
-		if e.err = m.add(e); e.err == nil {
+		if err := m.add(e); err != nil {
+			e.err = err
+		} else {
 			cfg.HostMounts = m.list
 		}
 	}
+}
+
+// ForACopy returns the variables with which `poetry run` and `uv run` use the project's environment in a copy of its folder.
+// Without them Poetry would make an empty one for the new path, and uv would point the user's own at the copy.
+func ForACopy(envs []*Env) (variables []string) {
+	for _, e := range envs {
+		variables = append(variables, e.forACopy...)
+	}
+	return variables
 }
 
 // Check runs each environment's python on a node, with the variables that a job gets. For each that is not the same there

@@ -49,9 +49,17 @@ func TestFindTheProjectsEnvironment(t *testing.T) {
 		t.Setenv(name, "")
 	}
 	t.Setenv("PATH", top)
-	for work, want := range map[string][]string{"uv/member": {top + "/uv/.venv"}, "poems/tests": {top + "/cache/poems-x1"}, "plain": {}} {
+	for work, want := range map[string][]string{
+		"uv/member":   {top + "/uv/.venv", "UV_PROJECT_ENVIRONMENT=" + top + "/uv/.venv", "UV_NO_SYNC=1"},
+		"poems/tests": {top + "/cache/poems-x1", "VIRTUAL_ENV=" + top + "/cache/poems-x1"}, "plain": nil,
+	} {
 		t.Chdir(filepath.Join(top, work))
-		assert.Equal(t, want, candidates(t.Context(), nil), work)
+		var found []string
+		envs := find(t.Context(), nil)
+		for _, e := range envs {
+			found = append(found, e.Folder)
+		}
+		assert.Equal(t, want, append(found, ForACopy(envs)...), work)
 	}
 }
 

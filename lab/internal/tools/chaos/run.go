@@ -17,32 +17,43 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/report"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/chaos/workcopy"
 	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun"
+	"github.com/slurmlab/slurmlab/lab/internal/tools/hostrun/venv"
 )
 
-// A stage is a lab and a working folder, which are made like new for each run.
-type stage struct {
-	*Options
-	// snapshot is the user's folder as it was at the beginning, and work this stage's copy of it.
-	snapshot, work string
-	login          *hostrun.Login
-	removeWork     func() error
-	// notes, if set, gets what run would say of the next run.
-	notes io.Writer
-}
-
-// run makes the lab if it is the first. An error is not the tool's.
-func (s *stage) run(ctx context.Context, file faults.File) (report.Run, error) {
+// run gives the command a new copy of the working folder, and a new lab: a reset would leave what root wrote, as in its home.
+// notes, if set, gets what `slurmlab run` would say. An error is not the tool's.
+func (e *explorer) run(ctx context.Context, file faults.File, notes io.Writer) (_ report.Run, err error) {
 	began := time.Now()
-	if err := s.renew(ctx, file.Faults); err != nil {
+	cfg, err := inject.Prepare(e.Config, file.Faults)
+	if err != nil {
 		return report.Run{}, err
 	}
-	output := new(tail)
-	command := hostrun.Command{Argv: s.Argv, Dir: s.work, Stdout: output, Stderr: output}
-	command.Notes, s.notes = s.notes, nil
-	if s.Input != nil {
-		command.Stdin = bytes.NewReader(s.Input)
+	root, remove, err := tempDir(ctx)
+	if err != nil {
+		return report.Run{}, err
 	}
-	t, err := s.try(ctx, s.login, command, file)
+	defer func() { err = errors.Join(err, remove()) }()
+	work, err := workcopy.Surround(e.Folder, root)
+	if err == nil {
+		err = workcopy.Copy(e.snapshot, work, "", nil)
+	}
+	if err != nil {
+		return report.Run{}, err
+	}
+	// The user's own folder is shared too, as run would: the command may name its files by their whole paths.
+	cfg.HostFolders = append([]string{e.Folder, root}, cfg.HostFolders...)
+	login, err := hostrun.Start(ctx, cfg, work, e.Envs)
+	if err != nil {
+		return report.Run{}, err
+	}
+	defer func() { err = errors.Join(err, login.Close()) }()
+
+	output := new(tail)
+	command := hostrun.Command{Argv: e.Argv, Env: venv.ForACopy(e.Envs), Stdout: output, Stderr: output, Notes: notes}
+	if e.Input != nil {
+		command.Stdin = bytes.NewReader(e.Input)
+	}
+	t, err := e.try(ctx, login, command, file)
 	if err == nil && len(t.Faults) > 0 {
 		err = fmt.Errorf("the lab did not hold under %s: %s", report.Name(file.Faults), strings.Join(t.Faults, "; "))
 	}
@@ -50,43 +61,6 @@ func (s *stage) run(ctx context.Context, file faults.File) (report.Run, error) {
 		Faults: file.Faults, Missed: t.seen.Missed(file.Faults), Failures: t.failures, Seconds: time.Since(began).Round(10 * time.Millisecond).Seconds(),
 		Trace: t.seen, Output: output.String(),
 	}, errors.Join(ctx.Err(), err)
-}
-
-func (s *stage) renew(ctx context.Context, list []faults.Fault) error {
-	cfg, err := inject.Prepare(s.Config, list)
-	switch {
-	case err != nil:
-	case s.login != nil:
-		err = s.login.Renew(ctx, cfg)
-	default:
-		var root string
-		if root, s.removeWork, err = tempDir(ctx); err != nil {
-			return err
-		}
-		if s.work, err = workcopy.Surround(s.Folder, root); err != nil {
-			return err
-		}
-		// The user's own folder is shared too, as run would: the command may name its files by their whole paths.
-		cfg.HostFolders = append([]string{s.Folder, root}, cfg.HostFolders...)
-		s.login, err = hostrun.Start(ctx, cfg, s.work, s.Envs)
-	}
-	if err == nil {
-		err = workcopy.Empty(s.work)
-	}
-	if err != nil {
-		return err
-	}
-	return workcopy.Copy(s.snapshot, s.work)
-}
-
-func (s *stage) close() (err error) {
-	if s.login != nil {
-		err = s.login.Close()
-	}
-	if s.removeWork != nil {
-		err = errors.Join(err, s.removeWork())
-	}
-	return err
 }
 
 // tempDir is for a copy of the user's folder, which may have read-only parts.
