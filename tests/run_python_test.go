@@ -42,6 +42,13 @@ func TestRunBringsPython(t *testing.T) {
 		cp -Rs "$1"/cache/x/* "$2/lib/$version/site-packages"
 		mkdir -p "$3/.local/lib/$version/site-packages" "$3/extra" && touch "$3/.local/lib/$version/site-packages/in_home.py" "$3/extra/on_path.py"`,
 		"sh", store, work+"/uv", home))
+	// As conda makes one with allow_softlinks. And a module that brings a library with the name of one of the system's.
+	succeed(t, exec.Command("/bin/sh", "-ec", `
+		cd "$1"/patch && module=$(echo lib/python*)/in_conda.py && mkdir conda-meta "$2/p-1" && touch "$2/p-1/in_conda.py" && ln -s "$2/p-1/in_conda.py" "$module"
+		echo "{\"extracted_package_dir\": \"$2/p-1\", \"files\": [\"$module\"]}" >conda-meta/p-1.json
+		cd "$3" && echo 'int own(void) { return 42; }' | cc -shared -fPIC -xc - -o libgcc_s.so.1
+		echo 'int own(void); int ask(void) { return own(); }' | cc -shared -fPIC -nostdlib -xc - -L. -l:libgcc_s.so.1 -Wl,--enable-new-dtags,-rpath,'$ORIGIN' -o module.so`,
+		"sh", store, realTempDir(t), active))
 	// One whose interpreter is gone, and one that works here but not in a lab.
 	for name, target := range map[string]string{"stale": "/no/such/python", "foreign": "/usr/bin/python3"} {
 		require.NoError(t, os.MkdirAll(filepath.Join(work, name, "conda-meta"), 0o700))
@@ -58,7 +65,7 @@ func TestRunBringsPython(t *testing.T) {
 	result := finish(t, cmd)
 
 	assert.Zero(t, result.code)
-	assert.Equal(t, "python: same\n.my venv/bin/python: same\nsystem modules: same\nuv: ran\nscript: ran\nclient: node1\nwritable: []\nthe lab's own: no python\n", result.stdout, result.stderr)
+	assert.Equal(t, "python: same\n.my venv/bin/python: same\nsystem modules: same\nuv and conda: ran\nown library: 42\nscript: ran\nclient: node1\nwritable: []\nthe lab's own: no python\n", result.stdout, result.stderr)
 	assert.Regexp(t, `/stale will not work in jobs on node1: its python fails on this machine too.*\nMake the environment anew`, result.stderr)
 	assert.Regexp(t, `(?s)/foreign will not work in jobs on node1: its python exited with code 12.*packages: \[python3-pip\]`, result.stderr)
 	assert.Equal(t, 2, strings.Count(result.stderr, "slurmlab: the Python"), result.stderr)

@@ -10,7 +10,8 @@ print(pytz.timezone("Europe/Oslo"), ssl.backend.openssl_version_text(), ctypes.u
 print(os.path.exists("/etc/ssl/certs/ca-certificates.crt"))'
 '.my venv/bin/python' -c "$modules" >here
 srun '.my venv/bin/python' -c "$modules" >there && cmp here there >&2 && echo "system modules: same"
-echo "uv: $(srun uv/bin/python -c 'import in_cache; print("ran")')"
+echo "uv and conda: $(srun uv/bin/python -c 'import in_cache, in_conda; print("ran")')"
+echo "own library: $(srun python -c 'import ctypes, sys; print(ctypes.CDLL(sys.prefix + "/module.so").ask())')"
 echo "script: $(srun tool)"
 echo "client: $(srun python -c 'import os; os.system("squeue -ho %N")')"
 echo "writable: $(srun python -c 'import os, sys; print([p for p in [sys.prefix, sys.base_prefix] + sys.path[1:] if os.access(p, os.W_OK)])')"

@@ -59,6 +59,13 @@ func hasTodaysFolders(ctx context.Context, c *lab.Cluster) bool {
 	return backstage.Of(c).Hosts.CheckFolders(ctx) == nil
 }
 
+// isStillReady asks side by side, since a test is waiting.
+func isStillReady(ctx context.Context, c *lab.Cluster) bool {
+	sameFolders := make(chan bool, 1)
+	go func() { sameFolders <- hasTodaysFolders(ctx, c) }()
+	return c.Health(ctx) == nil && <-sameFolders
+}
+
 // resetCanUndo reports whether a lab is sure to hold nothing that Reset would leave for the next test.
 // The lab's users, and the daemons that do not run as root, can write only to folders that Reset puts back.
 // So the question is whether root, or another of the system's users, may have written elsewhere.

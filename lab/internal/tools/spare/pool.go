@@ -50,7 +50,7 @@ func (p *Pool) Take(ctx context.Context, cfg lab.Config, keep int) (*lab.Cluster
 				return nil, context.Cause(ctx)
 			}
 			if c := ready.cluster; c != nil {
-				if c.Health(ctx) == nil && hasTodaysFolders(ctx, c) {
+				if isStillReady(ctx, c) {
 					return c, nil
 				}
 				p.Discard(c)

@@ -11,6 +11,15 @@ link_system_folders() {
 		}' /slurmlab-python/host
 }
 
+# Puts the machine's libraries where any distribution's loader looks last, in a subfolder that it enters only if it is told to.
+link_libraries() {
+	local parent links
+	for parent in /usr/lib /usr/lib64 /usr/lib/*-linux-gnu; do
+		mkdir -p "$parent/glibc-hwcaps"
+		for links in /slurmlab-python/libraries/*; do ln -sfn "$links/rest" "$parent/glibc-hwcaps/${links##*/}"; done
+	done
+}
+
 link_authorities() {
 	local file own=/etc/ssl/certs/ca-certificates.crt
 	for file in /slurmlab-python/libraries/*/ca-certificates.crt; do
@@ -25,6 +34,7 @@ cover_ldconfig() {
 }
 
 fit_host_python() {
+	link_libraries
 	! compgen -G '/slurmlab-python/libraries/*/system-modules' >/dev/null || link_system_folders
 	link_authorities
 	cover_ldconfig

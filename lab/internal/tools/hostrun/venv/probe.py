@@ -55,6 +55,20 @@ def link_targets() -> List[str]:
     return sorted(folders)
 
 
+def conda_caches() -> List[str]:
+    """Finds the caches that conda has linked to, as it does with allow_softlinks where hard links cannot be made."""
+    folders = set()
+    for name in glob.glob(os.path.join(glob.escape(sys.base_prefix), "conda-meta", "*.json")):
+        with open(name, encoding="utf-8") as file:
+            package = json.load(file)
+        source = package.get("extracted_package_dir")
+        # It copies the few files that hold the environment's path.
+        files = (os.path.join(sys.base_prefix, each) for each in package.get("files", [])[:100])
+        if source and any(os.path.islink(each) and os.readlink(each).startswith(source) for each in files):
+            folders.add(os.path.dirname(source))
+    return sorted(folders)
+
+
 def known_as(path: str) -> str:
     """The interpreter's own folders go by their real paths: uv reaches them through a link for the minor version."""
     real = os.path.realpath(path)
@@ -70,6 +84,6 @@ print("\n" + json.dumps({
     "Broken": broken_modules(),
     "Mapped": mapped_files(),
     "Paths": [known_as(entry) for entry in sys.path + editable_projects() if os.path.exists(entry)],
-    "Linked": link_targets(),
+    "Linked": link_targets() + conda_caches(),
     "UserBase": site.USER_BASE if site.USER_SITE in sys.path else "",
 }))
