@@ -62,6 +62,7 @@ func TestPytestGivesLabsLikeNewAndExplainsFailures(t *testing.T) {
 		"test_has_only_the_marker":     `^passed$`,
 		"test_has_no_lab":              `^passed$`,
 		"test_finds_no_trace":          `^passed$`,
+		"test_meets_no_earlier_job":    `^passed$`,
 		"test_waits_in_vain":           `^failure: .*job 1 to be COMPLETED.*PENDING.*node1.*planted reason` + evidence,
 		"test_does_its_own_waiting":    `^failure: .*assert.*job 1, "wrap", is FAILED.*JobId=1.*exit code: 3.*planted output` + evidence,
 		"test_passes_as_a_daemon_dies": `^failure: in the lab .*slurmd` + evidence,

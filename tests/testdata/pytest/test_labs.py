@@ -8,6 +8,7 @@ import pytest
 import slurmlab
 
 BEFORE = dict(os.environ), tempfile.gettempdir()
+LEFT = []
 
 
 def test_leaves_traces(lab, monkeypatch):
@@ -41,7 +42,17 @@ def test_has_no_lab():
     assert "SLURMLAB_LAB" not in os.environ
 
 
+@pytest.mark.slurmlab(conf={"slurm": {"KillWait": 60}})
 def test_finds_no_trace(lab):
     assert lab.jobs() == []
     assert "mark" not in lab.exec("ls", "/shared")
     lab.wait_node("node1", "IDLE")
+    os.mkfifo("pipe")
+    job = lab.submit("trap '' TERM; exec >pipe; sleep 20; echo outlived")
+    LEFT.append(open("pipe"))
+    job.wait("RUNNING")
+
+
+def test_meets_no_earlier_job():
+    with LEFT.pop() as pipe:
+        assert pipe.read() == ""

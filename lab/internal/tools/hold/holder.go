@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,7 +112,7 @@ func (h *holder) end(ctx context.Context) error {
 	l := h.loan
 	h.loan = nil
 	err := l.end(ctx)
-	if !l.failed && cancelJobs(ctx, l.cluster) == nil {
+	if !l.failed && isIdle(ctx, l.cluster) {
 		h.pool.Put(l.cluster)
 	} else {
 		h.pool.Discard(l.cluster)
@@ -120,22 +120,12 @@ func (h *holder) end(ctx context.Context) error {
 	return err
 }
 
-// cancelJobs keeps a test's jobs from writing in the shared folders until the lab's reset, which may be far off.
-func cancelJobs(ctx context.Context, c *lab.Cluster) error {
+// isIdle is false if a job might write in the shared folders until the lab's reset, which may be far off. Some outlive a scancel.
+func isIdle(ctx context.Context, c *lab.Cluster) bool {
 	ctx, cancel := context.WithTimeout(ctx, local.Stretch(time.Second))
 	defer cancel()
 	jobs, err := c.Jobs(ctx)
-	var ids []string
-	for _, job := range jobs {
-		if !job.State.Final() {
-			id, _, _ := strings.Cut(job.ID, "_[")
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) > 0 {
-		_, err = c.As("root").Login().Run(ctx, "scancel", append(ids, "--quiet")...)
-	}
-	return err
+	return err == nil && !slices.ContainsFunc(jobs, func(job lab.JobInfo) bool { return !job.State.Final() })
 }
 
 func (h *holder) close(ctx context.Context) error {
