@@ -94,11 +94,7 @@ func (e *explorer) runClean(ctx context.Context) error {
 		switch {
 		case odd < 0:
 			for _, run := range again {
-				other := run.Trace.AsClean()
-				e.clean = faults.Clean{
-					Took: max(e.clean.Took, other.Took), Repeated: max(e.clean.Repeated, other.Repeated),
-					Left: max(e.clean.Left, other.Left), Jobs: min(e.clean.Jobs, other.Jobs),
-				}
+				e.clean = e.clean.With(run.Trace.AsClean())
 			}
 			// Like the runs to come, this one had company.
 			e.result.Clean, e.result.Baseline = &again[0], e.clean

@@ -113,3 +113,9 @@ func TestAMomentComesAtOneCall(t *testing.T) {
 		assert.Equal(t, want, came, "%s", moment)
 	}
 }
+
+func TestCleanRunsThatDifferGiveNoCountOfJobs(t *testing.T) {
+	first := Clean{Took: time.Second, Repeated: 2, Jobs: 3}
+	assert.Equal(t, Clean{Took: time.Minute, Repeated: 2, Left: 1, Jobs: 3}, first.With(Clean{Took: time.Minute, Left: 1, Jobs: 3}))
+	assert.Zero(t, first.With(Clean{Jobs: 4}).With(first).Jobs)
+}

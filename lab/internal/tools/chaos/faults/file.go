@@ -31,8 +31,16 @@ type Clean struct {
 	Took time.Duration
 	// Repeated counts the jobs whose work an earlier one had, and Left those that had not ended when the command did.
 	Repeated, Left int
-	// Jobs counts them all. It is 0 if the file does not say.
+	// Jobs counts them all. It is 0 if the file does not say, or if clean runs differ.
 	Jobs int
+}
+
+// With returns what allows for both of two clean runs.
+func (c Clean) With(other Clean) Clean {
+	if c.Jobs != other.Jobs {
+		c.Jobs = 0
+	}
+	return Clean{Took: max(c.Took, other.Took), Repeated: max(c.Repeated, other.Repeated), Left: max(c.Left, other.Left), Jobs: c.Jobs}
 }
 
 func (c Clean) String() string {

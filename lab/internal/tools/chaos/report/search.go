@@ -184,6 +184,9 @@ func (s Search) Details() (lines []string) {
 	if s.Baseline.Left > 0 {
 		lines = append(lines, "jobs left behind were not judged, since the command leaves some with no fault")
 	}
+	if len(s.Runs) > 0 && s.Baseline.Jobs == 0 && len(s.Clean.Trace.Jobs) > 0 {
+		lines = append(lines, "the number of jobs was not judged, since it differs between runs with no fault")
+	}
 	return lines
 }
 

@@ -35,6 +35,9 @@ func (t Trace) Harm(clean *faults.Clean) (harm []string) {
 		harm = append(harm, fmt.Sprintf("%s%s; the clean run has only %d such", same, few(repeats), clean.Repeated))
 	case clean != nil && len(repeats) > clean.Repeated:
 		harm = append(harm, same+few(repeats))
+	case clean != nil && clean.Jobs > 0 && t.lostAJob() && t.working() > clean.Jobs:
+		// A second attempt need not look like the first: its script may say "--attempt 2".
+		harm = append(harm, fmt.Sprintf("%safter a lost reply the run has %d jobs, and the clean run %d", same, t.working(), clean.Jobs))
 	}
 	var left []string
 	for _, job := range t.Jobs {
@@ -47,6 +50,15 @@ func (t Trace) Harm(clean *faults.Clean) (harm []string) {
 		harm = append(harm, "jobs were left behind: "+few(left))
 	}
 	return harm
+}
+
+// lostAJob reports whether a job was made that its submitter did not hear of.
+func (t Trace) lostAJob() bool {
+	return slices.ContainsFunc(t.Strikes, func(s Strike) bool { return s.Fault.Kind == faults.LostReply && s.Fault.At.Submits() && !s.Idle })
+}
+
+func (t Trace) working() int {
+	return len(slices.DeleteFunc(slices.Clone(t.Jobs), func(j Job) bool { return !j.doesItsWork() }))
 }
 
 // Dropped is the harm of a run that reports success, though a submission failed and was never made up for.

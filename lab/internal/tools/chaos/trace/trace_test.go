@@ -57,6 +57,21 @@ func TestHarm(t *testing.T) {
 	}
 }
 
+func TestASecondAttemptIsHarmWhateverItsScript(t *testing.T) {
+	file, err := faults.Parse("f", "# clean run: 1s, 0 repeated, 0 left, 1 in all\nlost-reply at sbatch 1\nlost-reply at squeue 1")
+	require.NoError(t, err)
+	run := Trace{
+		Jobs:    []Job{job("1", "a", "--attempt 1", slurm.Completed), job("2", "a", "--attempt 2", slurm.Completed)},
+		Strikes: []Strike{{Fault: file.Faults[1]}},
+	}
+	assert.Empty(t, run.Harm(file.Clean), "a tool may need more jobs")
+	run.Strikes[0].Fault = file.Faults[0]
+	assert.Equal(t, []string{"the same work was submitted twice: after a lost reply the run has 2 jobs, and the clean run 1"}, run.Harm(file.Clean))
+	assert.Empty(t, run.Harm(&faults.Clean{}), "the clean run's jobs are not known")
+	run.Jobs[0].Parts[0].State = slurm.Cancelled
+	assert.Empty(t, run.Harm(file.Clean))
+}
+
 func TestAFaultThatDidNothingIsNotSurvived(t *testing.T) {
 	file, err := faults.Parse("f", "lost-reply at sbatch 1\nlost-request at scontrol 1\nrestart at squeue 9")
 	assert.NoError(t, err)
