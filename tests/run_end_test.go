@@ -57,6 +57,14 @@ func TestRunWaitsForJobsThatCanEnd(t *testing.T) {
 	assert.NoDirExists(t, filepath.Dir(strings.TrimSpace(run.stdout)))
 }
 
+func TestRunWaitsForASubmissionInTheBackground(t *testing.T) {
+	t.Parallel()
+	cmd := slurmlabCommand(t, limited(t), "run", "--no-venv", "-f", labYAML(t, oneNodeYAML()), "sh", "-c", `(sleep 1; sbatch --wrap 'sleep 1; touch done') >/dev/null 2>&1 &`)
+	cmd.Dir = realTempDir(t)
+	succeed(t, cmd)
+	assert.FileExists(t, cmd.Dir+"/done")
+}
+
 func TestRunBringsFilesFromEveryHost(t *testing.T) {
 	t.Parallel()
 	const yaml = "accounting: false\nnodes: [{name: own, count: 2, scratch: 8M}, {name: packed, count: 3, per_container: 3, scratch: 8M}]\n"

@@ -74,6 +74,14 @@ func (l *Login) Run(ctx context.Context, command Command) (o Outcome, err error)
 			waiter.Ignored = earlier.Left
 		}
 	}
+	if command.Foreground {
+		children, err := newLifeline()
+		if err != nil {
+			return Outcome{Code: LabFailed}, err
+		}
+		defer children.close()
+		waiter.MaySubmit = children.isHeld
+	}
 	if o.Code, o.Stopped, err = l.execute(ctx, command, commands); err != nil {
 		return o, err
 	}

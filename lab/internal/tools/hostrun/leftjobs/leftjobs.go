@@ -28,6 +28,8 @@ type Waiter struct {
 	Cluster *lab.Cluster
 	// Ignored are others' jobs.
 	Ignored []lab.JobInfo
+	// MaySubmit, if set, reports whether the command has left processes, as "sbatch job.sh &" does.
+	MaySubmit func() bool
 	// Show is told what is waited for, now and then.
 	Show func(jobs []lab.JobInfo, remaining time.Duration)
 }
@@ -38,20 +40,25 @@ func (w Waiter) Wait(ctx context.Context, limit time.Duration) (jobs Jobs, err e
 	var at moment
 	var shown time.Time
 	var shownCount int
+	busy := time.Now()
 	for first := true; ; first = false {
 		isLast := ctx.Err() != nil || !time.Now().Before(deadline)
-		jobs.Unfinished, jobs.Stuck, err = w.look(context.WithoutCancel(ctx), &at, deadline)
+		// Not for long, since a process may be a server that never ends.
+		expected := w.MaySubmit != nil && w.MaySubmit() && time.Since(busy) < local.Stretch(3*time.Second)
+		if jobs.Unfinished, jobs.Stuck, err = w.look(context.WithoutCancel(ctx), &at, deadline); len(jobs.Unfinished) > 0 {
+			busy = time.Now()
+		}
 		if first {
 			jobs.Left = slices.Concat(jobs.Unfinished, jobs.Stuck)
 		}
 		switch {
-		case err != nil && (first || isLast), err == nil && len(jobs.Unfinished) == 0:
+		case err != nil && (first || isLast), err == nil && len(jobs.Unfinished) == 0 && !expected:
 			return jobs, err
 		case isLast:
 			// Its script has ended, and its node may never say so.
 			jobs.Unfinished = slices.DeleteFunc(jobs.Unfinished, func(job lab.JobInfo) bool { return job.State == lab.Completing })
 			return jobs, nil
-		case err == nil && w.Show != nil && shownCount != len(jobs.Unfinished) && time.Since(shown) > 5*time.Second:
+		case err == nil && w.Show != nil && len(jobs.Unfinished) > 0 && shownCount != len(jobs.Unfinished) && time.Since(shown) > 5*time.Second:
 			shown, shownCount = time.Now(), len(jobs.Unfinished)
 			w.Show(jobs.Unfinished, time.Until(deadline).Round(time.Second))
 		}
