@@ -21,7 +21,7 @@ func TestSlicesAndAutoDetect(t *testing.T) {
 		{Name: "mig", GPUs: lab.GPUs{"a100_1g.5gb": 2, "a100_3g.20gb": 1, "t4": 1}},
 		{Name: "found", GPUs: lab.GPUs{"a100": 2, "t4": 1}, Gres: []string{"AutoDetect=nvidia", "Name=gpu Type=a100 Count=2"}},
 		{Name: "pool", Max: 1, GPUs: lab.GPUs{"2g.10gb": 2}, Gres: []string{"AutoDetect=nvml"}},
-		{Name: "plain", GPUs: lab.GPUs{"t4": 1}},
+		{Name: "plain", GPUs: lab.GPUs{"a100": 2, "t4": 1}},
 	}}, labtest.RootEngine(), labtest.Slurm(24, 11))
 	// inJob returns a task's CUDA_VISIBLE_DEVICES, and what nvidia-smi lists there.
 	inJob := func(t *testing.T, node string, options ...string) (visible []string, listed string) {
@@ -56,9 +56,13 @@ func TestSlicesAndAutoDetect(t *testing.T) {
 
 	t.Run("AutoDetect finds GPUs that gres.conf does not list", func(t *testing.T) {
 		for _, binding := range []string{"closest", "single:1"} {
-			visible, listed := inJob(t, "found1", "--gres=gpu:t4:1", "--gpu-bind="+binding)
-			assert.Equal(t, []string{"0"}, visible, binding)
-			assert.Regexp(t, `^GPU 0: t4 .*$`, listed, binding)
+			tasksOn := func(node string) []string {
+				out, err := c.Srun(ctx, "--nodelist="+node, "--ntasks=2", "--gres=gpu:3", "--gpu-bind="+binding, "--label",
+					"sh", "-c", "echo $CUDA_VISIBLE_DEVICES $(nvidia-smi --query-gpu=name,pci.bus --format=csv,noheader)")
+				require.NoError(t, err)
+				return strings.Split(out, "\n")
+			}
+			assert.ElementsMatch(t, tasksOn("plain1"), tasksOn("found1"), binding)
 		}
 		devices := func(node string) string {
 			return run(t, ctx, c.Container(node), "find", "/dev", "-name", "nvidia*", "-xtype", "c", "-printf", "x")
