@@ -8,6 +8,8 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -103,10 +105,21 @@ static void skip_missed_turns(struct timespec *deadline) {
 	last.deadline = deadline, last.seconds = deadline->tv_sec, last.period = period;
 }
 
+// In a replay slurmctld would save every job at nearly every stop, which costs more than to schedule them. So its pause between saves is a real minute.
+static bool has_paused_saving(pthread_mutex_t *mutex) {
+	char name[16];
+	if (program != CONTROLLER || !page->backfill_period || prctl(PR_GET_NAME, name) || strcmp(name, "sstate")) return false;
+	pthread_mutex_unlock(mutex);
+	await_change(&(_Atomic uint32_t){0}, 0, MINUTE);
+	pthread_mutex_lock(mutex);
+	return true;
+}
+
 int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock, const struct timespec *restrict deadline) {
 	// After a hop of a minute, each slurmstepd makes up for 60 ticks. That needs no system call.
 	if (program == NODE_DAEMON && is_time_of_day(deadline) && to_nanos(*deadline) < lab_time() - SECOND) return ETIMEDOUT;
 	if (!keeps_schedule() || !is_time_of_day(deadline)) return GLIBC(pthread_cond_clockwait)(condition, mutex, clock, REAL(deadline));
+	if (has_paused_saving(mutex)) return ETIMEDOUT;
 
 	skip_missed_turns((struct timespec *)deadline);
 	struct waiter w = {.condition = condition, .deadline = to_nanos(*deadline), .jumps = -1};
