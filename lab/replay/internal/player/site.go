@@ -168,6 +168,8 @@ func (s *Site) keepToScheduling() {
 	}
 	// The driver reads this log, and submits an array's tasks one by one.
 	settings = with(with(settings, "SlurmctldDebug", "info"), "SlurmctldLogFile", "/var/log/slurm/slurmctld.log")
+	// This folder is in memory. slurmctld writes ten files at a stop, and none is read again.
+	settings = with(settings, "StateSaveLocation", "/run/slurmctld/state")
 	options := slices.DeleteFunc(strings.Split(own.Get("SlurmctldParameters"), ","), func(option string) bool { return strings.EqualFold(option, "rl_enable") })
 	settings = with(settings, "SlurmctldParameters", strings.Join(options, ","))
 	settings = with(settings, "MinJobAge", cmp.Or(strings.TrimLeft(own.Get("MinJobAge"), "0"), "300"))
