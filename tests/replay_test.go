@@ -101,7 +101,7 @@ partitions:
 reservations:
   - {ReservationName: maint, StartTime: now+4hours, Duration: 60, Nodes: ALL, Users: root, Flags: MAINT}
 conf:
-  slurm: {JobSubmitPlugins: lua, PreemptType: preempt/partition_prio, PreemptMode: "REQUEUE,GANG", AccountingStorageEnforce: "associations,qos"}
+  slurm: {JobSubmitPlugins: lua, PreemptType: preempt/partition_prio, PreemptMode: "REQUEUE,GANG", AccountingStorageEnforce: "associations,qos", PriorityWeightFairshare: 10000}
 `))
 	require.NoError(t, err)
 	cfg.Files = map[string]lab.File{"job_submit.lua": {Content: []byte(`
@@ -125,6 +125,8 @@ function slurm_job_modify() return slurm.SUCCESS end
 		{"after a suspension", "cy", "paused", "cpu=4,mem=1G,node=1", 100, 10, 20, "COMPLETED", "", 100, 110},
 		{"both GPUs", "cy", "gpu", "cpu=1,gres/gpu=2,gres/gpu:a100=2,node=1", 0, 50, 20, "TIMEOUT", "", 0, 20},
 		{"one more", "cy", "gpu", "cpu=1,gres/gpu=1,node=1", 5, 10, 20, "COMPLETED", "", 20, 30},
+		{"over its share", "cy", "gpu", "cpu=1,gres/gpu=2,node=1", 22, 10, 20, "COMPLETED", "", 40, 50},
+		{"under its share", "dee", "gpu", "cpu=1,gres/gpu=2,node=1", 24, 10, 20, "COMPLETED", "", 30, 40},
 		{"nowhere", "cy", "gone", "cpu=1", 5, 10, 20, "REFUSED", "Invalid partition", -1, 5},
 		{"a|b", "cy", "gpu", "cpu=1", 5, 10, 20, "REFUSED", "not that name", -1, 5},
 		{"too long", "cy", "gpu", "cpu=1", 5, 10, 90, "PENDING", "PartitionTimeLimit", -1, -1},

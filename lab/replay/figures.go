@@ -236,6 +236,13 @@ func (s Summary) mostChanged(by string, sign float64, most int) []Group {
 	return changed[:min(most, len(changed))]
 }
 
+// longestWaiting is for a replay with one side.
+func (s Summary) longestWaiting(by string, most int) []Group {
+	groups := slices.DeleteFunc(s.groupsBy(by), func(g Group) bool { return g.Compared == 0 })
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.Sides[0].MeanWait, a.Sides[0].MeanWait) })
+	return groups[:min(most, len(groups))]
+}
+
 // mostShutOut gives the groups of one kind in which the most further jobs fail to start. Their waits cannot show that.
 func (s Summary) mostShutOut(by string, most int) []Group {
 	further := func(g Group) int { return g.Sides[len(g.Sides)-1].NotStarted - g.Sides[0].NotStarted }

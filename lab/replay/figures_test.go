@@ -15,6 +15,12 @@ const hostile = "=<b>\x1b[2J"
 
 // resultOf has five jobs of 100 s, submitted 100 s apart, of which the first is the warm-up. Each run is given as their waits.
 func resultOf(t *testing.T, before, after [][]int64) *Result {
+	result, err := concluded(t, before, after)
+	require.NoError(t, err)
+	return result
+}
+
+func concluded(t *testing.T, labs ...[][]int64) (*Result, error) {
 	trace, err := ReadTrace("jobs", strings.NewReader(`JobID|User|Submit|ElapsedRaw|NCPUS
 1|ann|1772438400|100|1
 2|ann|1772438500|100|1
@@ -23,8 +29,8 @@ func resultOf(t *testing.T, before, after [][]int64) *Result {
 5|`+hostile+`|1772438800|100|5
 `))
 	require.NoError(t, err)
-	sides := []side{{name: "old"}, {name: "new"}}
-	for i, runs := range [][][]int64{before, after} {
+	sides := []side{{name: "old"}, {name: "new"}}[:len(labs)]
+	for i, runs := range labs {
 		for _, waits := range runs {
 			run := &player.Run{Whole: true, CPUs: 10}
 			for job, j := range trace.read.Jobs {
@@ -38,7 +44,7 @@ func resultOf(t *testing.T, before, after [][]int64) *Result {
 			sides[i].runs = append(sides[i].runs, run)
 		}
 	}
-	return newResult(trace, sides, time.Minute)
+	return conclude(trace, sides, time.Minute, nil)
 }
 
 func TestBothSidesSpeakOfTheSameJobs(t *testing.T) {
@@ -53,6 +59,39 @@ func TestBothSidesSpeakOfTheSameJobs(t *testing.T) {
 		sizes = append(sizes, g.Name)
 	}
 	assert.Equal(t, []string{"1 CPU", "2-4 CPUs", "5-16 CPUs"}, sizes)
+}
+
+func TestAReplayThatStartsNoJobFailsWithTheReasons(t *testing.T) {
+	none := [][]int64{{Never, Never, Never, Never, Never}}
+	result, err := concluded(t, none, none)
+	require.ErrorContains(t, err, "no job of the trace started")
+	assert.Contains(t, result.Summary.String(), "REFUSED: =<b>")
+	assert.Equal(t, 4, resultOf(t, [][]int64{{0, 0, 0, 0, 0}}, none).Summary.Sides[0].StartedOnlyHere, "a policy that stops every job is an answer")
+}
+
+func TestOneSideShowsWhoWaitsLongest(t *testing.T) {
+	result, err := concluded(t, [][]int64{{0, 10, 30, 600, Never}})
+	require.NoError(t, err)
+	var page strings.Builder
+	require.NoError(t, result.WriteHTML(&page))
+	assert.Regexp(t, `(?s)are of 3 of the 5 jobs.*Who waits longest.*user =&lt;b.*10m00s.*user ann</td><td>2</td><td>20s`, page.String())
+}
+
+func TestAUserWithMostOfTheJobsIsNamed(t *testing.T) {
+	cautions := func(ann int) []string {
+		all := ann + 20
+		return Summary{Jobs: all, Compared: all, Groups: []Group{{"user", "ann", ann, nil}, {"user", "raj", 10, nil}, {"user", "kim", 10, nil}}}.cautions()
+	}
+	assert.Equal(t, []string{"The user ann has 75% of the jobs, so the figures for all jobs are mostly that user's."}, cautions(60))
+	assert.Empty(t, cautions(20))
+}
+
+func TestCancelledJobsShareARow(t *testing.T) {
+	s := Summary{Sides: []Side{
+		{Runs: []RunSummary{{Fates: []Fate{{State: "CANCELLED", Jobs: 3}, {Started: true, State: "CANCELLED", Jobs: 9}}}}},
+		{Runs: []RunSummary{{Fates: []Fate{{State: "CANCELLED", Reason: "Priority", Jobs: 2}, {State: "PENDING", Reason: "QOSMaxWall", Jobs: 1}}}}},
+	}}
+	assert.Equal(t, [][]string{{"CANCELLED while waiting", "3", "2"}, {"PENDING: QOSMaxWall", "0", "1"}}, s.obstacles())
 }
 
 func TestNoiseIsNotTakenForAnEffect(t *testing.T) {

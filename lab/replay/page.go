@@ -34,7 +34,7 @@ type page struct {
 	Overview, Obstacles [][]string
 	Plots               []plot
 	Losers, Gainers     []Group
-	ShutOut             []Group
+	ShutOut, Longest    []Group
 	Sections            []section
 }
 
@@ -58,6 +58,7 @@ func (r *Result) WriteHTML(to io.Writer) error {
 		Losers:  slices.Concat(s.mostChanged("account", 1, 5), s.mostChanged("user", 1, 5)),
 		Gainers: slices.Concat(s.mostChanged("account", -1, 5), s.mostChanged("user", -1, 5)),
 		ShutOut: slices.Concat(s.mostShutOut("account", 5), s.mostShutOut("user", 5)),
+		Longest: slices.Concat(s.longestWaiting("account", 5), s.longestWaiting("user", 5)),
 	}
 	for i, by := range groupings {
 		groups := s.groupsBy(by)

@@ -18,6 +18,8 @@ type plot struct {
 	// Lines has each side's points.
 	Lines        []string
 	Times, Marks []tick
+	// Ceilings has the height of each side's capacity, if the plot has one.
+	Ceilings []float64
 	// WarmUp and LastSubmission are places from the left.
 	WarmUp, LastSubmission float64
 }
@@ -39,10 +41,10 @@ func (r *Result) plots() []plot {
 			}
 		}
 	}
-	draw := func(title string, spansOf func(*player.Run) []player.Span) plot {
+	draw := func(title string, ceilings []float64, spansOf func(*player.Run) []player.Span) plot {
 		p := plot{Title: title, WarmUp: float64(plotWidth*min(r.warmUp, until)) / float64(until), LastSubmission: float64(plotWidth*min(last, until)) / float64(until)}
 		var series [][]float64
-		top := 1.0
+		top := slices.Max(append([]float64{1}, ceilings...))
 		for _, s := range r.sides {
 			values := make([]float64, plotSlices)
 			for _, run := range s.runs {
@@ -55,6 +57,9 @@ func (r *Result) plots() []plot {
 		for value := 0.0; value <= top; value += step {
 			p.Marks = append(p.Marks, tick{plotHeight * (1 - value/top), fmt.Sprintf("%.0f", value)})
 		}
+		for _, value := range ceilings {
+			p.Ceilings = append(p.Ceilings, plotHeight*(1-value/top))
+		}
 		for _, values := range series {
 			var points strings.Builder
 			for i, value := range values {
@@ -65,7 +70,11 @@ func (r *Result) plots() []plot {
 		p.Times = timeTicks(float64(until))
 		return p
 	}
-	return []plot{draw("CPUs in use", func(run *player.Run) []player.Span { return run.Use }), draw("Jobs that wait", r.backlog)}
+	var cpus []float64
+	for _, s := range r.Summary.Sides {
+		cpus = append(cpus, float64(s.CPUs))
+	}
+	return []plot{draw("CPUs in use", cpus, func(run *player.Run) []player.Span { return run.Use }), draw("Jobs that wait", nil, r.backlog)}
 }
 
 // backlog has a span of one for the wait of each job that Slurm took.

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,10 +91,15 @@ type side struct {
 	cut bool
 }
 
+func (s side) hasStartedAJob() bool {
+	return slices.ContainsFunc(s.runs[0].Outcomes, func(o player.Outcome) bool { return o.Start != trace.None })
+}
+
 // Run plays the trace on one lab or two. With one, the other side is what the trace records, if it has start times.
 // A fault in a Config or an option is an error before any lab starts.
 //
 // If ctx ends or a run fails after jobs have been played, the error comes with a Result whose Summary is Partial.
+// A replay in which no lab starts any job is an error too, and its Result has the reasons.
 func Run(ctx context.Context, t *Trace, labs []Lab, options Options) (*Result, error) {
 	if err := check(t, labs, options); err != nil {
 		return nil, err
@@ -110,13 +116,21 @@ func Run(ctx context.Context, t *Trace, labs []Lab, options Options) (*Result, e
 		return nil, fmt.Errorf("%s: %w", labs[faulty].Name, err)
 	}
 	sides, err := playAll(ctx, labs, sites, options)
+	return conclude(t, sides, options.WarmUp, err)
+}
+
+// conclude takes the error that ended the runs, if one did.
+func conclude(t *Trace, sides []side, warmUp time.Duration, err error) (*Result, error) {
 	if err != nil && !havePlayed(sides) {
 		return nil, err
+	}
+	if err == nil && !slices.ContainsFunc(sides, side.hasStartedAJob) {
+		err = errors.New("no job of the trace started, so there are no waits to give: the results have Slurm's reasons")
 	}
 	if len(sides) == 1 && t.read.HasStarts {
 		sides = []side{recordedSide(t.read, sides[0].runs[0].CPUs), sides[0]}
 	}
-	return newResult(t, sides, options.WarmUp), err
+	return newResult(t, sides, warmUp), err
 }
 
 func check(t *Trace, labs []Lab, options Options) error {

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -96,15 +97,21 @@ func (s Summary) overview() (rows [][]string) {
 		count("  until preempted", false, func(f Fate) bool { return f.Started && f.State == "PREEMPTED" })
 	}
 	count("refused", true, func(f Fate) bool { return !f.Started && f.State == "REFUSED" })
-	count("never started", true, func(f Fate) bool { return !f.Started && f.State != "REFUSED" && f.State != "NOT_SUBMITTED" })
+	count(map[bool]string{false: "never started", true: "not started"}[s.Partial], true, func(f Fate) bool { return !f.Started && f.State != "REFUSED" && f.State != "NOT_SUBMITTED" })
 	count("not yet submitted", false, func(f Fate) bool { return f.State == "NOT_SUBMITTED" })
 	return rows
 }
 
-// cautions say which jobs the figures leave out.
+// cautions say which jobs the figures leave out, and whose outweigh the rest.
 func (s Summary) cautions() (lines []string) {
 	if s.Partial {
 		lines = append(lines, "PARTIAL: the replay was cut short, so the jobs that wait longest are missing from these figures.")
+	}
+	users := slices.DeleteFunc(s.groupsBy("user"), func(g Group) bool { return g.Compared == 0 })
+	for _, g := range users {
+		if len(users) > 2 && 2*g.Compared > s.Compared {
+			lines = append(lines, fmt.Sprintf("The user %.30s has %d%% of the jobs, so the figures for all jobs are mostly that user's.", g.Name, 100*g.Compared/s.Compared))
+		}
 	}
 	if s.Compared == s.Jobs {
 		return lines
@@ -120,29 +127,35 @@ func (s Summary) cautions() (lines []string) {
 		part(side.StartedOnlyHere, "that started only in "+map[bool]string{true: "the trace", false: side.Name}[side.Recorded])
 	}
 	part(s.StartedNowhere, map[int]string{1: "that did not start", 2: "that started on neither side"}[len(s.Sides)])
-	return append(lines, fmt.Sprintf("Waits and slowdowns are of the same %d of the %d jobs. They leave out %s.", s.Compared, s.Jobs, strings.Join(parts, "; ")))
+	same := map[int]string{2: "the same "}[len(s.Sides)]
+	return append(lines, fmt.Sprintf("Waits and slowdowns are of %s%d of the %d jobs. They leave out %s.", same, s.Compared, s.Jobs, strings.Join(parts, "; ")))
 }
 
-// obstacles has a row for each reason that kept jobs from starting, the commonest first.
+// obstacle says what kept jobs from starting, or nothing. A cancelled job's reason is why it waited, and would read as why it was cancelled.
+func (f Fate) obstacle() string {
+	switch {
+	case f.Started || f.State == "NOT_SUBMITTED":
+		return ""
+	case f.State == "CANCELLED":
+		return "CANCELLED while waiting"
+	}
+	return strings.TrimSuffix(f.State+": "+f.Reason, ": ")
+}
+
+// obstacles has a row for each, the commonest first.
 func (s Summary) obstacles() (rows [][]string) {
-	totals := map[Fate]int{}
-	var fates []Fate
+	totals := map[string]int{}
 	for _, side := range s.Sides {
 		for _, run := range side.Runs {
 			for _, fate := range run.Fates {
-				if key := (Fate{State: fate.State, Reason: fate.Reason}); !fate.Started && fate.State != "NOT_SUBMITTED" {
-					if totals[key] == 0 {
-						fates = append(fates, key)
-					}
-					totals[key] += fate.Jobs
-				}
+				totals[fate.obstacle()] += fate.Jobs
 			}
 		}
 	}
-	slices.SortStableFunc(fates, func(a, b Fate) int { return totals[b] - totals[a] })
-	for _, key := range fates {
-		rows = append(rows, s.row(strings.TrimSuffix(key.State+": "+key.Reason, ": "), func(side Side) string {
-			return side.countText(func(f Fate) bool { return !f.Started && f.State == key.State && f.Reason == key.Reason })
+	delete(totals, "")
+	for _, text := range slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }) {
+		rows = append(rows, s.row(text, func(side Side) string {
+			return side.countText(func(f Fate) bool { return f.obstacle() == text })
 		}))
 	}
 	return rows
@@ -180,9 +193,7 @@ func (s Summary) String() string {
 		if len(s.Sides) == 2 {
 			shown = slices.Concat(s.mostChanged(by, 1, 2), s.mostChanged(by, -1, 2))
 		} else {
-			shown = s.groupsBy(by)
-			slices.SortStableFunc(shown, func(a, b Group) int { return cmp.Compare(b.Sides[0].MeanWait, a.Sides[0].MeanWait) })
-			shown = slices.DeleteFunc(shown[:min(2, len(shown))], func(g Group) bool { return g.Compared == 0 })
+			shown = s.longestWaiting(by, 2)
 		}
 		for i := 0; i < len(shown) && len(s.groupsBy(by)) > 1; i++ {
 			g := shown[i]

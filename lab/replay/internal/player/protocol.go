@@ -17,7 +17,7 @@ import (
 //
 //	site CPUS UNUSABLE-NODES
 //	EVENT INDEX TIME STATE DETAIL     start, suspend, resume, requeue or end; and time, for its progress
-//	done STOPS MEMORY-KIB MILLISECONDS SLURMCTLD-MILLISECONDS
+//	done STOPS MEMORY-KIB MILLISECONDS SLURMCTLD-MILLISECONDS LATE-SECONDS
 //
 // Tabs part the fields. Times are seconds since the first submission, and negative for none.
 
@@ -98,8 +98,11 @@ func (l *listener) hear(line string) error {
 			l.Notes = append(l.Notes, fmt.Sprintf("nodes that take no jobs, since they are out of service or in none of the lab's groups: %d", unusable))
 		}
 	case "done":
-		_, err = fmt.Sscan(rest, &l.Cost.Stops, &l.Cost.DriverKiB, &l.Cost.Milliseconds, &l.Cost.ControllerMilliseconds)
-		l.Whole = err == nil
+		var late int
+		_, err = fmt.Sscan(rest, &l.Cost.Stops, &l.Cost.DriverKiB, &l.Cost.Milliseconds, &l.Cost.ControllerMilliseconds, &late)
+		if l.Whole = err == nil; late >= len(l.Outcomes) {
+			l.Notes = append(l.Notes, fmt.Sprintf("Slurm's work took so long on this machine that jobs were submitted %d s late on average, which counts as waiting", late/len(l.Outcomes)))
+		}
 	default:
 		fields := strings.SplitN(rest, "\t", 4)
 		if len(fields) < 4 {

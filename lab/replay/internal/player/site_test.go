@@ -37,6 +37,14 @@ func TestOnlyWhatNoLabKnowsIsMade(t *testing.T) {
 	}
 }
 
+func TestLateSubmissionsAreTold(t *testing.T) {
+	for late, want := range map[string]string{"9": "^$", "35": "submitted 3 s late on average"} {
+		heard := &listener{Run: &Run{Outcomes: make([]Outcome, 10)}}
+		require.NoError(t, heard.hear("done\t1\t1\t1\t1\t"+late))
+		assert.Regexp(t, want, strings.Join(heard.Notes, ""))
+	}
+}
+
 func TestARenamedUserKeepsTheirLimits(t *testing.T) {
 	s := prepared(t, []trace.Job{{User: "Ann@AD"}}, lab.Config{Accounts: "Cluster - 'lab'\nParent - 'root'\nUser - 'ann@ad':MaxJobs=1\n"})[0]
 	assert.Contains(t, s.cfg.Accounts, "User - '"+userInLab("Ann@AD")+"':MaxJobs=1")

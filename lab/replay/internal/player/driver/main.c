@@ -144,13 +144,13 @@ int main(int count, char **words) {
 	// This puts the periods in the same step in every run.
 	for (time_t now, start = origin - 610; (now = time(NULL)) < start;) hop(least(start, next_reservation_edge(now)), false, true);
 
-	long began = milliseconds(CLOCK_MONOTONIC), cpu_before = milliseconds(controller_cpu);
+	long began = milliseconds(CLOCK_MONOTONIC), cpu_before = milliseconds(controller_cpu), late = 0;
 	struct request *next = next_request();
 	for (time_t last_change = origin;;) {
 		bool freed = false, changed = observe(&freed), submitted = false, for_periods;
 		time_t now = time(NULL);
 		freed |= attend(now);
-		for (; next && next->submit <= now; next = next_request()) enqueue(next), submitted = true;
+		for (; next && next->submit <= now; next = next_request()) late += time(NULL) - next->submit, enqueue(next), submitted = true;
 		if (changed || freed || submitted) last_change = now;
 
 		struct outlook o = outlook(now);
@@ -166,5 +166,5 @@ int main(int count, char **words) {
 	struct rusage used;
 	getrusage(RUSAGE_SELF, &used);
 	tell("time", NULL, time(NULL), "", "");
-	printf("done\t%ld\t%ld\t%ld\t%ld\n", stops, used.ru_maxrss, milliseconds(CLOCK_MONOTONIC) - began, milliseconds(controller_cpu) - cpu_before);
+	printf("done\t%ld\t%ld\t%ld\t%ld\t%ld\n", stops, used.ru_maxrss, milliseconds(CLOCK_MONOTONIC) - began, milliseconds(controller_cpu) - cpu_before, late);
 }
