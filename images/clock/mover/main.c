@@ -17,6 +17,7 @@
 // These are in real time.
 #define SILENCE (5 * MINUTE)      // for a watcher to answer its leader, or the reverse
 static nanos answer = 60 * MILLISECOND; // for a question of a daemon in a lab at rest
+static nanos longest_rest = 10 * MILLISECOND; // between two looks
 static nanos patience;            // for the lab to come to rest at one stop. A leader goes on for five times that
 
 enum order { CALM, LOOK, END, REPORT };
@@ -84,7 +85,7 @@ static bool settle(unsigned *seen) {
 			if (!asked) asked = monotonic();
 			if (!count_of(&page->questions) || monotonic() - asked > answer) return true;
 		}
-		rest(least(waited / 8, 10 * MILLISECOND));
+		rest(least(waited / 8, longest_rest));
 	}
 	return false;
 }
@@ -174,6 +175,8 @@ static void hops(nanos backfill_period) {
 	unsigned seen;
 	int64_t to;
 	patience = 60 * MINUTE, answer = 2 * SECOND, page->backfill_period = backfill_period;
+	// A long rest would follow every pass of backfill.
+	longest_rest = MILLISECOND / 4;
 	start_watching((char *[]){"0", NULL});
 	for (int for_periods, has_acted; scanf("%" SCNd64 " %d %d", &to, &for_periods, &has_acted) == 3; fflush(stdout)) {
 		if (has_acted) settle(&seen);
