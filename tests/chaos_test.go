@@ -155,7 +155,7 @@ func TestChaosLeavesNoCommandWhenItIsKilled(t *testing.T) {
 	// This pipe ends with the last process that has it.
 	held, holder, err := os.Pipe()
 	require.NoError(t, err)
-	defer held.Close()
+	defer func() { _ = held.Close() }()
 	cmd := slurmlabCommand(t, ctx, "chaos", "-f", labYAML(t, oneNodeYAML()), "--no-venv", "--out", "found", "--", "sh", "-c", `sleep 100 & kill -9 $PPID; wait; echo outlived >&3`)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = t.TempDir(), append(os.Environ(), "TMPDIR="+t.TempDir()), []*os.File{holder}
 	require.EqualError(t, cmd.Run(), "signal: killed")
