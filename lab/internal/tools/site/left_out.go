@@ -36,7 +36,8 @@ var (
 
 func (lay *layout) recordLeftOut() {
 	out := leftOut{lay, map[string][]string{}, map[[2]string][]string{}}
-	out.addSettings("slurm.conf.", lay.global.Over(nil), slurmOptions, lay.Config.Conf.Slurm)
+	mayRepeat := those(lay.global, func(s setting) bool { return s.Is(repeatedKeys...) })
+	out.addSettings("slurm.conf.", append(lay.global.Over(nil), mayRepeat...), slurmOptions, lay.Config.Conf.Slurm)
 	out.addSettings("cgroup.conf.", line(slices.Concat(lay.conf("cgroup.conf")...)).Over(nil), cgroupOptions, lay.Config.Conf.Cgroup)
 	for i, p := range lay.partitions {
 		own := those(p.settings, func(s setting) bool { return !s.Is("Nodes", "Default") })

@@ -35,6 +35,9 @@ func (set *settings) latest(all line, mayRepeat func(setting) bool) line {
 // keysReadElsewhere come with files of their own.
 var keysReadElsewhere = []string{"JobCompLoc", "JobCompType", "JobContainerType", "NamespaceType", "TopologyPlugin"}
 
+// repeatedKeys may each name several programs, a line for each.
+var repeatedKeys = []string{"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld"}
+
 // luaScripts gives the script that the plugin "lua" of each key runs.
 var luaScripts = map[string]string{"BurstBufferType": "burst_buffer.lua", "CliFilterPlugins": "cli_filter.lua", "JobSubmitPlugins": "job_submit.lua"}
 
@@ -42,7 +45,7 @@ func (set *settings) importGlobal() {
 	conf := set.Config.Conf.Slurm
 	mayRepeat := func(s setting) bool {
 		return slurmOptions[strings.ToLower(s.Key)].removal != "" ||
-			set.release >= slurm.V2411 && s.Is("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
+			set.release >= slurm.V2411 && s.Is(repeatedKeys...)
 	}
 	for _, s := range set.latest(set.global, mayRepeat) {
 		if s.Is(keysReadElsewhere...) || !set.admit(s, slurmOptions) {

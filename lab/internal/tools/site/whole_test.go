@@ -71,7 +71,7 @@ func TestASiteThatCannotBeRecordedSaysSo(t *testing.T) {
 // Sites that differ only in what no lab can have must not compare as equal, and a tidied copy must.
 func TestRecordsWhatItLeavesOut(t *testing.T) {
 	const nodes = "NodeName=n[1-4] Gres=gpu:1 State=DRAIN NodeAddr=a[1-4]\nPartitionName=p Nodes=ALL AllocNodes=head\nDownNodes=n3 Reason=fan\n"
-	const global = "JobSubmitPlugins=ours,lua\nSuspendTime=60\nAccountingStoragePass=s3cret\nSwitchType=switch/none\n"
+	const global = "JobSubmitPlugins=ours,lua\nSuspendTime=60\nProlog=/a\nProlog=/b\nAccountingStoragePass=s3cret\nSwitchType=switch/none\n"
 	site := files{
 		"slurm.conf": nodes + global, "cgroup.conf": "ConstrainCores=yes", "gres.conf": "Name=gpu File=/dev/a Cores=0",
 		"job_submit.lua": "io.open('/etc/slurm/banned')", "banned": "ann", "plugstack.conf": "required a.so", "README": "",
@@ -88,6 +88,7 @@ nodes.n[1-4].State=drain
 nodes.n[1-4].gres.conf.cores=0
 partitions.p.AllocNodes=head
 slurm.conf.JobSubmitPlugins=ours
+slurm.conf.Prolog=/a,/b
 slurm.conf.SuspendTime=60
 `)+"$", first)
 
