@@ -38,7 +38,7 @@ func (lay *layout) recordLeftOut() {
 	out := leftOut{lay, map[string][]string{}, map[[2]string][]string{}}
 	mayRepeat := those(lay.global, func(s setting) bool { return s.Is(repeatedKeys...) })
 	out.addSettings("slurm.conf.", append(lay.global.Over(nil), mayRepeat...), slurmOptions, lay.Config.Conf.Slurm)
-	out.addSettings("cgroup.conf.", line(slices.Concat(lay.conf("cgroup.conf")...)).Over(nil), cgroupOptions, lay.Config.Conf.Cgroup)
+	out.addSettings("cgroup.conf.", slices.Concat(lay.conf("cgroup.conf")...).Over(nil), cgroupOptions, lay.Config.Conf.Cgroup)
 	for i, p := range lay.partitions {
 		own := those(p.settings, func(s setting) bool { return !s.Is("Nodes", "Default") })
 		out.addSettings("partitions."+p.name+".", own, partitionOptions, lay.Config.Partitions[i].Conf)
@@ -121,7 +121,7 @@ func (out leftOut) addFiles() {
 			data = []byte(confdir.Tidy(string(data)))
 		}
 		names = append(names, strings.NewReplacer("\n", " ", "=", " ").Replace(name))
-		fmt.Fprintf(contents, "%d %s", len(data), data)
+		_, _ = fmt.Fprintf(contents, "%d %s", len(data), data)
 	}
 	if names != nil {
 		// A file may hold a password, so this is as slow to guess from as a password's hash, and too short to confirm more than a weak one.
