@@ -77,13 +77,16 @@ func TestOneSideShowsWhoWaitsLongest(t *testing.T) {
 	assert.Regexp(t, `(?s)are of 3 of the 5 jobs.*Who waits longest.*user =&lt;b.*10m00s.*user ann</td><td>2</td><td>20s`, page.String())
 }
 
-func TestAUserWithMostOfTheJobsIsNamed(t *testing.T) {
-	cautions := func(ann int) []string {
-		all := ann + 20
-		return Summary{Jobs: all, Compared: all, Groups: []Group{{"user", "ann", ann, nil}, {"user", "raj", 10, nil}, {"user", "kim", 10, nil}}}.cautions()
+func TestAUserWhoOutweighsTheRestIsNamed(t *testing.T) {
+	cautions := func(annsJobs int, rajsWait float64) []string {
+		short := []Figures{{MeanWait: 1}}
+		return Summary{Groups: []Group{{"user", "ann", annsJobs, short}, {"user", "raj", 10, []Figures{{MeanWait: rajsWait}}}, {"user", "kim", 10, short}}}.cautions()
 	}
-	assert.Equal(t, []string{"The user ann has 75% of the jobs, so the figures for all jobs are mostly that user's."}, cautions(60))
-	assert.Empty(t, cautions(20))
+	assert.Equal(t, []string{
+		"One user, ann, has 75% of the jobs, and so weighs most in the median.",
+		"One user, raj, has 90% of the time waited, and so weighs most in the mean.",
+	}, cautions(60, 63))
+	assert.Empty(t, cautions(30, 1))
 }
 
 func TestCancelledJobsShareARow(t *testing.T) {

@@ -79,7 +79,7 @@ func (s Summary) headline() string {
 	}
 	switch {
 	case len(s.Sides) == 1:
-		return text + "."
+		return text + ". Half of the jobs wait " + lengthText(last.MedianWait) + " or less."
 	case isNoise(first.Figures, last.Figures):
 		return text + ", which cannot be told from " + before + "."
 	}

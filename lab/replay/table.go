@@ -107,12 +107,7 @@ func (s Summary) cautions() (lines []string) {
 	if s.Partial {
 		lines = append(lines, "PARTIAL: the replay was cut short, so the jobs that wait longest are missing from these figures.")
 	}
-	users := slices.DeleteFunc(s.groupsBy("user"), func(g Group) bool { return g.Compared == 0 })
-	for _, g := range users {
-		if len(users) > 2 && 2*g.Compared > s.Compared {
-			lines = append(lines, fmt.Sprintf("The user %.30s has %d%% of the jobs, so the figures for all jobs are mostly that user's.", g.Name, 100*g.Compared/s.Compared))
-		}
-	}
+	lines = append(lines, s.outweighing()...)
 	if s.Compared == s.Jobs {
 		return lines
 	}
@@ -129,6 +124,27 @@ func (s Summary) cautions() (lines []string) {
 	part(s.StartedNowhere, map[int]string{1: "that did not start", 2: "that started on neither side"}[len(s.Sides)])
 	same := map[int]string{2: "the same "}[len(s.Sides)]
 	return append(lines, fmt.Sprintf("Waits and slowdowns are of %s%d of the %d jobs. They leave out %s.", same, s.Compared, s.Jobs, strings.Join(parts, "; ")))
+}
+
+// outweighing names a user, among three or more, who has two thirds of the jobs or of the time waited.
+func (s Summary) outweighing() (lines []string) {
+	users := slices.DeleteFunc(s.groupsBy("user"), func(g Group) bool { return g.Compared == 0 })
+	name := func(what, figure string, amount func(Group) float64) {
+		all := 0.0
+		for _, g := range users {
+			all += amount(g)
+		}
+		for _, g := range users {
+			if len(users) > 2 && 3*amount(g) > 2*all {
+				lines = append(lines, fmt.Sprintf("One user, %.30s, has %.0f%% of %s, and so weighs most in the %s.", g.Name, 100*amount(g)/all, what, figure))
+			}
+		}
+	}
+	name("the jobs", "median", func(g Group) float64 { return float64(g.Compared) })
+	name("the time waited", "mean", func(g Group) float64 {
+		return float64(g.Compared) * (g.Sides[0].MeanWait + g.Sides[len(g.Sides)-1].MeanWait)
+	})
+	return lines
 }
 
 // obstacle says what kept jobs from starting, or nothing. A cancelled job's reason is why it waited, and would read as why it was cancelled.

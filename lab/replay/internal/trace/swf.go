@@ -81,6 +81,9 @@ func (c *collector) swfJob(f [swfFields]int64, began int64) Job {
 		j.CPUs = 1
 		c.counts["jobs with no count of processors, which ask for one"]++
 	}
+	if j.Limit == 0 {
+		c.counts["jobs with no requested time, which have their partition's default, and backfill plans with that"]++
+	}
 	j.Memory = (max(f[swfKiBPerCPU], 0) + 1023) / 1024 * j.CPUs
 	if j.Run == None {
 		j.End = j.Submit + max(f[swfWait], 0)

@@ -106,6 +106,7 @@ func TestStandardWorkloadFormat(t *testing.T) {
 		{ID: "1", User: "user", Start: None, End: 40, Run: None, CPUs: 2},
 		{ID: "2", User: "user3", Account: "group2", Submit: 30, Eligible: 30, Start: 35, End: 135, Run: 100, Limit: 3, CPUs: 8, Memory: 16},
 	}, trace.Jobs)
+	assert.Contains(t, trace.Notes, "jobs with no requested time, which have their partition's default, and backfill plans with that: 1")
 }
 
 func TestABadTraceIsRefusedByName(t *testing.T) {
