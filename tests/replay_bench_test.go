@@ -3,13 +3,12 @@ package tests
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -50,53 +49,64 @@ func replayed(b *testing.B, nodes, jobs int, load float64) (replay.RunSummary, t
 	return result.Summary.Sides[0].Runs[0], time.Since(began)
 }
 
-func checkGoal(b *testing.B, measure string, figure, goal float64) {
-	b.Helper()
-	fmt.Printf("  %-52s %8.2f  goal %g\n", measure, figure, goal)
-	assert.LessOrEqual(b, figure, goal, measure)
-}
-
 func BenchmarkReplay(b *testing.B) {
 	replayed(b, 1, 1, 1) // It builds the image.
-	b.Run("busy", func(b *testing.B) {
-		f := new(figures)
-		for b.Loop() {
-			one, _ := replayed(b, 64, 1000, 3)
-			other, _ := replayed(b, 64, 1000, 3)
-			f.add("real time, against slurmctld's CPU time", (one.Seconds+other.Seconds)/(one.ControllerSeconds+other.ControllerSeconds))
-			f.add("difference of two runs' mean waits, %", 100*math.Abs(one.MeanWait-other.MeanWait)/one.MeanWait)
-		}
-		f.print(b)
-		checkGoal(b, "A replay of a busy site, against slurmctld's CPU time", f.median("real time, against slurmctld's CPU time"), 1.3)
-		checkGoal(b, "Difference of two replays' mean waits", f.median("difference of two runs' mean waits, %"), 1)
-	})
-	b.Run("light", func(b *testing.B) {
-		f := new(figures)
-		for b.Loop() {
-			short, _ := replayed(b, 4, 30, 0.3)
-			long, _ := replayed(b, 4, 300, 0.3)
-			f.add("30 jobs, ms", 1000*short.Seconds)
-			f.add("300 jobs, ms", 1000*long.Seconds)
-			f.add("real time for a day, s", long.Seconds/float64(long.Reached)*86400)
-			f.add("the driver's memory, against that for 30", float64(long.DriverBytes)/float64(short.DriverBytes))
-		}
-		f.print(b)
-		checkGoal(b, "A replay of a day of light load", f.median("real time for a day, s"), 86400.0/5000)
-		checkGoal(b, "A replay of ten times the jobs and days", f.ratio("300 jobs", "30 jobs"), 12)
-		checkGoal(b, "The replay driver's memory, for ten times the jobs and days", f.median("the driver's memory, against that for 30"), 1.5)
-	})
-	b.Run("large", func(b *testing.B) {
-		f := new(figures)
-		for b.Loop() {
-			began := time.Now()
-			c, err := lab.Start(b.Context(), lab.Config{Compact: true})
-			require.NoError(b, err)
-			require.NoError(b, c.Close())
-			f.addTime("a compact lab", time.Since(began))
-			_, took := replayed(b, 10_000, 1, 1)
-			f.addTime("one job on 10,000 nodes", took)
-		}
-		f.print(b)
-		checkGoal(b, "A replay of one job on 10,000 nodes, against a compact lab", f.ratio("one job on 10,000 nodes", "a compact lab"), 5)
-	})
+	b.Run("busy", benchmarkBusyReplay)
+	b.Run("light", benchmarkLightReplay)
+	b.Run("large", benchmarkLargeReplay)
+}
+
+func benchmarkBusyReplay(b *testing.B) {
+	f := new(figures)
+	play := func() {
+		run, _ := replayed(b, 200, 700, 20)
+		f.add("real time, ms", 1000*run.Seconds)
+		f.add("slurmctld's CPU time, ms", 1000*run.ControllerSeconds)
+		f.add("stops", float64(run.Stops))
+		f.add("mean wait, s", run.MeanWait)
+	}
+	for b.Loop() {
+		play()
+	}
+	if b.N == 1 {
+		play()
+	}
+	waits := f.rounds["mean wait, s"]
+	f.print(b)
+	checkRecord(b, "A replay of a busy site, against slurmctld's CPU time", f.ratio("real time", "slurmctld's CPU time"))
+	checkRecord(b, "The difference of two such replays' mean waits", 100*(slices.Max(waits)/slices.Min(waits)-1))
+}
+
+func benchmarkLightReplay(b *testing.B) {
+	f := new(figures)
+	for b.Loop() {
+		short, _ := replayed(b, 8, 30, 0.3)
+		long, _ := replayed(b, 8, 300, 0.3)
+		f.add("30 jobs, ms", 1000*short.Seconds)
+		f.add("300 jobs, ms", 1000*long.Seconds)
+		f.add("stops for 30", float64(short.Stops))
+		f.add("stops for 300", float64(long.Stops))
+		f.add("real time for a day, s", long.Seconds/float64(long.Reached)*86400)
+		f.add("the driver's memory, against that for 30", float64(long.DriverBytes)/float64(short.DriverBytes))
+	}
+	f.print(b)
+	checkRecord(b, "A replay of a day of light load", f.median("real time for a day, s"))
+	checkRecord(b, "A replay of ten times the jobs and days", f.ratio("300 jobs", "30 jobs"))
+	checkRecord(b, "The driver's memory in that replay", f.median("the driver's memory, against that for 30"))
+}
+
+func benchmarkLargeReplay(b *testing.B) {
+	f := new(figures)
+	for b.Loop() {
+		began := time.Now()
+		c, err := lab.Start(b.Context(), lab.Config{Compact: true})
+		require.NoError(b, err)
+		require.NoError(b, c.Close())
+		f.addTime("a compact lab", time.Since(began))
+		run, took := replayed(b, 10_000, 1, 1)
+		f.addTime("one job on 10,000 nodes", took)
+		f.add("of that, playing, ms", 1000*run.Seconds)
+	}
+	f.print(b)
+	checkRecord(b, "A replay of one job on 10,000 nodes, against a compact lab", f.ratio("one job on 10,000 nodes", "a compact lab"))
 }

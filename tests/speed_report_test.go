@@ -60,7 +60,7 @@ type record struct {
 	isRatio      bool
 }
 
-var recordRow = regexp.MustCompile(`(?m)^\| (.+?) \|.*\| \**([\d.]+) (×|\w+)\** \| ([\d.]+) \S+ \|$`)
+var recordRow = regexp.MustCompile(`(?m)^\| (.+?) \|.*\| \**([\d.]+) (×|%|\w+)\** \| ([\d.]+) \S+ \|$`)
 
 func readRecords(t testing.TB) map[string]record {
 	page, err := os.ReadFile("../docs/contributing/performance.md")
