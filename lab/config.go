@@ -51,6 +51,9 @@ type Config struct {
 	SSH bool `json:"ssh,omitempty"`
 	// Clock lets [Cluster.Advance] move the lab's time. It adds a small library to the image.
 	Clock bool `json:"clock,omitempty"`
+	// Containers lets jobs start containers: with --container, Charliecloud or rootless Podman, which it adds to the image.
+	// It needs an engine that runs as root.
+	Containers bool `json:"containers,omitempty"`
 	// BackupController adds a second slurmctld, in the container "backup".
 	BackupController bool `json:"backup_controller,omitempty"`
 	// StockTimers keeps Slurm's own node-down, requeue and kill timers in place of the lab's short ones.

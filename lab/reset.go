@@ -19,7 +19,7 @@ var ErrNeedsNewLab = change.ErrNeedsNewLab
 // Every process ends, and jobs, history, keys, added users, accounts and nodes, faults, logs, and the contents of
 // the shared and temporary folders are gone. What root wrote elsewhere in a container, such as a package, stays.
 // Nothing in HostFolders is touched, and the keys for SSH stay. The image and the fields Shared, HostFolders, Isolated,
-// REST, SSH and Clock cannot change. The clock goes back to the real time.
+// REST, SSH, Containers and Clock cannot change. The clock goes back to the real time.
 //
 // It spares a lab that another user of the engine made, and returns [ErrNotYours].
 func (c *Cluster) Reset(ctx context.Context, cfg Config) error {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# soak.sh [starts] [kills] [faults] [interrupts] [pairs] [chaos] [mutations] [clock] [replay] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
+# soak.sh [starts] [kills] [faults] [interrupts] [pairs] [chaos] [mutations] [clock] [replay] [containers] [size] [suite]: looks for rare failures and leaks. With no argument it runs every part.
 # STARTS, KILLS, WALKS, STEPS, MOMENTS, RUNS, POLICIES, JOBS, NODES and ROUNDS set their sizes, and SEED repeats the moments of the kills and the verbs of the walks.
 set -u
 cd "$(dirname "$0")/.." || exit
@@ -20,7 +20,7 @@ suite() {
 	((passed == rounds))
 }
 
-(($# > 0)) || set -- starts kills faults interrupts pairs chaos mutations clock replay size suite
+(($# > 0)) || set -- starts kills faults interrupts pairs chaos mutations clock replay containers size suite
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 failed=0
@@ -36,10 +36,11 @@ for part; do
 	mutations) package=./lab/compare soak_test TestCompareMissesNoMutation -mutations=. -test.parallel=2 ;;
 	clock) soak_test TestClockGivesTheSameByOneJumpAsByMinutes -policies="${POLICIES:-20}" && soak_test TestSoakClock ;;
 	replay) soak_test TestSoakReplay -jobs="${JOBS:-150}" ;;
+	containers) soak_test TestSoakApptainer ;;
 	size) soak_test TestSoakSize -nodes="${NODES:-1000}" ;;
 	suite) suite ;;
 	*)
-		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, pairs, chaos, mutations, clock, replay, size or suite" >&2
+		echo "$part is not a part of the soak: choose starts, kills, faults, interrupts, pairs, chaos, mutations, clock, replay, containers, size or suite" >&2
 		false
 		;;
 	esac | tee -a "$log" || failed=1

@@ -3,12 +3,17 @@
 package tests
 
 import (
+	"context"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/labtest"
 )
 
 func TestContainerFailsWithoutTheKey(t *testing.T) {
@@ -30,4 +35,87 @@ func TestContainerFailsWithoutTheKey(t *testing.T) {
 	_, err := c.Login().Run(ctx, "salloc", "--container=/shared/bundle", "touch", "ran")
 	require.ErrorContains(t, err, "--container requires")
 	run(t, ctx, c.Login(), "srun", "test", "!", "-e", "ran")
+}
+
+// containerNodes has a node of each layout.
+var containerNodes = []lab.NodeGroup{
+	{Names: "own", GPUs: lab.GPUs{"a100": 2}},
+	{Name: "packed", Count: 2, PerContainer: 2, GPUs: lab.GPUs{"a100": 2}},
+}
+
+// makeJobImage makes the example's, with more programs, and with a bundle that shows the node's GPUs.
+func makeJobImage(t *testing.T, ctx context.Context, c *lab.Cluster) {
+	t.Helper()
+	example, err := txtar.ParseFile("../examples/containers.txtar")
+	require.NoError(t, err)
+	script := example.Files[slices.IndexFunc(example.Files, func(f txtar.File) bool { return f.Name == "make-image.sh" })]
+	run(t, ctx, c.Login(), "sh", "-c", string(script.Data), "sh", "/usr/bin/dd", "/usr/bin/sleep")
+	run(t, ctx, c.Login(), "perl", "-MJSON::PP", "-0777", "-pi", "-e", `$config = decode_json $_;
+		push @{ $config->{mounts} }, map { { source => $_, destination => $_, options => ["bind"] } } "/dev/tty0", "/dev/tty1";
+		$_ = encode_json $config`, "bundle/config.json")
+}
+
+// checkContainer takes the words of an srun that start a container on that node.
+func checkContainer(t *testing.T, ctx context.Context, c *lab.Cluster, node, starter string) {
+	step := func(script string, options ...string) *lab.Job {
+		return submit(t, ctx, c, "exec srun "+starter+" sh -c '"+script+"'", append(options, "--nodelist="+node)...)
+	}
+	// No driver is behind a fake GPU, so an open that the cgroup allows fails with ENXIO.
+	assert.Regexp(t, `(?s)in the image\n.*tty0: No such device.*tty1: Operation not permitted`,
+		outputOf(t, ctx, step("cat /etc/motto /dev/tty0 /dev/tty1 2>&1; true", "--gres=gpu:1")))
+
+	const fill = "dd if=/dev/zero bs=200M count=1 iflag=fullblock status=none"
+	assert.NoError(t, step(fill+" of=/dev/null", "--mem=150M").WaitState(ctx, lab.OutOfMemory))
+
+	holder := step(fill+" | sleep infinity", "--mem=400M", "--acctg-freq=task=1")
+	require.NoError(t, holder.WaitState(ctx, lab.Running))
+	run(t, ctx, c.Login(), "bash", "-c", `until [[ $(sstat -nP --noconvert -oMaxRSS -j $0.0) -ge 200*2**20 ]]; do
+		squeue -hj $0 -tR | grep -q . || exit; sleep 0.2; done`, holder.ID)
+	require.NoError(t, holder.Cancel(ctx))
+	require.NoError(t, c.WaitNode(ctx, node, lab.NodeIdle))
+	assert.Empty(t, run(t, ctx, c.Container(node), "sh", "-c", "pgrep -a '^(dd|sleep|crun|conmon)$'; find /run/job-containers -mindepth 2"))
+}
+
+func TestJobsStartContainers(t *testing.T) {
+	t.Parallel()
+	cfg := lab.Config{Containers: true, Nodes: containerNodes}
+	c, ctx := newLab(t, cfg, labtest.RootEngine())
+	makeJobImage(t, ctx, c)
+	run(t, ctx, c.Login(), "srun", "--nodelist=own,packed2", "podman", "import", "image.tar", "small")
+
+	for _, node := range []string{"own", "packed2"} {
+		for name, starter := range map[string]string{
+			"crun":         "--container=/shared/bundle",
+			"Charliecloud": "ch-run /shared/bundle/rootfs --",
+			"Podman":       "podman run --rm --device=/dev/tty0 --device=/dev/tty1 small",
+		} {
+			t.Run(name+" on "+node, func(t *testing.T) { checkContainer(t, ctx, c, node, starter) })
+		}
+	}
+
+	t.Run("salloc", func(t *testing.T) {
+		cmd := c.Login().Command(ctx, "sh", "-c", "echo 'read motto </etc/motto; echo $motto; exit' | salloc --container=/shared/bundle")
+		var out strings.Builder
+		cmd.Stdout, cmd.Stderr = &out, &out
+		require.NoError(t, cmd.Run(), &out)
+		assert.Contains(t, out.String(), "in the image")
+	})
+
+	t.Run("a user from Apply has further IDs", func(t *testing.T) {
+		_, err := c.Apply(ctx, lab.Config{Nodes: containerNodes})
+		require.ErrorContains(t, err, "containers: true -> (not set): that needs a new lab")
+		_, err = c.Apply(ctx, lab.Config{Containers: true, Nodes: containerNodes, Users: []string{"alice", "bob", "carol"}})
+		require.NoError(t, err)
+		out := run(t, ctx, c.As("carol").Login(), "srun", "--nodelist=own,packed2", "sh", "-ec",
+			"export XDG_RUNTIME_DIR=/run/user/$(id -u); podman import image.tar small; podman run --rm --user=4321 small cat /proc/self/status")
+		assert.Equal(t, 2, strings.Count(out, "Uid:\t4321"), out)
+	})
+
+	t.Run("Reset", func(t *testing.T) {
+		require.ErrorContains(t, c.Reset(ctx, lab.Config{Nodes: containerNodes}), "containers differs")
+		require.NoError(t, c.Reset(ctx, cfg))
+		assert.Empty(t, run(t, ctx, c.Login(), "srun", "--nodelist=own,packed2", "podman", "images", "--quiet"))
+		makeJobImage(t, ctx, c)
+		assert.Equal(t, "in the image\nin the image", run(t, ctx, c.Login(), "srun", "--nodelist=own,packed2", "--container=/shared/bundle", "cat", "/etc/motto"))
+	})
 }

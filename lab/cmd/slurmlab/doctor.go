@@ -29,7 +29,7 @@ for each fault. If the image is there, a small lab is started and removed again.
 		if err != nil {
 			return err
 		}
-		spec := platform.Image{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI, SSH: cfg.SSH, Clock: cfg.Clock}
+		spec := platform.Image{Slurm: cmp.Or(cfg.Slurm, os.Getenv("SLURMLAB_SLURM")), Prebuilt: cfg.Image, Debs: cfg.Debs, Packages: cfg.Packages, MPI: cfg.MPI, SSH: cfg.SSH, Clock: cfg.Clock, Containers: cfg.Containers}
 		spec.Layer = platform.Layer{Commands: cfg.Build, Files: filetree.Tree{}}
 		for name, file := range cfg.BuildFiles {
 			spec.Layer.Files[name] = filetree.File(file)

@@ -28,6 +28,7 @@ type Config struct {
 	REST             bool                `json:"rest,omitempty"`
 	SSH              bool                `json:"ssh,omitempty"`
 	Clock            bool                `json:"clock,omitempty"`
+	Containers       bool                `json:"containers,omitempty"`
 	BackupController bool                `json:"backup_controller,omitempty"`
 	StockTimers      bool                `json:"stock_timers,omitempty"`
 

@@ -62,7 +62,7 @@ func (c Config) Inheriting(old Config) Config {
 
 // ImageSpec is the part of c that chooses the image.
 func (c Config) ImageSpec() platform.Image {
-	return platform.Image{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Clock: c.Clock, Layer: c.layer()}
+	return platform.Image{Slurm: c.Slurm, Prebuilt: c.Image, Debs: c.Debs, Packages: c.Packages, MPI: c.MPI, SSH: c.SSH, Clock: c.Clock, Containers: c.Containers, Layer: c.layer()}
 }
 
 // withDefaults is the part of Resolve that does not depend on the environment. The result shares memory with c.

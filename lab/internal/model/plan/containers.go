@@ -138,5 +138,6 @@ func (p *Lab) nodePrivileges() platform.Privileges {
 	for minor := range gpuMinors {
 		privileges.DeviceRules = append(privileges.DeviceRules, fmt.Sprintf("c %d:%d rwm", gpuMajor, minor))
 	}
+	p.allowContainers(&privileges)
 	return privileges
 }

@@ -29,7 +29,7 @@ func (p *Lab) sharedRoot() filetree.Tree {
 	root := filetree.Tree{}
 	root.Text("/etc/slurm/slurm.conf", p.slurmConf())
 	root.Text("/etc/slurm/cgroup.conf", p.cgroupConf())
-	root.Text("/etc/slurm/oci.conf", p.ociConf())
+	p.addContainerFiles(root)
 	if text := p.acctGatherConf(); text != "" {
 		root.Text("/etc/slurm/acct_gather.conf", text)
 	}
@@ -87,6 +87,9 @@ func (p *Lab) CommonFiles() filetree.Tree {
 	}
 	if p.Config.Clock {
 		variables.Set("CLOCK", "true")
+	}
+	if p.Config.Containers {
+		variables.Set("CONTAINERS", "true")
 	}
 	p.setRootlessVariables(&variables)
 

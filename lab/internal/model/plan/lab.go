@@ -154,6 +154,8 @@ func (p *Lab) Unlike(old *Lab) string {
 		return "it was made for another user"
 	case p.Config.Clock != old.Config.Clock:
 		return "clock differs"
+	case p.Config.Containers != old.Config.Containers:
+		return "containers differs"
 	case p.ImageID != old.ImageID:
 		return "the image differs (slurm, image, debs, packages, mpi or build, or it was rebuilt)"
 	case !slices.Equal(p.sharedFolders(), old.sharedFolders()):

@@ -75,6 +75,9 @@ func (p *Lab) fitsRootless(info platform.Engine) error {
 	if strings.Contains(strings.ToLower(p.SlurmSettings().Get("SwitchType")), "nvidia_imex") {
 		return errors.New("switch/nvidia_imex makes a device for each job, which no rootless engine allows: use an engine that runs as root")
 	}
+	if p.Config.Containers {
+		return fmt.Errorf("containers: %s cannot give a node /dev/fuse, nor each user a range of IDs: use an engine that runs as root, or leave out containers", info.Kind())
+	}
 	if p.asksCgroupsTo("ConstrainCores") {
 		return CheckCgroups(info, "cpuset")
 	}

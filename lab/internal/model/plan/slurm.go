@@ -56,6 +56,9 @@ func (p *Lab) SlurmSettings() *slurm.Conf {
 	if p.Version() < slurm.V2302 {
 		conf.Set("PrivateData", "cloud") // which, for all its name, shows the powered-down nodes
 	}
+	if p.Config.Containers {
+		conf.Set("LaunchParameters", "use_interactive_step") // or salloc refuses --container
+	}
 	p.setTimers(conf)
 	p.setClock(conf)
 	p.followSize(conf)

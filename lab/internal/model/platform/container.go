@@ -44,6 +44,8 @@ type Privileges struct {
 	Capabilities    []string
 	SecurityOptions []string
 	DeviceRules     []string
+	// SystemCalls are allowed beside those of Docker's seccomp profile.
+	SystemCalls []string
 }
 
 // A Mount is a volume, or else a folder of the engine's host.

@@ -30,6 +30,8 @@ type Image struct {
 	SSH bool
 	// Clock adds the library and the program of the lab's clock, likewise.
 	Clock bool
+	// Containers adds crun, Charliecloud and Podman, likewise.
+	Containers bool
 }
 
 // AnyVersion takes whatever Debian testing has.
@@ -79,6 +81,9 @@ func (s Image) AllPackages() []string {
 	}
 	if s.SSH {
 		names = append(names, "openssh-client", "openssh-server", "rsync")
+	}
+	if s.Containers {
+		names = append(names, "crun", "charliecloud-runtime", "podman", "catatonit", "fuse-overlayfs", "uidmap")
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -147,6 +147,9 @@ func (p Project) service(spec platform.Container) service {
 		Networks:     map[string]attachment{networkName: {spec.Address.String()}},
 		Capabilities: spec.Privileges.Capabilities, SecurityOptions: spec.Privileges.SecurityOptions, DeviceRules: spec.Privileges.DeviceRules,
 	}
+	if len(spec.Privileges.SystemCalls) > 0 {
+		s.SecurityOptions = slices.Concat(s.SecurityOptions, []string{"seccomp=" + seccompFile})
+	}
 	for _, target := range slices.Sorted(maps.Keys(spec.Tmpfs)) {
 		s.Tmpfs = append(s.Tmpfs, literal(target+":"+spec.Tmpfs[target]))
 	}

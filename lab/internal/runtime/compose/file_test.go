@@ -24,7 +24,7 @@ func TestEveryFieldOfAContainerIsAccountedFor(t *testing.T) {
 		"Name", "Hostname", "Image", "Command", "Labels", "Network", "Address", "Mounts", "Tmpfs", "OpenFiles", "Ports", "Privileges",
 		"Caller", // Only with HostFolders, which Compose refuses.
 		"Input",  // Compose mounts the plan.
-		"Capabilities", "SecurityOptions", "DeviceRules",
+		"Capabilities", "SecurityOptions", "DeviceRules", "SystemCalls",
 		"Volume", "HostFolder", "ReadOnly", "Target", "Labels",
 	}, fields, "write a new field into the Compose file, or refuse the labs that use it; then list it here")
 }

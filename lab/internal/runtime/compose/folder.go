@@ -3,12 +3,14 @@ package compose
 import (
 	"github.com/slurmlab/slurmlab/lab/internal/base/filetree"
 	"github.com/slurmlab/slurmlab/lab/internal/base/userfiles"
+	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
 // What a project has in its folder.
 const (
 	composeFile  = "compose.yaml"
 	settingsFile = ".env"
+	seccompFile  = "seccomp.json"
 	planFolder   = "plan"
 	imageFolder  = "image"
 )
@@ -19,6 +21,11 @@ func (p Project) Files() (filetree.Tree, error) {
 	tree := p.Image.files()
 	tree[composeFile] = filetree.File{Content: text}
 	tree.Graft(planFolder, p.Plan)
+	// Only nodes need further calls, all the same ones, and the last container is a node.
+	if n := len(p.Containers); err == nil && n > 0 && len(p.Containers[n-1].Privileges.SystemCalls) > 0 {
+		text, err = engine.SeccompProfile(p.Containers[n-1].Privileges.SystemCalls)
+		tree[seccompFile] = filetree.File{Content: text}
+	}
 	return tree, err
 }
 

@@ -60,6 +60,9 @@ func (e *Engine) Create(ctx context.Context, spec platform.Container) (start fun
 			return nil, err
 		}
 	}
+	if spec.Privileges.SecurityOptions, err = securityOptions(spec.Privileges, e.Info); err != nil {
+		return nil, err
+	}
 	provider, err := e.provider(ctx)
 	if err != nil {
 		return nil, err

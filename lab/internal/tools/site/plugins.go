@@ -34,6 +34,18 @@ func (set *settings) importBurstBuffer() {
 	set.Config.Files["burst_buffer.conf"] = confText(kept)
 }
 
+// importContainers lets jobs start containers if the site's can.
+func (set *settings) importContainers() {
+	const name = "oci.conf"
+	if !set.folder.has(name) {
+		return
+	}
+	set.folder.used[name], set.Config.Containers = true, true
+	set.removeLabDefaults("LaunchParameters")
+	set.report(Place{File: name}, "set containers: true in its place",
+		"the lab runs --container through crun: for the site's own runtime, add that to the image, and this file under files")
+}
+
 // importJobComp keeps a script that the controller runs for each finished job.
 func (set *settings) importJobComp() {
 	plugin, location := set.global.Get("JobCompType"), set.global.Get("JobCompLoc")

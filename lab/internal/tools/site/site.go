@@ -92,7 +92,7 @@ func importSite(dir string, options Options, isTooLarge bool) (*Lab, error) {
 	for _, step := range []func(){
 		nodes.readSlurmConf, nodes.readNodes, nodes.readPartitions, nodes.readTopology, reserved.read,
 		nodes.choose, nodes.readGresConf, nodes.writeGroups, nodes.writePartitions, nodes.writeTopology,
-		conf.importGlobal, nodes.pack, conf.importJobComp, conf.importCgroupConf, conf.importPrivateTmp, conf.importBurstBuffer,
+		conf.importGlobal, nodes.pack, conf.importJobComp, conf.importCgroupConf, conf.importPrivateTmp, conf.importBurstBuffer, conf.importContainers,
 		accounts.findFiles, accounts.readPartitionNames, programs.followMentions, accounts.importAccounts, accounts.importUnixGroups,
 		reserved.write, conf.importSlurmdbdConf, conf.makeStartable, d.reportUnusedFiles, nodes.recordLeftOut,
 	} {

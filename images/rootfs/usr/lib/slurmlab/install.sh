@@ -31,6 +31,7 @@ install_names() {
 		break
 	done
 	[[ ! -e $PLAN/common/groups && ! -e $OWN_GROUPS ]] || "$LIB/install-groups" /etc "$PLAN/common/groups" "$OWN_GROUPS"
+	[[ -z ${CONTAINERS-} ]] || { . "$LIB/job-containers.sh" && install_container_users; }
 }
 
 # Reads lines of "FOLDER:UID:GID". Debian always has perl, and chown would cost a process for each owner.
