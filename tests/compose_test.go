@@ -91,6 +91,7 @@ func TestComposeRunsTheLabOfALabYAML(t *testing.T) {
 	p := newComposeProject(t, t.TempDir(), "-f", labYAML(t, `
 accounting: false
 isolated: true
+containers: true
 users: [carol]
 shared: [/data]
 nodes: [{name: gpu, gpus: {a100: 2}, shards: 8}]
@@ -106,4 +107,5 @@ reservations: [{ReservationName: maint, StartTime: now+400days, Duration: 120, N
 	assert.Regexp(t, `(?s)tty0: No such device.*tty1: Operation not permitted`,
 		p.shell("carol", `srun --gres=gpu:a100:1 sh -c 'cat /dev/tty0 /dev/tty1 2>/data/seen; true'; cat /data/seen`))
 	assert.Equal(t, "3", p.shell("carol", "srun --gres=shard:3 printenv SLURM_SHARDS_ON_NODE"))
+	assert.Equal(t, "pivoted", p.shell("carol", `srun unshare -Urm sh -ec 'mount --rbind / /mnt; /sbin/pivot_root /mnt /mnt/srv; echo pivoted'`))
 }

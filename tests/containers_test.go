@@ -4,8 +4,10 @@ package tests
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -65,15 +67,19 @@ func checkContainer(t *testing.T, ctx context.Context, c *lab.Cluster, node, sta
 		outputOf(t, ctx, step("cat /etc/motto /dev/tty0 /dev/tty1 2>&1; true", "--gres=gpu:1")))
 
 	const fill = "dd if=/dev/zero bs=200M count=1 iflag=fullblock status=none"
-	assert.NoError(t, step(fill+" of=/dev/null", "--mem=150M").WaitState(ctx, lab.OutOfMemory))
+	_, err := c.Srun(ctx, strings.Fields("--mem=150M --nodelist="+node+" "+starter+" "+fill+" of=/dev/null")...)
+	assert.ErrorContains(t, err, "Out Of Memory")
 
-	holder := step(fill+" | sleep infinity", "--mem=400M", "--acctg-freq=task=1")
+	holder := step(fill+" | sleep infinity", "--mem=400M", "--acctg-freq=task=1", "--time=2")
 	require.NoError(t, holder.WaitState(ctx, lab.Running))
-	run(t, ctx, c.Login(), "bash", "-c", `until [[ $(sstat -nP --noconvert -oMaxRSS -j $0.0) -ge 200*2**20 ]]; do
-		squeue -hj $0 -tR | grep -q . || exit; sleep 0.2; done`, holder.ID)
+	const isCounted = ` -nP -oMaxRSS -j $0.0 | numfmt --from=iec) -ge 200*2**20 ]]`
+	run(t, ctx, c.Login(), "bash", "-c", `until [[ $(sstat`+isCounted+`; do squeue -hj $0 -tR | grep -q . || exit; sleep 0.2; done`, holder.ID)
 	require.NoError(t, holder.Cancel(ctx))
 	require.NoError(t, c.WaitNode(ctx, node, lab.NodeIdle))
-	assert.Empty(t, run(t, ctx, c.Container(node), "sh", "-c", "pgrep -a '^(dd|sleep|crun|conmon)$'; find /run/job-containers -mindepth 2"))
+	_, err = holder.WaitRecord(ctx)
+	require.NoError(t, err)
+	run(t, ctx, c.Login(), "bash", "-xc", `[[ $(sacct`+isCounted, holder.ID)
+	assert.Empty(t, run(t, ctx, c.Container(node), "sh", "-c", "pgrep -a '^(dd|sleep|crun|conmon)$'; find /run/job-containers -name '[0-9]*'"))
 }
 
 func TestJobsStartContainers(t *testing.T) {
@@ -83,20 +89,28 @@ func TestJobsStartContainers(t *testing.T) {
 	makeJobImage(t, ctx, c)
 	run(t, ctx, c.Login(), "srun", "--nodelist=own,packed2", "podman", "import", "image.tar", "small")
 
+	var nodes sync.WaitGroup
 	for _, node := range []string{"own", "packed2"} {
-		for name, starter := range map[string]string{
-			"crun":         "--container=/shared/bundle",
-			"Charliecloud": "ch-run /shared/bundle/rootfs --",
-			"Podman":       "podman run --rm --device=/dev/tty0 --device=/dev/tty1 small",
-		} {
-			t.Run(name+" on "+node, func(t *testing.T) { checkContainer(t, ctx, c, node, starter) })
-		}
+		nodes.Go(func() {
+			for name, starter := range map[string]string{
+				"crun":         "--container=/shared/bundle",
+				"Charliecloud": "ch-run /shared/bundle/rootfs --",
+				"Podman":       "podman run --rm --device=/dev/tty0 --device=/dev/tty1 small",
+			} {
+				t.Run(name+" on "+node, func(t *testing.T) { checkContainer(t, ctx, c, node, starter) })
+			}
+		})
 	}
+	nodes.Wait()
 
 	t.Run("salloc", func(t *testing.T) {
-		cmd := c.Login().Command(ctx, "sh", "-c", "echo 'read motto </etc/motto; echo $motto; exit' | salloc --container=/shared/bundle")
+		// The input stays open, since its end could overtake the line.
+		input, typed := io.Pipe()
+		defer func() { _ = typed.Close() }()
 		var out strings.Builder
-		cmd.Stdout, cmd.Stderr = &out, &out
+		cmd := c.Login().Command(ctx, "salloc", "--time=1", "--container=/shared/bundle")
+		cmd.Env, cmd.Terminal, cmd.Stdout = []string{"SHELL=/bin/sh"}, true, &out
+		cmd.Stdin = io.MultiReader(strings.NewReader("test -t 0 && cat /etc/motto; exit\n"), input)
 		require.NoError(t, cmd.Run(), &out)
 		assert.Contains(t, out.String(), "in the image")
 	})
