@@ -107,5 +107,5 @@ reservations: [{ReservationName: maint, StartTime: now+400days, Duration: 120, N
 	assert.Regexp(t, `(?s)tty0: No such device.*tty1: Operation not permitted`,
 		p.shell("carol", `srun --gres=gpu:a100:1 sh -c 'cat /dev/tty0 /dev/tty1 2>/data/seen; true'; cat /data/seen`))
 	assert.Equal(t, "3", p.shell("carol", "srun --gres=shard:3 printenv SLURM_SHARDS_ON_NODE"))
-	assert.Equal(t, "pivoted", p.shell("carol", `srun unshare -Urm sh -ec 'mount --rbind / /mnt; /sbin/pivot_root /mnt /mnt/srv; echo pivoted'`))
+	assert.Equal(t, "in the image", p.shell("carol", jobImageScript(t)+"srun --container=/shared/bundle cat /etc/motto"))
 }

@@ -45,13 +45,18 @@ var containerNodes = []lab.NodeGroup{
 	{Name: "packed", Count: 2, PerContainer: 2, GPUs: lab.GPUs{"a100": 2}},
 }
 
-// makeJobImage makes the example's, with more programs, and with a bundle that shows the node's GPUs.
-func makeJobImage(t *testing.T, ctx context.Context, c *lab.Cluster) {
+// jobImageScript is the example's. Its arguments are further programs for the image.
+func jobImageScript(t *testing.T) string {
 	t.Helper()
 	example, err := txtar.ParseFile("../examples/containers.txtar")
 	require.NoError(t, err)
-	script := example.Files[slices.IndexFunc(example.Files, func(f txtar.File) bool { return f.Name == "make-image.sh" })]
-	run(t, ctx, c.Login(), "sh", "-c", string(script.Data), "sh", "/usr/bin/dd", "/usr/bin/sleep")
+	return string(example.Files[slices.IndexFunc(example.Files, func(f txtar.File) bool { return f.Name == "make-image.sh" })].Data)
+}
+
+// makeJobImage makes an image whose bundle shows the node's GPUs.
+func makeJobImage(t *testing.T, ctx context.Context, c *lab.Cluster) {
+	t.Helper()
+	run(t, ctx, c.Login(), "sh", "-c", jobImageScript(t), "sh", "/usr/bin/dd", "/usr/bin/sleep")
 	run(t, ctx, c.Login(), "perl", "-MJSON::PP", "-0777", "-pi", "-e", `$config = decode_json $_;
 		push @{ $config->{mounts} }, map { { source => $_, destination => $_, options => ["bind"] } } "/dev/tty0", "/dev/tty1";
 		$_ = encode_json $config`, "bundle/config.json")
