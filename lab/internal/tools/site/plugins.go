@@ -37,10 +37,10 @@ func (set *settings) importBurstBuffer() {
 // importContainers lets jobs start containers if the site's can.
 func (set *settings) importContainers() {
 	const name = "oci.conf"
-	if !set.folder.has(name) {
+	if !set.folder.Has(name) {
 		return
 	}
-	set.folder.used[name], set.Config.Containers = true, true
+	set.folder.Used[name], set.Config.Containers = true, true
 	set.removeLabDefaults("LaunchParameters")
 	set.report(Place{File: name}, "set containers: true in its place",
 		"the lab runs --container through crun: for the site's own runtime, add that to the image, and this file under files")
