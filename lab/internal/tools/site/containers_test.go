@@ -21,4 +21,8 @@ func TestASiteWithAnOCIConfGetsContainers(t *testing.T) {
 	// salloc takes --container only where the site's does.
 	assert.Contains(t, config.Conf.Slurm, "LaunchParameters")
 	assert.Empty(t, config.Conf.Slurm["LaunchParameters"])
+
+	site["oci.conf"] = `RunTimeRun="/opt/site/crun run %j"`
+	changed, _ := site.imported(t, "testing")
+	assert.NotEqual(t, config, changed, "a comparison would find no change")
 }

@@ -41,6 +41,7 @@ func (set *settings) importContainers() {
 		return
 	}
 	set.folder.Used[name], set.Config.Containers = true, true
+	set.withheld = append(set.withheld, name)
 	set.removeLabDefaults("LaunchParameters")
 	set.report(Place{File: name}, "set containers: true in its place",
 		"the lab runs --container through crun: for the site's own runtime, add that to the image, and this file under files")
