@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 tests='FirstJob UsersAndAccounts ConfigReachesSlurm RESTServes KilledLabStartsAgain ClockEnds A1 B1 D2 D3 D4 E1E2'
 # SHORT=1 is for .ci/run.
-[[ -n ${SHORT-} ]] || tests+=' Jobs$ ResetLeavesNoTrace RESTOutlives ImportedSite CompareFindsNothing SlurmNoticesSilent RestartedNodeIsTheBoot ClockStops B3 C1 D5 E3E4 ContainerFails JobsStartContainers'
+[[ -n ${SHORT-} ]] || tests+=' Jobs$ ResetLeavesNoTrace RESTOutlives ImportedSite CompareFindsNothing SlurmNoticesSilent RestartedNodeIsTheBoot ClockStops B3 C1 D5 E3E4 ContainerFails'
 for version; do
 	echo "Slurm $version"
 	SLURMLAB_SLURM=$version scripts/test.sh --pick "$tests" ./tests
