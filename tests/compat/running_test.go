@@ -43,6 +43,7 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	l.migrate()
 	l.assertWhole()
 	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
+	l.exec("grep", "-q", "containers: true", "/etc/slurm/oci.conf") // A file that is new today.
 	assert.Equal(t, "RUNNING\nPENDING", l.exec("squeue", "-ho%T", "--sort=i"))
 	assert.Equal(t, "mine\n# mine\nmine", l.exec("sh", "-c", "cat /opt/mine; tail -n 1 /etc/slurm/slurm.conf; sacctmgr -nP show account mine format=account; touch go"))
 	assert.Equal(t, "hello from node1", l.exec("cat", "kept"))
@@ -120,6 +121,10 @@ func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
 	job := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 6h")
 	eventually(t, "the job to start", func() bool { return l.old("exec", "--", "squeue", "-ho%T", "-j", job) == "RUNNING" })
 	short := l.released.run(t, commandLimit, "exec", "--name", l.name, "--", "sbatch", "--parsable", "--time=60", "--wrap=lab-sleep 40m")
+	// The release's clock passes over a job that has yet to begin its sleep.
+	eventually(t, "both jobs to sleep", func() bool {
+		return len(strings.Fields(l.old("exec", "--", "ls", "/var/lib/slurmlab/data/clock/sleepers"))) == 2
+	})
 	l.released.run(t, commandLimit, "clock", "advance", "--name", l.name, "30m")
 	_, promised := l.oldStatus()
 

@@ -51,6 +51,9 @@ func (p *Lab) Fingerprint(of Reads) string {
 	return p.sharedRoot().Hash() + p.controllerGresConf() + p.groupsFile()
 }
 
+// CommonRevision changes with the files that every host gets.
+func (p *Lab) CommonRevision() string { return p.sharedRoot().Hash() }
+
 // CommonFiles is the plan's folder "common".
 func (p *Lab) CommonFiles() filetree.Tree {
 	root := p.sharedRoot()

@@ -179,6 +179,9 @@ func (s *Volume) WriteMigrated(ctx context.Context, p *plan.Lab) error {
 		return err
 	}
 	defer visitor.Close(ctx)
+	if _, err = visitor.Run(ctx, nil, plan.ScriptDir+"/released-files", "note", p.CommonRevision()); err != nil {
+		return err
+	}
 	if _, err = visitor.Run(ctx, archive, plan.ScriptDir+"/take-plan", "plan/common"); err == nil {
 		s.wrote(p)
 	}

@@ -67,6 +67,10 @@ install_files() {
 	local revision="$GENERATION $COMMON_REVISION$HOST_REVISION" installed=() paths=() entry path source
 	[[ ! -e $INSTALLED ]] || mapfile -t installed <"$INSTALLED"
 	[[ ${installed[0]-} != "$revision" ]] || return 0
+	if [[ -d $DATA/released-plan ]] && "$LIB/released-files" update "${installed[0]-}"; then
+		printf '%s\n' "$revision" "${COMMON_FILES[@]}" "${HOST_FILES[@]}" >"$INSTALLED"
+		return
+	fi
 
 	make_room "${COMMON_FILES[@]}" "${HOST_FILES[@]}"
 
