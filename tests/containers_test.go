@@ -120,6 +120,11 @@ func TestJobsStartContainers(t *testing.T) {
 		assert.Contains(t, out.String(), "in the image")
 	})
 
+	t.Run("root", func(t *testing.T) {
+		assert.Equal(t, "in the image\nin the image", run(t, ctx, c.As("root").Login(), "srun", "--nodelist=own,packed2",
+			"sh", "-c", "podman import image.tar small >&2 && podman run --rm small cat /etc/motto"))
+	})
+
 	t.Run("a user from Apply has further IDs", func(t *testing.T) {
 		_, err := c.Apply(ctx, lab.Config{Nodes: containerNodes})
 		require.ErrorContains(t, err, "containers: true -> (not set): that needs a new lab")

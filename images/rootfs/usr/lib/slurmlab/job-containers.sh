@@ -11,6 +11,9 @@ allow_job_containers() {
 	# Podman's images lie on the volume, since the kernel lays no overlay on the engine's own.
 	install -d -m 1777 /run/job-containers "$DATA/podman/$HOSTNAME"
 	ln -sfn "$DATA/podman/$HOSTNAME" /run/podman-storage
+	# Root's Podman has a fixed path, and the jobs of a "slurmlab run" by root are root's.
+	mkdir -p /run/podman-storage/0 /var/lib/containers
+	ln -sfn /run/podman-storage/0 /var/lib/containers/storage
 	[[ -z ${PACKED-} ]] || make_runtime_folders /run
 }
 
