@@ -215,7 +215,11 @@ func TestClockSurvivesRestartsUntilReset(t *testing.T) {
 	require.NoError(t, c.Controller().Start(ctx))
 	require.NoError(t, c.Container("node1").Restart(ctx))
 	assertAhead(36 * time.Hour)
+	// An salloc's work is on login, which has a container of its own here.
+	run(t, ctx, c.Login(), "sh", "-c", `mkfifo begun; salloc -J on-login --time=2 sh -c \
+		'echo >begun; sleep 1m; sleep 1h & perl -e "select undef, undef, undef, 1"; kill $!' >/dev/null 2>&1 & cat begun`)
 	require.NoError(t, c.Advance(ctx, 12*time.Hour))
+	assert.Equal(t, "COMPLETED", run(t, ctx, c.Login(), "sacct", "-nXP", "--name=on-login", "--starttime=now-1days", "--format=State"))
 
 	jumps := eventsOfKind(t, ctx, c, lab.EventAdvanced)
 	require.Len(t, jumps, 2)

@@ -115,6 +115,12 @@ static bool has_paused_saving(pthread_mutex_t *mutex) {
 	return true;
 }
 
+// This thread of Slurm's wakes every five minutes to find the connections that have timed out. Any later stop will do for that.
+static bool watches_connections(void) {
+	char name[16];
+	return !prctl(PR_GET_NAME, name) && !strcmp(name, "watch");
+}
+
 int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock, const struct timespec *restrict deadline) {
 	// After a hop of a minute, each slurmstepd makes up for 60 ticks. That needs no system call.
 	if (program == NODE_DAEMON && is_time_of_day(deadline) && to_nanos(*deadline) < lab_time() - SECOND) return ETIMEDOUT;
@@ -126,6 +132,7 @@ int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *
 	w.kind = kind_of_wait(w.deadline - lab_time());
 	// "Until the next second" is a tick, however soon that is.
 	if (w.kind == SLURM_NAP && !deadline->tv_nsec) w.kind = TICK;
+	if (watches_connections()) w.kind = TICK;
 	// The time that a pass takes on this machine must not move the later ones, or no two replays would agree.
 	if (w.kind == CONTROLLER_PERIOD && page->backfill_period) w.deadline -= w.deadline % SECOND;
 	int result, type;
