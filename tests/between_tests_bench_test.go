@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -66,7 +65,6 @@ func BenchmarkBetweenTests(b *testing.B) {
 		}
 	}
 	f.print(b)
-	for _, harness := range []string{"pytest", "labtest"} {
-		assert.LessOrEqual(b, f.ratio(harness, "a compact start"), 0.2, "the wait in %s, against a compact start", harness)
-	}
+	checkRecord(b, "The wait between tests of 3 s in pytest, against a compact start", f.ratio("pytest", "a compact start"))
+	checkRecord(b, "The same in labtest", f.ratio("labtest", "a compact start"))
 }

@@ -2,7 +2,6 @@ package tests
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -48,9 +47,6 @@ func BenchmarkChaos(b *testing.B) {
 		ratios = append(ratios, f.ratio(kind, "no fault"))
 	}
 	slices.Sort(ratios)
-	const goal = 2.0
-	median := ratios[len(ratios)/2]
-	fmt.Printf("  %-52s %8.2f  goal %g\n", "A run with one fault of the median kind, against none", median, goal)
 	require.Len(b, kinds, 11)
-	require.LessOrEqual(b, median, goal)
+	checkRecord(b, "A workflow of 5 s under the median kind of fault, against none", ratios[len(ratios)/2])
 }

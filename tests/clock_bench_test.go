@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -30,10 +29,8 @@ func BenchmarkClock(b *testing.B) {
 	f.print(b)
 	checkRecord(b, "A test of a time limit, with the clock against without", f.ratio("time-limit test", "time-limit test without the clock"))
 	checkRecord(b, "A week of lab time, against the lab's start", f.ratio("a week", "start"))
-	for measure, goal := range map[string]float64{"an idle month": 3, "200 jobs": 15} {
-		b.Logf("%s: %.2f × the lab's start, goal %g", measure, f.ratio(measure, "start"), goal)
-		assert.LessOrEqual(b, f.ratio(measure, "start"), goal, measure)
-	}
+	checkRecord(b, "An idle month, against the lab's start", f.ratio("an idle month", "start"))
+	checkRecord(b, "200 jobs of an hour on 8 CPUs, against the lab's start", f.ratio("200 jobs", "start"))
 }
 
 func timeLimitTest(b *testing.B, ctx context.Context, f *figures, measure string, clock bool) {

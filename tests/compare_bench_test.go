@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slurmlab/slurmlab/lab"
@@ -43,5 +42,5 @@ func BenchmarkCompare(b *testing.B) {
 	}
 	f.print(b)
 	checkRecord(b, "A comparison of 200 requests, against one", f.ratio("a comparison of 200", "a comparison of 1"))
-	assert.LessOrEqual(b, f.ratio("a comparison of 2000", "a comparison of 1"), 10.0, "2,000 requests, against one")
+	checkRecord(b, "A comparison of 2,000 requests, against one", f.ratio("a comparison of 2000", "a comparison of 1"))
 }
