@@ -38,7 +38,7 @@ check_scripts() {
 # Perl has no flag that makes a warning fail the check.
 check_perl() {
 	local file said
-	for file in $(sources | xargs grep -lE '^(#!/usr/bin/perl|package [A-Z][A-Za-z:]*;$)'); do
+	for file in $(sources ':!*.txtar' | xargs grep -lE '^(#!/usr/bin/perl|package [A-Z][A-Za-z:]*;$)'); do
 		grep -qx 'use warnings;' "$file" || ! echo "$file lacks 'use warnings;'" || return
 		said=$(LC_ALL=C perl -Mstrict -wc "$file" 2>&1) && [[ $said == "$file syntax OK" ]] || ! echo "$said" || return
 	done
