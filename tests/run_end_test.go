@@ -45,7 +45,9 @@ func broughtBy(t *testing.T, run outcome) map[string]string {
 func TestRunWaitsForJobsThatCanEnd(t *testing.T) {
 	t.Parallel()
 	work := realTempDir(t)
-	run := runScript(t, work, compactYAML("accounting: false\nnodes: [{count: 2}]\n"), "1h", "leaves-jobs.sh")
+	// Job 6 is behind one that lacks a node, so it waits for backfill.
+	const yaml = "accounting: false\nnodes: [{count: 2}]\nconf: {slurm: {SchedulerParameters+: bf_interval=8}}\n"
+	run := runScript(t, work, compactYAML(yaml), "1h", "leaves-jobs.sh")
 	require.Zero(t, run.code, run.stderr)
 
 	first, _ := os.ReadFile(work + "/slurm-5.out")

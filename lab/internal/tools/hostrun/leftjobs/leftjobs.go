@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/backstage"
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/base/message"
 	"github.com/slurmlab/slurmlab/lab/internal/base/poll"
@@ -71,18 +72,36 @@ func (w Waiter) look(ctx context.Context, at *moment, deadline time.Time) (live,
 	defer cancel()
 	queue, err := w.Cluster.Jobs(ctx)
 	if slices.ContainsFunc(queue, func(job lab.JobInfo) bool { return job.State == lab.Pending }) {
-		now, err := w.Cluster.Now(ctx)
-		if err != nil {
+		if err := w.update(ctx, at, deadline); err != nil {
 			return nil, nil, err
 		}
-		if at.began.IsZero() {
-			at.began = now
-		}
-		nodes, _ := w.Cluster.Nodes(ctx) // Without them, a job that needs nodes is waited for.
-		at.now, at.deadline, at.nodesOut = now, now.Add(max(0, time.Until(deadline))), nodesOut(nodes)
 	}
-	live, stuck = sortOut(entries(queue), *at)
+	jobs := entries(queue)
+	if err != nil || slices.ContainsFunc(jobs, entry.isAtWork) {
+		at.idleSince = time.Time{}
+	}
+	live, stuck = sortOut(jobs, *at)
 	return slices.DeleteFunc(live, w.ignores), slices.DeleteFunc(stuck, w.ignores), err
+}
+
+func (w Waiter) update(ctx context.Context, at *moment, deadline time.Time) error {
+	now, err := w.Cluster.Now(ctx)
+	if err != nil {
+		return err
+	}
+	if at.began.IsZero() {
+		shown, err := backstage.Of(w.Cluster).Hosts.Query(ctx, nil, "scontrol", "show", "config")
+		if err != nil {
+			return err
+		}
+		at.began, at.backfill = now, backfillPeriod(slurm.ParseConfig(string(shown)).Get("SchedulerParameters"))+local.Stretch(2*time.Second)
+	}
+	if at.idleSince.IsZero() {
+		at.idleSince = now
+	}
+	nodes, _ := w.Cluster.Nodes(ctx) // Without them, a job that needs nodes is waited for.
+	at.now, at.deadline, at.nodesOut = now, now.Add(max(0, time.Until(deadline))), nodesOut(nodes)
+	return nil
 }
 
 // ignores goes by the time too, since after a reset another job has the same ID.

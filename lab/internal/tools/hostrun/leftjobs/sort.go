@@ -3,6 +3,7 @@ package leftjobs
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +42,10 @@ func entries(queue []lab.JobInfo) (all []entry) {
 type moment struct {
 	// began and deadline are those of the wait.
 	now, began, deadline time.Time
+	// idleSince is when the wait first found no job at work, or zero while one is.
+	idleSince time.Time
+	// backfill is the time within which the backfill scheduler looks at what has changed.
+	backfill time.Duration
 	// nodesOut is set if some nodes are down or drained, and none is on its way up or down.
 	nodesOut bool
 }
@@ -48,15 +53,17 @@ type moment struct {
 // sortOut returns the jobs that have not ended: those that may yet run, and those that cannot start before the deadline.
 func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 	// A reason outlives its cause until the scheduler's next pass. Slurm's times are whole seconds.
-	settled, idle := at.began.Add(time.Second), true
+	settled := at.began.Add(time.Second)
 	var open []entry
 	for _, job := range queue {
 		if !job.State.Final() {
-			open, idle = append(open, job), idle && (job.State == lab.Pending || job.isHeld())
+			open = append(open, job)
 		} else if job.End.After(settled) {
 			settled = job.End
 		}
 	}
+	// The main scheduler passes over every job behind one that lacks nodes. Only backfill starts those.
+	calm := !at.idleSince.IsZero() && min(at.now.Sub(at.idleSince), at.now.Sub(settled)) > at.backfill
 	isStuck := func(job entry) bool {
 		switch {
 		case job.State != lab.Pending:
@@ -67,9 +74,9 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 			return true
 		case strings.HasPrefix(job.Reason, "Partition"):
 			// Slurm does not note its passes over such a job, but makes one soon after a partition has changed.
-			return idle && at.now.Sub(settled) > 2*time.Second
+			return calm
 		case overALimit.MatchString(job.Reason), at.nodesOut && needsNodes.MatchString(job.Reason):
-			return idle && job.lastPass.After(settled)
+			return calm && job.lastPass.After(settled)
 		}
 		return job.isBehind(stuck)
 	}
@@ -89,6 +96,21 @@ func sortOut(queue []entry, at moment) (live, stuck []lab.JobInfo) {
 		live = append(live, job.JobInfo)
 	}
 	return live, stuck
+}
+
+func (job entry) isAtWork() bool {
+	return !job.State.Final() && job.State != lab.Pending && !job.isHeld()
+}
+
+var backfillInterval = regexp.MustCompile(`(?i)bf_interval=(\d+)`)
+
+// backfillPeriod reads SchedulerParameters. 30 s is Slurm's default.
+func backfillPeriod(parameters string) time.Duration {
+	seconds := 30
+	if found := backfillInterval.FindStringSubmatch(parameters); found != nil {
+		seconds, _ = strconv.Atoi(found[1])
+	}
+	return time.Duration(seconds) * time.Second
 }
 
 // isHeld is for the holds that have a state of their own.

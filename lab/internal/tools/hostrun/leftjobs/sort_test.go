@@ -1,6 +1,7 @@
 package leftjobs
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,10 +28,12 @@ func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
 	}
 	held, running := pending("JobHeldUser", 0), entry{JobInfo: lab.JobInfo{State: lab.Running}}
 	endedAt6 := entry{JobInfo: lab.JobInfo{State: lab.Completed, End: second(6)}}
+	endedAt7 := entry{JobInfo: lab.JobInfo{State: lab.Completed, End: second(7)}}
 
 	for name, each := range map[string]struct {
 		queue    []entry
 		nodesOut bool
+		busyTill int64
 		stuck    string
 	}{
 		"an unknown reason":               {queue: []entry{pending("SomethingNew", 9), pending("", 9)}, nodesOut: true},
@@ -47,16 +50,29 @@ func TestOnlyJobsThatCannotStartAreGivenUp(t *testing.T) {
 		"one of two partitions":           {queue: []entry{running, pending("PartitionTimeLimit", 0)}},
 		"requeued and held":               {queue: []entry{{JobInfo: lab.JobInfo{State: "REQUEUE_HOLD"}}, pending("Licenses", 9)}, stuck: "1 2"},
 		"nodes that will come":            {queue: []entry{pending("Resources", 9)}},
+		"a job that backfill may start":   {queue: []entry{pending("Priority", 9)}, nodesOut: true, busyTill: 7},
+		"a job that backfill has left":    {queue: []entry{pending("Priority", 9)}, nodesOut: true, busyTill: 6, stuck: "1"},
+		"a job that ended between looks":  {queue: []entry{endedAt7, pending("Priority", 9)}, nodesOut: true},
 		"nodes that will not":             {queue: []entry{pending("Resources", 9)}, nodesOut: true, stuck: "1"},
 	} {
 		for i := range each.queue {
 			each.queue[i].ID = strconv.Itoa(i + 1)
 		}
-		_, stuck := sortOut(each.queue, moment{began: second(0), now: second(9), deadline: second(60), nodesOut: each.nodesOut})
+		at := moment{began: second(0), now: second(9), deadline: second(60), nodesOut: each.nodesOut, backfill: 2 * time.Second}
+		if !slices.ContainsFunc(each.queue, entry.isAtWork) {
+			at.idleSince = second(each.busyTill)
+		}
+		_, stuck := sortOut(each.queue, at)
 		var ids []string
 		for _, job := range stuck {
 			ids = append(ids, job.ID)
 		}
 		assert.Equal(t, each.stuck, strings.Join(ids, " "), name)
+	}
+}
+
+func TestBackfillPeriod(t *testing.T) {
+	for parameters, seconds := range map[string]time.Duration{"(null)": 30, "batch_sched_delay=0,bf_interval=1": 1, "BF_Interval=300,defer": 300} {
+		assert.Equal(t, seconds*time.Second, backfillPeriod(parameters), parameters)
 	}
 }
