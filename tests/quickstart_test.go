@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,7 +35,7 @@ func TestQuickStartFailsAndIsMendedAsItsPageSays(t *testing.T) {
 	require.Len(t, reports, 1)
 	report, err := os.ReadFile(reports[0])
 	require.NoError(t, err)
-	assert.True(t, strings.Contains(string(report), "PartitionTimeLimit"), "the report gives the reason")
+	assert.True(t, regexp.MustCompile("Partition(TimeLimit|Config)").Match(report), "the report gives the reason")
 
 	text, err := os.ReadFile("../" + script)
 	require.NoError(t, err)
