@@ -60,7 +60,8 @@ func NewPlan(given lab.Config) (Plan, error) {
 		}
 		keepPoweredDown(&cfg.Nodes[i])
 	}
-	cfg.Conf.Slurm, cfg.Clock = prompt(cfg.Conf.Slurm), false
+	// No job runs, so none starts a container, which not every engine allows.
+	cfg.Conf.Slurm, cfg.Clock, cfg.Containers = prompt(cfg.Conf.Slurm), false, false
 	addWaker(&cfg)
 	changed, err := convert[lab.Config](cfg)
 	changed.Progress = given.Progress

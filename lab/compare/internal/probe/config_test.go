@@ -12,7 +12,7 @@ import (
 func TestPlanKeepsPolicyAndDropsDelays(t *testing.T) {
 	given := func() lab.Config {
 		return lab.Config{
-			Nodes: []lab.NodeGroup{{Names: "r[1-3]", PerContainer: 3}},
+			Nodes: []lab.NodeGroup{{Names: "r[1-3]", PerContainer: 3}}, Containers: true,
 			Files: map[string]lab.File{"job_submit.lua": {Content: []byte("site")}},
 			Conf: lab.Conf{Slurm: lab.Settings{
 				"schedulerparameters+": {"Defer,assoc_limit_stop", "bf_interval=300"}, "prolog": {"/bin/false"}, "MaxArraySize": {"5"},
@@ -35,5 +35,6 @@ func TestPlanKeepsPolicyAndDropsDelays(t *testing.T) {
 	assert.Empty(t, settings["ResumeProgram"], "or a request in the controller's first second would power a node up")
 	assert.True(t, replaced("SuspendTime"), "the plan's own value would hide a change to that value")
 	assert.Equal(t, [2]int{0, 3}, [2]int{p.cfg.Nodes[0].Count, p.cfg.Nodes[0].Max})
+	assert.Equal(t, [2]bool{false, true}, [2]bool{p.cfg.Containers, p.given.Containers}, "a rootless engine can compare such a site, and sees the key change")
 	assert.Equal(t, "site", string(p.cfg.Files["job_submit.site.lua"].Content))
 }

@@ -114,7 +114,7 @@ func (s *Site) addDriver() {
 // makeExternal leaves of each node what the controller knows of it.
 func (s *Site) makeExternal() {
 	s.cfg.Compact, s.cfg.Clock, s.cfg.StockTimers = true, true, true
-	s.cfg.BackupController, s.cfg.REST, s.cfg.SSH = false, false, false
+	s.cfg.BackupController, s.cfg.REST, s.cfg.SSH, s.cfg.Containers = false, false, false, false
 	for i, g := range s.cfg.Nodes {
 		if state := strings.ToUpper(slurm.ConfOf(g.Conf).Get("State")); !slices.Contains([]string{"", "UNKNOWN", "IDLE", "CLOUD", "EXTERNAL"}, state) {
 			s.closed = append(s.closed, g.HostNames()...)

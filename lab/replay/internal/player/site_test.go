@@ -37,6 +37,10 @@ func TestOnlyWhatNoLabKnowsIsMade(t *testing.T) {
 	}
 }
 
+func TestASiteWithContainersNeedsNoEngineThatAllowsThem(t *testing.T) {
+	assert.False(t, prepared(t, nil, lab.Config{Containers: true})[0].cfg.Containers)
+}
+
 func TestLateSubmissionsAreTold(t *testing.T) {
 	for late, want := range map[string]string{"9": "^$", "35": "submitted 3 s late on average"} {
 		heard := &listener{Run: &Run{Outcomes: make([]Outcome, 10)}}
