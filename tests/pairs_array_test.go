@@ -12,6 +12,7 @@ import (
 var pairFactors = [][]string{
 	{"separate", "packed", "compact"},
 	{"clock", ""}, {"ssh", ""}, {"rest", ""}, {"elastic", ""}, {"share", ""}, {"database", ""}, {"isolated", ""},
+	{"containers", ""}, {"gpus", ""}, {"reservation", ""},
 }
 
 // pairActions are each done to every lab, in this order.
@@ -25,8 +26,8 @@ type mix []string
 
 // mixesForCI need no image layer that other tests do not build.
 var mixesForCI = []mix{
-	{"packed", "", "", "rest", "", "share", "database", "isolated"},
-	{"compact", "clock", "", "", "elastic", "share", "", ""},
+	{"packed", "", "", "rest", "", "share", "database", "isolated", "", "gpus", ""},
+	{"compact", "clock", "", "", "elastic", "share", "", "", "", "", "reservation"},
 }
 
 func (m mix) has(feature string) bool { return slices.Contains(m, feature) }
@@ -87,7 +88,7 @@ func TestFewLabsCoverEveryPair(t *testing.T) {
 	t.Parallel()
 	mixes := coveringMixes()
 	t.Log(mixes)
-	assert.LessOrEqual(t, len(mixes), 9)
+	assert.LessOrEqual(t, len(mixes), 10)
 	some := func(condition func(mix) bool) bool { return slices.ContainsFunc(mixes, condition) }
 	for i, values := range pairFactors {
 		for _, a := range values {

@@ -71,28 +71,36 @@ var mixedFeatures = map[string]mixedStep{
 	"separate": (*mixedLab).keepsLayout, "packed": (*mixedLab).keepsLayout, "compact": (*mixedLab).keepsLayout,
 	"clock": (*mixedLab).movesClock, "ssh": (*mixedLab).servesSSH, "rest": (*mixedLab).servesREST, "elastic": (*mixedLab).scales,
 	"share": (*mixedLab).runsVenv, "database": (*mixedLab).knowsSite, "isolated": (*mixedLab).hasNoRouteOut,
+	"containers": (*mixedLab).startsContainer, "gpus": (*mixedLab).findsGPUs, "reservation": (*mixedLab).keepsReservation,
 }
 
 // startMixedLab goes by the command line, which alone brings a venv.
 func startMixedLab(t *testing.T, m mix) *mixedLab {
 	t.Helper()
-	releases, packing := []string{"24.11", "26.05"}, ""
+	releases, hardware := []string{"24.11", "26.05"}, ""
 	if m.has(refusedPairs["upgrade"]) {
 		releases = []string{"testing"}
 	}
 	for _, release := range releases {
-		_, err := lab.BuildImage(t.Context(), lab.Config{Slurm: release, Clock: m.has("clock"), SSH: m.has("ssh")})
+		_, err := lab.BuildImage(t.Context(), lab.Config{Slurm: release, Clock: m.has("clock"), SSH: m.has("ssh"), Containers: m.has("containers")})
 		require.NoError(t, err)
 	}
 	if m.has("packed") {
-		packing = ", per_container: 2"
+		hardware += ", per_container: 2"
 	}
-	yaml := fmt.Sprintf("slurm: %q\nusers: [alice]\nnodes:\n  - {name: node, count: 1%s}\n", releases[0], packing)
+	if m.has("gpus") {
+		hardware += ", gpus: {t4: 1, a100_1g.5gb: 1}, shards: 4, gres: [AutoDetect=nvml]"
+	}
+	yaml := fmt.Sprintf("slurm: %q\nusers: [alice]\nnodes:\n  - {name: node, count: 1%s}\n", releases[0], hardware)
 	if m.has("elastic") {
-		yaml += fmt.Sprintf("  - {name: pool, max: 1, idle: 1s%s}\n", packing)
+		yaml += fmt.Sprintf("  - {name: pool, max: 1, idle: 1s%s}\n", hardware)
 	}
-	for _, key := range []string{"compact", "clock", "ssh", "rest", "isolated"} {
+	for _, key := range []string{"compact", "clock", "ssh", "rest", "isolated", "containers"} {
 		yaml += fmt.Sprintf("%s: %t\n", key, m.has(key))
+	}
+	if m.has("reservation") {
+		// Slurm takes a job with no time limit to last a year.
+		yaml += "reservations: [{ReservationName: course, StartTime: now+400days, Duration: 60, Nodes: node1, Users: alice}]\n"
 	}
 	if m.has("database") {
 		dump, err := filepath.Abs("../lab/internal/slurm/sqldump/testdata/24.11.sql")
@@ -238,6 +246,26 @@ func (l *mixedLab) runsVenv(t *testing.T, ctx context.Context) {
 func (l *mixedLab) knowsSite(t *testing.T, ctx context.Context) {
 	assert.Equal(t, "aurora|größe|physics", run(t, ctx, l.Login(), "sacct", "-aXnP", "--jobs=4100", "--format=cluster,jobname,account"))
 	assert.Contains(t, run(t, ctx, l.Login(), "sacctmgr", "-nP", "show", "account"), "physics")
+}
+
+func (l *mixedLab) startsContainer(t *testing.T, ctx context.Context) {
+	run(t, ctx, l.Login(), "sh", "-c", "rm -rf bundle\n"+jobImageScript(t))
+	assert.Equal(t, "in the image\nin the image\nin the image", l.onNode(t, ctx, `srun --container=/shared/bundle cat /etc/motto
+		ch-run /shared/bundle/rootfs -- cat /etc/motto
+		podman import /shared/image.tar small >/dev/null 2>&1 && podman run --rm small cat /etc/motto`))
+}
+
+func (l *mixedLab) findsGPUs(t *testing.T, ctx context.Context) {
+	const script = `echo $CUDA_VISIBLE_DEVICES; nvidia-smi -L`
+	slice, listed, _ := strings.Cut(outputOf(t, ctx, submit(t, ctx, l.Cluster, script, "-w", "node1", "--gres=gpu:a100_1g.5gb:1")), "\n")
+	assert.Regexp(t, `^MIG-\S+$`, slice)
+	assert.Contains(t, listed, "(UUID: "+slice+")")
+	assert.NotContains(t, listed, "t4")
+	assert.Equal(t, "2\n", outputOf(t, ctx, submit(t, ctx, l.Cluster, "echo $SLURM_SHARDS_ON_NODE", "-w", "node1", "--gres=shard:2")))
+}
+
+func (l *mixedLab) keepsReservation(t *testing.T, ctx context.Context) {
+	assert.Regexp(t, `^ReservationName=course .* Nodes=node1 .* Users=alice .* State=INACTIVE .*$`, run(t, ctx, l.Login(), "scontrol", "--oneliner", "show", "reservation"))
 }
 
 // hasNoRouteOut asks the engine, and so sends nothing anywhere.
