@@ -89,7 +89,7 @@ func (c *Cluster) ensureAutoscaler(ctx context.Context) error {
 	case autoscaler.Running:
 		c.volume.Wake(ctx)
 		return nil
-	case !autoscaler.Needed || c.owner.closed || c.CheckCurrent() != nil:
+	case !autoscaler.Needed || c.owner.closed || c.plan().CheckCurrent() != nil:
 		return nil
 	case c.owner.disown == nil:
 		return c.spawnAutoscaler(ctx)

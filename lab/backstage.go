@@ -14,7 +14,7 @@ func init() {
 }
 
 func (c *Cluster) guard(ctx context.Context, argv []string, run func()) error {
-	if err := c.CheckCurrent(); err != nil {
+	if err := c.plan().CheckCurrent(); err != nil {
 		return err
 	}
 	if err := c.limits.Before(ctx, c.plan(), argv); err != nil {

@@ -83,7 +83,7 @@ func (c *Cmd) Start() error {
 		}
 	}
 	cluster := c.container.cluster
-	if err := cluster.CheckCurrent(); err != nil {
+	if err := cluster.plan().CheckCurrent(); err != nil {
 		return err
 	}
 	command := &volume.Command{

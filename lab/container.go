@@ -90,7 +90,7 @@ func (c *Container) runWatched(ctx context.Context, stdin []byte, argv ...string
 
 // run runs a short command as the cluster's user, in /shared.
 func (c *Container) run(ctx context.Context, stdin []byte, argv ...string) ([]byte, error) {
-	if err := c.cluster.CheckCurrent(); err != nil {
+	if err := c.cluster.plan().CheckCurrent(); err != nil {
 		return nil, err
 	}
 	return c.cluster.hosts.Run(ctx, c.name, session.Request{User: c.cluster.userName(), Dir: config.SharedFolder, Argv: argv, Stdin: stdin})

@@ -24,7 +24,7 @@ func (c *Container) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if port < 1 || port > 65535 {
 		return nil, failed(fmt.Errorf("%d is not a port from 1 to 65535", port))
 	}
-	if err := c.cluster.CheckCurrent(); err != nil {
+	if err := c.cluster.plan().CheckCurrent(); err != nil {
 		return nil, failed(err)
 	}
 	if port == plan.SSHPort {

@@ -49,13 +49,9 @@ func (c *Cluster) Recover(ctx context.Context) error {
 //
 // It first migrates a lab of an earlier release: that gets today's scripts, and keeps its Slurm, its containers and its running jobs.
 func (c *Cluster) Repair(ctx context.Context) (started []string, err error) {
-	if c.CheckCurrent() != nil && janitor.Claimed(c.hosts.Connection(), plan.Selector(c.plan().ID)) {
+	if c.plan().CheckCurrent() != nil && janitor.Claimed(c.hosts.Connection(), plan.Selector(c.plan().ID)) {
 		return nil, fmt.Errorf("%w, and the program that started it still uses it", ErrOutdated)
 	}
 	started, err = change.Repair(ctx, c.lab)
 	return started, c.public(err)
 }
-
-// CheckCurrent returns [ErrOutdated] for a lab that an earlier release made, until [Cluster.Repair] has migrated it.
-// Until then it runs no command and takes no change, but its evidence can be saved.
-func (c *Cluster) CheckCurrent() error { return c.plan().CheckCurrent() }

@@ -39,7 +39,7 @@ func connectFor(ctx context.Context, name string) (*engine.Engine, error) {
 }
 
 // Attach finds a lab by its name. Any number of processes may attach to one lab.
-// One that an earlier release made needs [Cluster.Repair] first: see [Cluster.CheckCurrent].
+// One that an earlier release made needs [Cluster.Repair] first. Until then its evidence can be saved, but a command or change gives [ErrOutdated].
 func Attach(ctx context.Context, name string) (*Cluster, error) {
 	e, err := connectFor(ctx, name)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slurmlab/slurmlab/lab"
+	"github.com/slurmlab/slurmlab/lab/internal/backstage"
 )
 
 var defaultLabName = cmp.Or(os.Getenv("SLURMLAB_NAME"), "default")
@@ -62,7 +63,7 @@ func attach(ctx context.Context, name string) (*lab.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.CheckCurrent(); err != nil {
+	if err := checkCurrent(c); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -106,3 +107,6 @@ var completeContainers = completeFromLab(func(ctx context.Context, c *lab.Cluste
 	}
 	return names
 })
+
+// checkCurrent fails for a lab of an earlier release, until up has migrated it.
+func checkCurrent(c *lab.Cluster) error { return backstage.Of(c).Hosts.Plan().CheckCurrent() }

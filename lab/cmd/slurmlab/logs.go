@@ -64,7 +64,7 @@ It also works on a lab that is dead, paused or stopped.`,
 		}
 		defer func() { _ = c.Close() }()
 		if out == "" {
-			if err := c.CheckCurrent(); err != nil {
+			if err := checkCurrent(c); err != nil {
 				return err
 			}
 			return printLogs(ctx, c, choice, *following)

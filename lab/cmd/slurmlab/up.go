@@ -93,7 +93,7 @@ func upAgain(ctx context.Context, name string, source *configSource, cfg lab.Con
 		return err
 	}
 	defer func() { _ = c.Close() }()
-	outdated := c.CheckCurrent() != nil
+	outdated := checkCurrent(c) != nil
 	if outdated {
 		say("The lab %s is from an earlier slurmlab, and gets today's scripts.", name)
 	}

@@ -76,7 +76,7 @@ func clockedLab(l Lab, c Clock, p *plan.Lab) clock.Lab {
 		},
 		// The lock is free between legs, for the autoscaler to launch the nodes that jobs have come to need.
 		Move: func(ctx context.Context, leg volume.Leg) (stop volume.Arrival, err error) {
-			err = Locked(ctx, l, func(stored observed.Stored) error {
+			err = locked(ctx, l, func(stored observed.Stored) error {
 				if stored.Plan.Generation != p.Generation {
 					return errWasReset
 				}

@@ -58,7 +58,7 @@ func Apply(ctx context.Context, l Lab, given config.Config, report progress.Step
 func Preview(ctx context.Context, l Lab, given config.Config, report progress.Steps) (would Applied, err error) {
 	next := resolver(given, report)
 	err = whenSettled(ctx, l, func() error {
-		return Locked(ctx, l, func(stored observed.Stored) error {
+		return locked(ctx, l, func(stored observed.Stored) error {
 			old := stored.Plan
 			p, err := next(old)
 			if err := cmp.Or(err, stored.Unfinished.Interrupted()); err != nil {
@@ -139,7 +139,7 @@ func decide(ctx context.Context, l Lab, old, next *plan.Lab) (*update.Update, er
 // RenewHardware is the autoscaler's update, for the nodes with kept hardware that are gone.
 func RenewHardware(ctx context.Context, l Lab) error {
 	// Not by Run, which calls on the autoscaler.
-	return Locked(ctx, l, func(stored observed.Stored) error {
+	return locked(ctx, l, func(stored observed.Stored) error {
 		if err := stored.Unfinished.Interrupted(); err != nil {
 			return err
 		}

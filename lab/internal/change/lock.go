@@ -12,8 +12,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/watch"
 )
 
-// Locked runs work on what the lab has stored, while no other process of this user can change the lab.
-func Locked(ctx context.Context, l Lab, work func(observed.Stored) error) error {
+// locked runs work on what the lab has stored, while no other process of this user can change the lab.
+func locked(ctx context.Context, l Lab, work func(observed.Stored) error) error {
 	return lockedAsItIs(ctx, l, func(stored observed.Stored) error {
 		if err := stored.Plan.CheckCurrent(); err != nil {
 			return err
@@ -22,7 +22,7 @@ func Locked(ctx context.Context, l Lab, work func(observed.Stored) error) error 
 	})
 }
 
-// lockedAsItIs is Locked for a lab that may yet have to be migrated.
+// lockedAsItIs is locked for a lab that may yet have to be migrated.
 func lockedAsItIs(ctx context.Context, l Lab, work func(observed.Stored) error) error {
 	unlock, err := l.Volume.Lock(ctx)
 	if err != nil {
@@ -47,7 +47,7 @@ func lockedAsItIs(ctx context.Context, l Lab, work func(observed.Stored) error) 
 // Run is how every change to a lab runs: under the lock, once an interrupted one has been settled, and with a look
 // by the autoscaler at its end. The plan is shared: change a Clone.
 func Run(ctx context.Context, l Lab, change func(*plan.Lab) error) error {
-	return Locked(ctx, l, func(stored observed.Stored) error {
+	return locked(ctx, l, func(stored observed.Stored) error {
 		p, err := settle(ctx, l, stored)
 		if err != nil {
 			return err

@@ -34,7 +34,7 @@ type reset struct {
 func Reset(ctx context.Context, l Lab, cfg config.Config, imageFor func(old *plan.Lab) (plan.Image, error), report progress.Steps) error {
 	r := &reset{boot: boot{Lab: l, report: report}}
 	// Not by Run: whatever was left unfinished is about to be wiped.
-	err := Locked(ctx, l, func(stored observed.Stored) error {
+	err := locked(ctx, l, func(stored observed.Stored) error {
 		r.old, r.unfinished = stored.Plan, stored.Unfinished
 		if err := r.planNext(ctx, cfg, imageFor); err != nil {
 			return fmt.Errorf("cannot reset the lab: %w", err)

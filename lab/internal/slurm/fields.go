@@ -108,7 +108,7 @@ func (r *fieldReader) hosts(key string) []string {
 }
 
 func (r *fieldReader) exit(key string) (code, signal int) {
-	code, signal, err := ParseExit(r.Get(key))
+	code, signal, err := parseExit(r.Get(key))
 	r.note(key, err)
 	return code, signal
 }

@@ -10,7 +10,7 @@ import (
 // A BatchJob holds what the names of a batch job's output files can refer to.
 // A value that is not known yet is empty.
 type BatchJob struct {
-	// ID is the job's own number. Outside an array, ArrayID is the same and TaskID is NoTask.
+	// ID is the job's own number. Outside an array, ArrayID is the same and TaskID is noTask.
 	// TaskID is empty for a range of pending tasks, which get their own numbers as they start.
 	ID, ArrayID, TaskID string
 	Name, User          string
@@ -31,8 +31,8 @@ const (
 	withSLUID       = V2605 // %r and %S, and other rules for what is no symbol
 )
 
-// NoTask is what %a gives for a job that is not in an array.
-const NoTask = "4294967294"
+// noTask is what %a gives for a job that is not in an array.
+const noTask = "4294967294"
 
 // maxPadding is the widest that Slurm pads a number.
 const maxPadding = 10
@@ -45,16 +45,16 @@ var (
 	sluidSymbol         = regexp.MustCompile(`%\d*S`)
 )
 
-// NeedsSLUID reports whether OutputPath may need the job's SLUID for a pattern.
-func (j BatchJob) NeedsSLUID(pattern string) bool {
+// needsSLUID reports whether outputPath may need the job's SLUID for a pattern.
+func (j BatchJob) needsSLUID(pattern string) bool {
 	return j.Version >= withSLUID && sluidSymbol.MatchString(pattern)
 }
 
-// OutputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
+// outputPath returns the file that an sbatch pattern such as "%x-%j.out" names.
 // Symbols whose values are not known yet stay as they are.
-func (j BatchJob) OutputPath(pattern string) string {
+func (j BatchJob) outputPath(pattern string) string {
 	standard := "slurm-%j.out"
-	if j.TaskID != NoTask {
+	if j.TaskID != noTask {
 		standard = "slurm-%A_%a.out"
 	}
 	// For a job that named no file, older versions of squeue make up a path. A % in its folder

@@ -17,7 +17,7 @@ func TestOutputPath(t *testing.T) {
 		"%N.out":        "/w/%N.out",
 		`a\%j-%j`:       "/w/a%j-%j",
 	} {
-		assert.Equal(t, want, task.OutputPath(pattern), pattern)
+		assert.Equal(t, want, task.outputPath(pattern), pattern)
 	}
 }
 
@@ -30,8 +30,8 @@ func TestOutputPathByRelease(t *testing.T) {
 		`b\\c\d%j`:      {`b\cd%j`, "bcd%j"},
 	} {
 		for i, release := range []Version{V2411, V2605} {
-			job := BatchJob{ID: "5", TaskID: NoTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Version: release}
-			assert.Equal(t, "/"+want[i], job.OutputPath(pattern), release)
+			job := BatchJob{ID: "5", TaskID: noTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Version: release}
+			assert.Equal(t, "/"+want[i], job.outputPath(pattern), release)
 		}
 	}
 }
@@ -40,9 +40,9 @@ func FuzzOutputPath(f *testing.F) {
 	f.Add("%x-%5j-%%-%b.out", "name", "13")
 	f.Fuzz(func(t *testing.T, pattern, name, task string) {
 		job := BatchJob{ID: "1", TaskID: task, Name: name, WorkDir: "/w", Version: []Version{V2205, V2605}[len(name)%2]}
-		assert.True(t, path.IsAbs(job.OutputPath(pattern)))
+		assert.True(t, path.IsAbs(job.outputPath(pattern)))
 		if !strings.Contains(pattern, `\`) {
-			assert.Equal(t, "/"+pattern, job.OutputPath("/"+strings.ReplaceAll(pattern, "%", "%%")))
+			assert.Equal(t, "/"+pattern, job.outputPath("/"+strings.ReplaceAll(pattern, "%", "%%")))
 		}
 	})
 }

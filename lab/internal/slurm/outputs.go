@@ -18,7 +18,7 @@ func (c *Client) FillOutputPaths(ctx context.Context, version Version, jobs []Jo
 		job.Version = version
 		stdout := r.Get("StdOut")
 		stderr := cmp.Or(r.optional("StdErr"), stdout)
-		if job.NeedsSLUID(stdout + " " + stderr) {
+		if job.needsSLUID(stdout + " " + stderr) {
 			if sluids == nil {
 				var err error
 				if sluids, err = c.readSLUIDs(ctx); err != nil {
@@ -27,7 +27,7 @@ func (c *Client) FillOutputPaths(ctx context.Context, version Version, jobs []Jo
 			}
 			job.SLUID = sluids[job.ID]
 		}
-		jobs[i].Stdout, jobs[i].Stderr = job.OutputPath(stdout), job.OutputPath(stderr)
+		jobs[i].Stdout, jobs[i].Stderr = job.outputPath(stdout), job.outputPath(stderr)
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func decodeBatchJob(r *fieldReader) BatchJob {
 	}
 	switch {
 	case job.TaskID == "":
-		job.TaskID = NoTask
+		job.TaskID = noTask
 	case isTaskRange(job.TaskID):
 		job.TaskID = ""
 	}
@@ -67,12 +67,12 @@ func (c *Client) readSLUIDs(ctx context.Context) (map[string]string, error) {
 func (r Record) Outputs(version Version) (stdout, stderr string) {
 	array, task, _ := strings.Cut(r.JobID, "_")
 	job := BatchJob{
-		ID: r.Fields.Get("JobIDRaw"), ArrayID: array, TaskID: cmp.Or(task, NoTask), Name: r.Name, User: r.User,
+		ID: r.Fields.Get("JobIDRaw"), ArrayID: array, TaskID: cmp.Or(task, noTask), Name: r.Name, User: r.User,
 		Restarts: r.Fields.Get("Restarts"), WorkDir: r.Fields.Get("WorkDir"), SLUID: r.Fields.Get("SLUID"), Version: version,
 	}
 	if len(r.Nodes) > 0 {
 		job.Host = r.Nodes[0]
 	}
 	stdout = cmp.Or(r.Fields.Get("StdOut"), "(null)")
-	return job.OutputPath(stdout), job.OutputPath(cmp.Or(r.Fields.Get("StdErr"), stdout))
+	return job.outputPath(stdout), job.outputPath(cmp.Or(r.Fields.Get("StdErr"), stdout))
 }

@@ -47,8 +47,8 @@ func ParseDuration(text string) (time.Duration, error) {
 	return total, nil
 }
 
-// ParseExit reads "code:signal", or the raw wait status that older versions of squeue print.
-func ParseExit(text string) (code, signal int, err error) {
+// parseExit reads "code:signal", or the raw wait status that older versions of squeue print.
+func parseExit(text string) (code, signal int, err error) {
 	if text == "" {
 		return 0, 0, nil
 	}

@@ -41,7 +41,7 @@ func TestParseDuration(t *testing.T) {
 
 func TestParseExit(t *testing.T) {
 	checkParser(t, func(text string) ([2]int, error) {
-		code, signal, err := ParseExit(text)
+		code, signal, err := parseExit(text)
 		return [2]int{code, signal}, err
 	}, map[string][2]int{"3:0": {3, 0}, "0:125": {0, 125}, "768": {3, 0}, "9": {0, 9}}, "1:", "-1", "1:2:3")
 }
@@ -75,7 +75,7 @@ func FuzzValues(f *testing.F) {
 		assert.Equal(t, time.UTC, moment.Location())
 		duration, _ := ParseDuration(text)
 		assert.GreaterOrEqual(t, duration, time.Duration(0))
-		code, signal, _ := ParseExit(text)
+		code, signal, _ := parseExit(text)
 		assert.GreaterOrEqual(t, min(code, signal), 0)
 		tasks, _ := ExpandTasks(text)
 		assert.True(t, slices.IsSorted(tasks))

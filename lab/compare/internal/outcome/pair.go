@@ -40,7 +40,7 @@ func (p Pair) Fields() (fields []Field) {
 	for i, f := range fields {
 		fields[i].Old, fields[i].New = p[0].asDelay(f.Old), p[1].asDelay(f.New)
 		if strings.Contains(f.Name, "Mem") || strings.Contains(f.Name, "Disk") {
-			fields[i].Old, fields[i].New = SizeInMiB(f.Old), SizeInMiB(f.New)
+			fields[i].Old, fields[i].New = sizeInMiB(f.Old), sizeInMiB(f.New)
 		} else if f.Name == "ReqTRES" {
 			fields[i].Old, fields[i].New = InMiB(f.Old), InMiB(f.New)
 		}
@@ -111,8 +111,8 @@ var (
 	memory = regexp.MustCompile(`(?i)\bv?mem=[\d.]+[KMGTP]?`)
 )
 
-// SizeInMiB writes a size, which Slurm prints in the largest unit that fits, in M. Other text stays as it is.
-func SizeInMiB(text string) string {
+// sizeInMiB writes a size, which Slurm prints in the largest unit that fits, in M. Other text stays as it is.
+func sizeInMiB(text string) string {
 	parts := size.FindStringSubmatchIndex(text)
 	if parts == nil {
 		return text
@@ -126,6 +126,6 @@ func SizeInMiB(text string) string {
 func InMiB(list string) string {
 	return memory.ReplaceAllStringFunc(list, func(item string) string {
 		name, amount, _ := strings.Cut(item, "=")
-		return name + "=" + SizeInMiB(amount)
+		return name + "=" + sizeInMiB(amount)
 	})
 }

@@ -60,7 +60,7 @@ func (s *Site) Spots(scope accounts.Name, leave Leave, most int) (spots []Spot, 
 			spots = append(spots, here[turn])
 		}
 	}
-	spots = Distinct(spots, func(spot Spot) string { return spot.Ask().String() })
+	spots = distinct(spots, func(spot Spot) string { return spot.Ask().String() })
 	return spots[:min(most, len(spots))], all && len(spots) <= most
 }
 
@@ -75,7 +75,7 @@ func (s *Site) seats(scope accounts.Name) (seats []accounts.Holder, all bool) {
 		if own == nil {
 			own = []accounts.Holder{{User: user}}
 		}
-		for _, h := range Distinct(slices.Clone(own), func(h accounts.Holder) string { return fmt.Sprint(h.Account, h.UsableQOS) }) {
+		for _, h := range distinct(slices.Clone(own), func(h accounts.Holder) string { return fmt.Sprint(h.Account, h.UsableQOS) }) {
 			if s.holds(scope, user, h.Account) {
 				seats = append(seats, h)
 			}

@@ -27,7 +27,7 @@ func (s *Site) Edges(trials []Trial) []Request {
 			}
 		}
 	}
-	return Distinct(edges, Request.String)
+	return distinct(edges, Request.String)
 }
 
 // A bound is a limit, with the jobs that it applies to.

@@ -86,7 +86,7 @@ func NewSite(before, after Policy, apart []string) *Site {
 		s.bounds[i] = s.boundsOf(p)
 	}
 	for _, names := range []*[]string{&s.users, &s.partitions, &s.everyQOS, &s.reservations} {
-		*names = Distinct(*names, func(name string) string { return name })
+		*names = distinct(*names, func(name string) string { return name })
 	}
 	first, hasLogin := map[string]string{}, map[string]bool{"root": true}
 	for _, user := range s.users {
@@ -129,8 +129,8 @@ func (s *Site) holds(scope accounts.Name, user, account string) bool {
 	return scope.Account == "" || slices.Contains(s.above[account], scope.Account)
 }
 
-// Distinct keeps the first of each key, in order.
-func Distinct[T any](all []T, key func(T) string) []T {
+// distinct keeps the first of each key, in order.
+func distinct[T any](all []T, key func(T) string) []T {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(all, func(item T) bool {
 		name := key(item)

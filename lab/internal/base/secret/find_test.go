@@ -60,11 +60,11 @@ func TestCodeIsNoSecret(t *testing.T) {
 }
 
 func TestAPasswordInAURLMayHoldAQuote(t *testing.T) {
-	assert.Equal(t, "http://me:"+Redacted+"@db", new(Redactor).String("http://me:a'b@db"))
+	assert.Equal(t, "http://me:"+redacted+"@db", new(Redactor).String("http://me:a'b@db"))
 }
 
 func TestTheEndOfAPrivateKey(t *testing.T) {
-	assert.Equal(t, "output:\n"+Redacted+"  -----END PRIVATE KEY-----", new(Redactor).String("output:\n  AAAA\n  BB==\n  -----END PRIVATE KEY-----"))
+	assert.Equal(t, "output:\n"+redacted+"  -----END PRIVATE KEY-----", new(Redactor).String("output:\n  AAAA\n  BB==\n  -----END PRIVATE KEY-----"))
 }
 
 func FuzzNoTextBreaksTheSearch(f *testing.F) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Redacted stands where a secret was in text that is shared.
-const Redacted = "[redacted]"
+// redacted stands where a secret was in text that is shared.
+const redacted = "[redacted]"
 
 // A key is found by any piece of this length, so it is also found when wrapped or cut short.
 const pieceSize = 16
@@ -91,7 +91,7 @@ func (r *Redactor) AddUser(name string, number int) {
 func (r *Redactor) String(text string) string {
 	all := slices.Concat(r.known(text), r.named(text))
 	for _, v := range find(text, false) {
-		all = append(all, replacement{v.whole, Redacted})
+		all = append(all, replacement{v.whole, redacted})
 	}
 	return replace(text, all)
 }
@@ -102,7 +102,7 @@ func (r *Redactor) Bytes(text []byte) []byte { return []byte(r.String(string(tex
 func (r *Redactor) known(text string) (found []replacement) {
 	for at := 0; len(r.pieces) > 0 && at+pieceSize <= len(text); at++ {
 		if r.pieces[text[at:at+pieceSize]] {
-			found = append(found, replacement{span{at, at + pieceSize}, Redacted})
+			found = append(found, replacement{span{at, at + pieceSize}, redacted})
 		}
 	}
 	for password := range r.passwords {
@@ -112,7 +112,7 @@ func (r *Redactor) known(text string) (found []replacement) {
 				break
 			}
 			at += next + len(password)
-			found = append(found, replacement{span{at - len(password), at}, Redacted})
+			found = append(found, replacement{span{at - len(password), at}, redacted})
 		}
 	}
 	return found

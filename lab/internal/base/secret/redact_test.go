@@ -24,7 +24,7 @@ func TestWhatLooksLikeASecret(t *testing.T) {
 		"JobCompLoc=https://me:p@ss@db.example/jobs":   "JobCompLoc=https://me:X@db.example/jobs",
 		"-----BEGIN RSA PRIVATE KEY-----\nAA+\nBB=\n-": "-----BEGIN RSA PRIVATE KEY-----X-",
 	} {
-		assert.Equal(t, strings.ReplaceAll(want, "X", Redacted), new(Redactor).String(text))
+		assert.Equal(t, strings.ReplaceAll(want, "X", redacted), new(Redactor).String(text))
 	}
 }
 
@@ -43,7 +43,7 @@ func TestOrdinaryLinesStay(t *testing.T) {
 func TestLearnedPasswordsGoEverywhere(t *testing.T) {
 	var r Redactor
 	r.LearnSettings("StoragePass=hunter22\nAccountingStoragePass=/run/munge/socket\nJobCompPass=slurm\n")
-	assert.Equal(t, "slurm sent "+Redacted+" to /run/munge/socket", r.String("slurm sent hunter22 to /run/munge/socket"))
+	assert.Equal(t, "slurm sent "+redacted+" to /run/munge/socket", r.String("slurm sent hunter22 to /run/munge/socket"))
 }
 
 func TestAKeyIsFoundInEveryForm(t *testing.T) {
@@ -56,20 +56,20 @@ func TestAKeyIsFoundInEveryForm(t *testing.T) {
 		string(key), hex.EncodeToString(key), strings.ToUpper(hex.EncodeToString(key)), encoded, encoded[:76], encoded[76:],
 		base64.URLEncoding.EncodeToString(key),
 	} {
-		assert.Equal(t, "<"+Redacted+">", r.String("<"+form+">"))
+		assert.Equal(t, "<"+redacted+">", r.String("<"+form+">"))
 	}
 	for _, before := range []string{"a", "ab"} {
 		within := base64.StdEncoding.EncodeToString(append([]byte(before), key...))
-		assert.LessOrEqual(t, len(r.String(within)), len(Redacted)+4)
+		assert.LessOrEqual(t, len(r.String(within)), len(redacted)+4)
 	}
 }
 
 func TestASecretOfACommandLineGoesEverywhere(t *testing.T) {
 	var r Redactor
 	r.Learn("SubmitLine=sbatch --export=ALL,DB_PWD=hunter22,N=1 job.sh\nerror: token: expired\n")
-	assert.Equal(t, "sent "+Redacted+", which has expired", r.String("sent hunter22, which has expired"))
-	assert.Equal(t, "SubmitLine=sbatch job.sh --password "+Redacted+" -v", r.String("SubmitLine=sbatch job.sh --password two words -v"))
-	assert.Equal(t, "mysql -p"+Redacted+" db", r.String("mysql -pa&b;c db"))
+	assert.Equal(t, "sent "+redacted+", which has expired", r.String("sent hunter22, which has expired"))
+	assert.Equal(t, "SubmitLine=sbatch job.sh --password "+redacted+" -v", r.String("SubmitLine=sbatch job.sh --password two words -v"))
+	assert.Equal(t, "mysql -p"+redacted+" db", r.String("mysql -pa&b;c db"))
 }
 
 func TestUsersBecomeNumbers(t *testing.T) {

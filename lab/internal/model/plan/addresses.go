@@ -17,8 +17,8 @@ const (
 	spareAddresses = 512
 )
 
-// UsersMachine is the name, in the lab, of the machine that started it. Docker Desktop's DNS has the same.
-const UsersMachine = "host.docker.internal"
+// usersMachine is the name, in the lab, of the machine that started it. Docker Desktop's DNS has the same.
+const usersMachine = "host.docker.internal"
 
 // SubnetBits is the prefix length of a subnet that holds every declared node.
 func (p *Lab) SubnetBits() int {

@@ -119,7 +119,7 @@ func (p *Lab) hostsFile() string {
 	var text strings.Builder
 	text.WriteString("127.0.0.1 localhost\n::1 localhost ip6-localhost\n")
 	if p.NamesGateway {
-		fmt.Fprintf(&text, "%s %s\n", p.Subnet.Addr().Next(), UsersMachine)
+		fmt.Fprintf(&text, "%s %s\n", p.Subnet.Addr().Next(), usersMachine)
 	}
 	packOf, names := p.packOf(), slices.Sorted(maps.Keys(p.Addresses))
 	if p.Config.Compact {

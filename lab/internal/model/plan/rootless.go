@@ -94,7 +94,7 @@ func (p *Lab) setRootlessVariables(variables *shell.Variables) {
 		variables.Set("KEEPS_CALLER", "true")
 	}
 	if p.Rootless.Podman && !p.Config.Isolated {
-		variables.Set("ENGINES_HOST_NAME", UsersMachine)
+		variables.Set("ENGINES_HOST_NAME", usersMachine)
 	}
 }
 

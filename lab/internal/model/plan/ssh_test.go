@@ -34,7 +34,7 @@ func TestSSHAddressesAreTheSubnetsButForTheGateway(t *testing.T) {
 
 func TestResetKeepsTheNameOfTheUsersMachine(t *testing.T) {
 	old, next := planOf(t, config.Config{}), planOf(t, config.Config{})
-	assert.NotContains(t, old.hostsFile(), UsersMachine)
+	assert.NotContains(t, old.hostsFile(), usersMachine)
 	old.NamesGateway = true
 	require.NoError(t, next.Follow(old))
 	assert.Contains(t, next.hostsFile(), "\n"+old.Subnet.Addr().Next().String()+" host.docker.internal\n")

@@ -138,8 +138,8 @@ func (c *collector) tasksOf(j Job, array, list string, r *row) []Job {
 		c.counts["arrays whose list of waiting tasks sacct cut short, as it does unless SLURM_BITSTR_LEN=0, and which lack the rest"]++
 	}
 	tasks, err := slurm.ExpandTasks(list)
-	if err != nil || len(tasks) > MostJobs {
-		r.err = fmt.Errorf("%.80q is not a list of up to %d array tasks, such as 7_[1,4-6]", j.ID, MostJobs)
+	if err != nil || len(tasks) > mostJobs {
+		r.err = fmt.Errorf("%.80q is not a list of up to %d array tasks, such as 7_[1,4-6]", j.ID, mostJobs)
 		return []Job{j}
 	}
 	_, throttle, _ := strings.Cut(list, "%")
@@ -199,7 +199,7 @@ func (c *collector) readTimes(r *row, j *Job) {
 
 	switch limit := r.get("timelimit", "timelimitraw"); {
 	case limit == "UNLIMITED":
-		j.Limit = Unlimited
+		j.Limit = unlimited
 	case limit == "Partition_Limit":
 	case r.get("timelimit") != "":
 		j.Limit = (r.read(parseLength, "timelimit") + 59) / 60

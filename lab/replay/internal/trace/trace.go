@@ -22,7 +22,7 @@ import (
 
 // The limits of a trace.
 const (
-	MostJobs    = 2_000_000
+	mostJobs    = 2_000_000
 	longestLine = 4 << 20
 	longestSpan = 20 * 366 * 24 * 3600
 )
@@ -30,8 +30,8 @@ const (
 // None stands for a time that the trace does not give.
 const None = -1
 
-// Unlimited is the Limit of a job that asked for no end.
-const Unlimited = -1
+// unlimited is the Limit of a job that asked for no end.
+const unlimited = -1
 
 // A Job is what a user asked for, and what came of it. Its times are seconds since the trace's first submission.
 type Job struct {
@@ -163,8 +163,8 @@ type collector struct {
 }
 
 func (c *collector) add(j Job) error {
-	if len(c.jobs) == MostJobs {
-		return fmt.Errorf("a trace may have %d jobs: replay a shorter time", MostJobs)
+	if len(c.jobs) == mostJobs {
+		return fmt.Errorf("a trace may have %d jobs: replay a shorter time", mostJobs)
 	}
 	c.jobs = append(c.jobs, c.detached(j))
 	return nil

@@ -43,7 +43,7 @@ func TestEveryFormOfSacctReadsAlike(t *testing.T) {
 		ID: "1", User: "root", Account: "root", Partition: "main", QOS: "normal", Start: first.Start, End: first.Start + first.Run, Run: first.Run,
 		Limit: 90, CPUs: 2, Nodes: 1, ExactNodes: true, Memory: 1536, Resources: "gres/gpu:a100=1", Name: "a|b,c", Features: "x|y",
 	}, first)
-	assert.Equal(t, []any{"node", int64(2), int64(Unlimited)}, []any{second.Exclusive, second.Nodes, second.Limit})
+	assert.Equal(t, []any{"node", int64(2), int64(unlimited)}, []any{second.Exclusive, second.Nodes, second.Limit})
 
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)

@@ -19,8 +19,8 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/runtime/engine"
 )
 
-// ErrEnded means that the session is over, as happens when its container stops.
-var ErrEnded = errors.New("the connection to the container ended")
+// errEnded means that the session is over, as happens when its container stops.
+var errEnded = errors.New("the connection to the container ended")
 
 // A Request is one command. Its input and output are held in memory.
 type Request struct {
@@ -182,9 +182,9 @@ func (s *Session) receive() {
 	s.process.Close()
 	_ = output.Close()
 	<-copied
-	s.cause = ErrEnded
+	s.cause = errEnded
 	if text := strings.TrimSpace(complaints.String()); text != "" {
-		s.cause = fmt.Errorf("%w: %s", ErrEnded, text)
+		s.cause = fmt.Errorf("%w: %s", errEnded, text)
 	}
 	close(s.ended)
 }
