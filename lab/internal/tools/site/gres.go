@@ -241,15 +241,29 @@ func (n *node) device(index int) string {
 	return "/dev/tty" + strconv.Itoa(index)
 }
 
-// gresFlags returns the site's Flags for a resource, as the end of a line. CountOnly goes: only GPUs have devices in a lab.
+// gresFlags returns the site's first Flags for a resource, as the end of a line.
 func (n *node) gresFlags(name string) string {
 	for _, l := range n.gresConf {
-		flags := slices.DeleteFunc(splitList(l.Value("Flags")), func(flag string) bool { return strings.EqualFold(flag, "CountOnly") })
-		if l.Value("Name") == name && len(flags) > 0 {
-			return " Flags=" + strings.Join(flags, ",")
+		if l.Value("Name") == name && flagsOf(l) != "" {
+			return flagsOf(l)
 		}
 	}
 	return ""
+}
+
+// flagsOf leaves out CountOnly: only GPUs have devices in a lab.
+func flagsOf(l line) string {
+	flags := slices.DeleteFunc(splitList(l.Value("Flags")), func(flag string) bool { return strings.EqualFold(flag, "CountOnly") })
+	if len(flags) == 0 {
+		return ""
+	}
+	return " Flags=" + strings.Join(flags, ",")
+}
+
+// devicesOf is empty for a list that cannot be read.
+func devicesOf(l line) []string {
+	names, _ := slurm.ExpandHostList(cmp.Or(l.Value("File"), l.Value("Files")))
+	return names
 }
 
 // sharesByDevice deals out shards or MPS shares as the site's gres.conf does or, if that does not say, evenly.
@@ -275,16 +289,12 @@ func (n *node) sharesByDevice(g gres, deviceKinds []string) []uint64 {
 
 // siteShares returns the shares that gres.conf gives to the GPU for which each of the lab's devices stands.
 func (n *node) siteShares(name string, deviceKinds []string) map[int]uint64 {
-	files := func(l line) []string {
-		names, _ := slurm.ExpandHostList(cmp.Or(l.Value("File"), l.Value("Files"))) // With none, shares are dealt out evenly.
-		return names
-	}
 	indexOf, taken := map[string]int{}, map[int]bool{}
 	for _, l := range n.gresConf {
 		if l.Value("Name") != "gpu" {
 			continue
 		}
-		for _, file := range files(l) {
+		for _, file := range devicesOf(l) {
 			for i, kind := range deviceKinds {
 				if !taken[i] && (kind == "" || kind == l.Value("Type")) {
 					indexOf[file], taken[i] = i, true
@@ -296,7 +306,7 @@ func (n *node) siteShares(name string, deviceKinds []string) map[int]uint64 {
 	shares := map[int]uint64{}
 	for _, l := range n.gresConf {
 		count, _ := parseGresCount(l.Value("Count"))
-		names := files(l)
+		names := devicesOf(l)
 		for _, file := range names {
 			if i, isGPU := indexOf[file]; isGPU && l.Value("Name") == name {
 				shares[i] += count / uint64(len(names))

@@ -90,10 +90,12 @@ func (out leftOut) addNodes() {
 		for _, s := range alike[0].shape.leftOut {
 			add(names, s)
 		}
-		for _, l := range alike[0].gresConf {
-			for _, s := range those(l, func(s setting) bool { return s.Is("AutoDetect", "Cores", "Links") }) {
+		if out.folder.Has("gres.conf") {
+			for _, s := range alike[0].gresLeftOut() {
 				add(names, setting{Key: "gres.conf." + strings.ToLower(s.Key), Value: s.Value})
 			}
+		} else if len(alike[0].shape.group.GPUs) > 0 {
+			out.values["gres.conf"] = []string{"missing"}
 		}
 	}
 	for at, names := range out.ofNodes {
@@ -102,26 +104,106 @@ func (out leftOut) addNodes() {
 	}
 }
 
-// addFiles records the files that the site uses and the lab lacks: Slurm's own, and those that a script or a setting names.
-func (out leftOut) addFiles() {
-	named := map[string]bool{}
+// gresLeftOut is what a node's lines of gres.conf say beyond its Gres in slurm.conf, or against it.
+func (n *node) gresLeftOut() (left line) {
+	declared, listed := gresCounts{}, gresCounts{}
+	for kind, count := range n.shape.group.GPUs {
+		declared.add("gpu", kind, uint64(count))
+	}
+	for _, g := range n.shape.otherGres {
+		declared.add(g.name, g.kind, g.count)
+	}
+	for _, l := range n.gresConf {
+		name, files := l.Value("Name"), devicesOf(l)
+		for _, s := range l {
+			switch {
+			case s.Is("NodeName", "Name", "Type", "Count", "File", "Files", "MultipleFiles"), s.Is("Flags") && flagsOf(l) == n.gresFlags(name):
+			case s.Is("AutoDetect"):
+				left = append(left, s)
+			default:
+				left = append(left, setting{Key: s.Key, Value: cmp.Or(slurm.CompressHostList(files), name) + ":" + s.Value})
+			}
+		}
+		count, isGiven := parseGresCount(l.Value("Count"))
+		if !isGiven {
+			count = uint64(max(1, len(files)))
+		}
+		if _, isUntyped := declared[name][""]; isUntyped {
+			listed.add(name, "", count)
+		} else if declared[name] != nil { // Slurm ignores any other line.
+			listed.add(name, l.Value("Type"), count)
+		}
+	}
+	if declared["gpu"] != nil && listed["gpu"] == nil && n.autoDetect == "" { // Any other resource needs no line.
+		listed.add("gpu", "", 0)
+	}
+	for name, counts := range listed {
+		if maps.Equal(counts, declared[name]) {
+			continue
+		}
+		for kind, count := range counts {
+			left = append(left, setting{Key: "Count", Value: fmt.Sprintf("%s:%d", strings.TrimSuffix(name+":"+kind, ":"), count)})
+		}
+	}
+	return left
+}
+
+// gresCounts has a count for each name and type.
+type gresCounts map[string]map[string]uint64
+
+func (c gresCounts) add(name, kind string, count uint64) {
+	if c[name] == nil {
+		c[name] = map[string]uint64{}
+	}
+	c[name][kind] += count
+}
+
+var includeLine = regexp.MustCompile(`(?im)^\s*include\s+"?([^\s"#]+)`)
+
+// filesLeftOut are the files that the site uses and the lab lacks: Slurm's own, and those that a script, a setting or another of these names.
+func (out leftOut) filesLeftOut() map[string]string {
+	named, isConf, texts := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, s := range out.global {
 		named[path.Base(s.Value)] = true
 	}
+	for before := -1; len(texts) > before; {
+		before = len(texts)
+		for _, name := range out.folder.Names {
+			isOwn := isConf[name] || slurmsOwnFile(name) || strings.HasPrefix(name, "plugstack.conf.d/")
+			isUsed := slices.Contains(out.withheld, name) ||
+				!out.folder.Used[name] && (named[path.Base(name)] || isOwn && name != slurmdbdFile || slices.Contains(readIfThere, name))
+			if _, has := texts[name]; has || !isUsed || secret.IsKeyFile(name) || secret.IsNamedAsSecret(name) {
+				continue
+			}
+			data, _, _ := out.folder.Read(name) // One that cannot be read counts as empty.
+			texts[name] = string(data)
+			if isOwn {
+				for _, match := range includeLine.FindAllStringSubmatch(texts[name], -1) {
+					_, included := out.folder.Find(match[1])
+					for _, other := range included {
+						isConf[other] = true
+					}
+				}
+				texts[name] = confdir.Tidy(texts[name])
+			}
+			for _, word := range wordPattern.FindAllString(texts[name], -1) {
+				named[word] = true
+			}
+		}
+	}
+	return texts
+}
+
+// readIfThere are Slurm's further files that no setting switches on.
+var readIfThere = []string{"resources.yaml", "rpc_queue.yaml", "scrun.lua"}
+
+func (out leftOut) addFiles() {
+	texts := out.filesLeftOut()
 	var names []string
 	contents := sha256.New()
-	for _, name := range out.folder.Names {
-		isUsed := slices.Contains(out.withheld, name) || !out.folder.Used[name] &&
-			(named[path.Base(name)] || slurmsOwnFile(name) && name != slurmdbdFile || strings.HasPrefix(name, "plugstack.conf.d/"))
-		if !isUsed || secret.IsKeyFile(name) || secret.IsNamedAsSecret(name) {
-			continue
-		}
-		data, _, _ := out.folder.Read(name) // One that cannot be read counts as empty.
-		if slurmsOwnFile(name) {
-			data = []byte(confdir.Tidy(string(data)))
-		}
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		names = append(names, strings.NewReplacer("\n", " ", "=", " ").Replace(name))
-		_, _ = fmt.Fprintf(contents, "%d %s", len(data), data)
+		_, _ = fmt.Fprintf(contents, "%d %s", len(texts[name]), texts[name])
 	}
 	if names != nil {
 		// A file may hold a password, so this is as slow to guess from as a password's hash, and too short to confirm more than a weak one.

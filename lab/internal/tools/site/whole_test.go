@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 	"testing"
@@ -85,7 +86,7 @@ func TestRecordsWhatItLeavesOut(t *testing.T) {
 files.banned,plugstack.conf=digest `)+`\w{8}`+regexp.QuoteMeta(`
 nodes.n3.State=down
 nodes.n[1-4].State=drain
-nodes.n[1-4].gres.conf.cores=0
+nodes.n[1-4].gres.conf.cores=/dev/a:0
 partitions.p.AllocNodes=head
 slurm.conf.JobSubmitPlugins=ours
 slurm.conf.Prolog=/a,/b
@@ -97,6 +98,36 @@ slurm.conf.SuspendTime=60
 	assert.Equal(t, first, record())
 	site["banned"] = "ben"
 	assert.NotEqual(t, first, record())
+}
+
+func TestAnEditOfGresConfOrOfANamedFileIsAChange(t *testing.T) {
+	site := files{
+		"slurm.conf": "GresTypes=gpu,shard\nNodeName=g[1-2] Gres=gpu:a100:2,shard:4\nNodeName=h Gres=gpu:2\nPartitionName=p Nodes=ALL\n",
+		"gres.conf": "NodeName=g[1-2] Name=gpu Type=a100 File=/dev/a[0-1]\nName=shard Count=4\n" +
+			"NodeName=h Name=gpu Type=t4 File=/dev/a0 Cores=0 Flags=explicit\nNodeName=h Name=gpu Type=t4 File=/dev/a1 Cores=1 Flags=explicit\n",
+		"oci.conf": "Include /etc/slurm/oci/*.conf", "oci/run.conf": "RunTimeRun=/opt/start.sh # ours", "bin/start.sh": "runc run",
+		"scrun.lua": "return 1", "resources.yaml": "- resource: power",
+	}
+	edited := func(name, from, to string) lab.Config {
+		require.Contains(t, site[name], from)
+		other := maps.Clone(site)
+		other[name] = strings.NewReplacer(from, to, to, from).Replace(site[name])
+		config, _ := other.imported(t, "26.05")
+		return config
+	}
+	first, _ := site.imported(t, "26.05")
+	assert.NotContains(t, string(first.WholeFiles["left-out.txt"].Content), "count", "the two files agree")
+	assert.Equal(t, first, edited("oci/run.conf", "ours", "mine"))
+	for _, edit := range [][3]string{
+		{"gres.conf", "a[0-1]", "a[0-2]"}, {"gres.conf", "a100", "h100"}, {"gres.conf", "Count=4", "Count=2"}, {"gres.conf", "g[1-2]", "g[1]"},
+		{"gres.conf", "Cores=0", "Cores=1"}, {"gres.conf", "Cores=1 Flags=explicit", "Cores=1 Flags=amd_gpu_env"},
+		{"oci/run.conf", "RunTimeRun", "RunTimeStart"}, {"bin/start.sh", "runc", "crun"}, {"scrun.lua", "1", "2"}, {"resources.yaml", "power", "heat"},
+	} {
+		assert.NotEqual(t, first, edited(edit[0], edit[1], edit[2]), "%v", edit)
+	}
+	delete(site, "gres.conf")
+	last, _ := site.imported(t, "26.05")
+	assert.Contains(t, string(last.WholeFiles["left-out.txt"].Content), "gres.conf=missing")
 }
 
 // nodesOf describes each node.
