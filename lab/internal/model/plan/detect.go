@@ -38,7 +38,7 @@ type gresWishes struct {
 
 func (p *Lab) gresWishes(name string, group config.NodeGroup) (wishes gresWishes) {
 	var global, local string
-	for _, line := range slices.Concat(strings.Split(slurm.ConfOf(p.Config.Conf.Gres).Lines(), "\n"), group.Gres) {
+	for _, line := range slices.Concat(strings.Split(p.commonGres(), "\n"), p.inlined(group.Gres)) {
 		keys := gresKeys(line)
 		if list, isLocal := keys["nodename"]; isLocal {
 			if names, _ := slurm.ExpandHostList(list); !slices.Contains(names, name) {

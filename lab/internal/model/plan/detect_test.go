@@ -55,3 +55,22 @@ func TestOnlyTheControllerIsToldOfGPUsThatANodeDetects(t *testing.T) {
 	assert.Equal(t, "AutoDetect=off\nNodeName=g2 Name=gpu File=/dev/nvidia0\nNodeName=g2 Name=gpu File=/dev/nvidia1\n"+
 		"NodeName=g2 Name=shard File=/dev/nvidia1 Count=1\n", p.controllerGresConf())
 }
+
+func TestAnIncludedGresConfWorksAsItsLinesDo(t *testing.T) {
+	const shards = "Name=shard File=/dev/nvidia[0-1] Count=4"
+	written := func(common config.Settings, own ...string) (texts []string) {
+		p := planOf(t, config.Config{
+			Nodes: []config.NodeGroup{{Name: "g", Count: 1, Max: 2, GPUs: config.GPUs{"t4": 2}, Gres: own}}, Conf: config.Conf{Gres: common},
+			Files: map[string]config.File{
+				"outer.conf": {Content: []byte("include /etc/slurm/d/inner.conf # ours")}, "d/inner.conf": {Content: []byte("AutoDetect=nvml")},
+				"/etc/slurm/shards.conf": {Content: []byte(strings.Replace(shards, " ", " \\\n", 1))}, "loop.conf": {Content: []byte("Include loop.conf")},
+			},
+		})
+		p.SetGPUTaken("g1", 1, true)
+		host := p.Host("g1", Launch{})
+		return []string{p.gresConf(host), p.detectedGPUs(host), p.controllerGresConf()}
+	}
+	assert.Equal(t, written(nil, "AutoDetect=nvml", shards), written(nil, "Include outer.conf", "Include shards.conf"))
+	assert.Equal(t, written(config.Settings{"AutoDetect": {"nvml"}}), written(config.Settings{"Include": {"outer.conf"}}))
+	assert.Equal(t, "Include loop.conf\nInclude /opt/other.conf\n", written(nil, "Include loop.conf", "Include /opt/other.conf")[0])
+}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,9 +23,41 @@ func gpuTypes(group config.NodeGroup) (types []string) {
 	return types
 }
 
+var (
+	includeLine   = regexp.MustCompile(`(?i)^\s*Include\s+([^\s#]+)\s*(#|$)`)
+	continuedLine = regexp.MustCompile(`(?m)^([^#\n]*)\\[ \t]*\n`)
+)
+
+// inlined has, for each Include of one of the lab's files, that file's lines, so that the lab reads what Slurm will.
+func (p *Lab) inlined(lines []string, within ...string) []string {
+	all := lines[:0:0]
+	for _, line := range lines {
+		name := ""
+		if match := includeLine.FindStringSubmatch(line); match != nil {
+			name = strings.TrimPrefix(path.Clean(match[1]), "/etc/slurm/")
+		}
+		file, isOurs := p.Config.Files[name]
+		if !isOurs {
+			file, isOurs = p.Config.Files["/etc/slurm/"+name]
+		}
+		if !isOurs || slices.Contains(within, name) {
+			all = append(all, line)
+			continue
+		}
+		text := continuedLine.ReplaceAllString(string(file.Content), "$1")
+		all = append(all, p.inlined(strings.Split(text, "\n"), append(within, name)...)...)
+	}
+	return all
+}
+
+// commonGres is the start of every host's gres.conf.
+func (p *Lab) commonGres() string {
+	return strings.Join(p.inlined(strings.Split(slurm.ConfOf(p.Config.Conf.Gres).Lines(), "\n")), "\n")
+}
+
 // gresConf is a host's gres.conf. The lab lists no GPU that AutoDetect is to find.
 func (p *Lab) gresConf(h Host) string {
-	lines := h.Group.Gres
+	lines := p.inlined(h.Group.Gres)
 	switch {
 	case lines != nil || h.Role != RoleNode:
 	case p.gresWishes(h.Name, h.Group).looksForNVIDIA():
@@ -32,7 +65,7 @@ func (p *Lab) gresConf(h Host) string {
 	default:
 		lines = ownGresLines(h.Group)
 	}
-	return withoutGPUs(slurm.ConfOf(p.Config.Conf.Gres).Lines()+strings.Join(append(slices.Clone(lines), ""), "\n"), p.TakenGPUs[h.Name])
+	return withoutGPUs(p.commonGres()+strings.Join(append(lines, ""), "\n"), p.TakenGPUs[h.Name])
 }
 
 // ownGresLines describe a group's GPUs and shards.
@@ -62,7 +95,7 @@ func (p *Lab) foretoldGres(name string, group config.NodeGroup) (lines []string)
 		if group.Gres == nil {
 			return ownGresLines(group)
 		}
-		return group.Gres
+		return p.inlined(group.Gres)
 	}
 	for i, kind := range gpuTypes(group) {
 		lines = append(lines, gpuLine(kind, fmt.Sprint(nvidiaDevice, i)))
@@ -70,7 +103,7 @@ func (p *Lab) foretoldGres(name string, group config.NodeGroup) (lines []string)
 	if group.Gres == nil {
 		return append(lines, shardLines(group, nvidiaDevice)...)
 	}
-	return append(lines, slices.DeleteFunc(slices.Clone(group.Gres), func(line string) bool { return strings.EqualFold(gresKeys(line)["name"], "gpu") })...)
+	return append(lines, slices.DeleteFunc(p.inlined(group.Gres), func(line string) bool { return strings.EqualFold(gresKeys(line)["name"], "gpu") })...)
 }
 
 // addGPUFiles describes a node's GPUs to the image's gpus.sh and nvidia-smi.

@@ -119,7 +119,7 @@ var (
 // controllerGresConf describes the devices of on-demand nodes, which the controller hands out before any slurmd
 // has reported them. Without it, it rejects a node that comes up under a GPU job: "count changed and jobs are using them".
 func (p *Lab) controllerGresConf() string {
-	common := slurm.ConfOf(p.Config.Conf.Gres).Lines()
+	common := p.commonGres()
 	if len(p.Pools()) == 0 {
 		return common
 	}
