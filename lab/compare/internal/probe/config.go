@@ -94,7 +94,7 @@ func keepPoweredDown(group *config.NodeGroup) {
 	group.Count, group.PerContainer, group.Idle = 0, 0, time.Hour
 }
 
-var dropped = strings.Fields("Prolog EpilogSlurmctld PrologFlags JobContainerType NamespaceType CompleteWait HealthCheckProgram MailProg MaxJobId")
+var dropped = strings.Fields("Prolog EpilogSlurmctld PrologFlags LaunchParameters JobContainerType NamespaceType CompleteWait HealthCheckProgram MailProg MaxJobId")
 
 // replaced reports whether the plan changes that key or its default, so that a controller's value says nothing of the user's.
 func replaced(key string) bool {

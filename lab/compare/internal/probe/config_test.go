@@ -34,6 +34,7 @@ func TestPlanKeepsPolicyAndDropsDelays(t *testing.T) {
 	assert.Contains(t, settings, "ResumeProgram")
 	assert.Empty(t, settings["ResumeProgram"], "or a request in the controller's first second would power a node up")
 	assert.True(t, replaced("SuspendTime"), "the plan's own value would hide a change to that value")
+	assert.True(t, replaced("LaunchParameters"), "its default comes with containers, so the controllers would hide a change")
 	assert.Equal(t, [2]int{0, 3}, [2]int{p.cfg.Nodes[0].Count, p.cfg.Nodes[0].Max})
 	assert.Equal(t, [2]bool{false, true}, [2]bool{p.cfg.Containers, p.given.Containers}, "a rootless engine can compare such a site, and sees the key change")
 	assert.Equal(t, "site", string(p.cfg.Files["job_submit.site.lua"].Content))

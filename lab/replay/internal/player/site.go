@@ -163,7 +163,7 @@ func (s *Site) keepToScheduling() {
 	if settings = with(settings, "MaxNodeCount"); strings.HasSuffix(cmp.Or(own.Get("SelectType"), "cons_tres"), "cons_tres") {
 		settings["MaxNodeCount"] = nil
 	}
-	for key := range strings.FieldsSeq("PrologSlurmctld EpilogSlurmctld JobCompType DebugFlags SlurmSchedLogFile SlurmSchedLogLevel MaxJobId") {
+	for key := range strings.FieldsSeq("PrologSlurmctld EpilogSlurmctld LaunchParameters JobCompType DebugFlags SlurmSchedLogFile SlurmSchedLogLevel MaxJobId") {
 		settings = with(settings, key)
 	}
 	// The driver reads this log, and submits an array's tasks one by one.

@@ -38,7 +38,9 @@ func TestOnlyWhatNoLabKnowsIsMade(t *testing.T) {
 }
 
 func TestASiteWithContainersNeedsNoEngineThatAllowsThem(t *testing.T) {
-	assert.False(t, prepared(t, nil, lab.Config{Containers: true})[0].cfg.Containers)
+	s := prepared(t, nil, lab.Config{Containers: true, Conf: lab.Conf{Slurm: lab.Settings{"LaunchParameters": nil}}})[0]
+	assert.False(t, s.cfg.Containers)
+	assert.NotContains(t, s.cfg.Conf.Slurm, "LaunchParameters", "or the lab would warn that it removes nothing")
 }
 
 func TestLateSubmissionsAreTold(t *testing.T) {
