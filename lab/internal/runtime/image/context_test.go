@@ -182,6 +182,28 @@ func TestAPackageThatTheDebsHaveIsNotTakenFromDebian(t *testing.T) {
 	assert.False(t, HasHeaders(debsFolder(t, debianDaemons...)))
 }
 
+func TestSchedMDsPackagesStandForDebians(t *testing.T) {
+	// What SchedMD's build of 25.11 leaves.
+	built := []string{"slurm-smd"}
+	for name := range strings.FieldsSeq("client dev doc libnss-slurm libpam-slurm-adopt libpmi0 libpmi2-0 libslurm-perl openlava sackd slurmctld slurmd slurmdbd slurmrestd sview torque") {
+		built = append(built, "slurm-smd-"+name)
+	}
+	asked := strings.Fields(`libpam-slurm-adopt libpmi0t64 libpmi2-0 libpmi2-0-dev libpmix-dev libslurm-perl libslurmdb-perl mpich
+		sackd slurm slurm-client slurm-wlm slurm-wlm-basic-plugins slurm-wlm-influxdb-plugin slurm-wlm-torque slurmrestd sview`)
+	files, fromDebian, err := readDebs(debsFolder(t, built...), asked)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"libpmix-dev", "mpich", "slurm"}, fromDebian)
+	assert.Subset(t, files.Paths(), []string{"slurm-smd-dev.deb", "slurm-smd-sview.deb"})
+
+	folder := debsFolder(t, slices.DeleteFunc(built, func(name string) bool { return strings.HasSuffix(name, "adopt") })...)
+	_, _, err = readDebs(folder, asked)
+	require.EqualError(t, err, "debs: "+folder+" lacks libpam-slurm-adopt (libpam-slurm-adopt_*.deb or slurm-smd-libpam-slurm-adopt_*.deb)")
+
+	_, fromDebian, err = readDebs(debsFolder(t, debianDaemons...), []string{"libpam-slurm-adopt"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"libpam-slurm-adopt"}, fromDebian, "beside Debian's names, apt judges")
+}
+
 func TestBadDebs(t *testing.T) {
 	_, _, err := readDebs(filepath.Join(t.TempDir(), "absent"), nil)
 	require.ErrorIs(t, err, os.ErrNotExist)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,22 +13,39 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/model/platform"
 )
 
-// neededPackages are what no lab runs without, by Debian's name and by SchedMD's.
-var neededPackages = []struct{ debian, schedMD string }{
-	{"slurmctld", "slurm-smd-slurmctld"},
-	{"slurmd", "slurm-smd-slurmd"},
-	{"slurmdbd", "slurm-smd-slurmdbd"},
-	{"slurm-client", "slurm-smd-client"},
-}
+// neededPackages are what no lab runs without.
+var neededPackages = []string{"slurmctld", "slurmd", "slurmdbd", "slurm-client"}
 
 // unwantedSuffixes mark what a package build leaves beside Slurm. They are large, or conflict with it.
 var unwantedSuffixes = []string{"-dbgsym", "-dev", "-doc", "-emulator", "sview"}
 
-// Headers is Debian's package of Slurm's headers. Among the user's packages, SchedMD's stands for it.
-const (
-	Headers        = "libslurm-dev"
-	schedMDHeaders = "slurm-smd-dev"
-)
+// Headers is Debian's package of Slurm's headers.
+const Headers = "libslurm-dev"
+
+// schedMD is the package that has the library and the plugins of SchedMD's build.
+const schedMD = "slurm-smd"
+
+// counterparts turn the names of Debian's Slurm packages into SchedMD's. The first that matches counts.
+var counterparts = []struct {
+	debian *regexp.Regexp
+	suffix string
+}{
+	{regexp.MustCompile(`^(libslurm|libpmi0|libpmi2-0|slurm-wlm-.*)-dev$`), "-dev"},
+	{regexp.MustCompile(`^slurm-wlm(-.*plugins?)?$`), ""},
+	{regexp.MustCompile(`^slurm-(?:wlm-)?(client|torque|doc)$`), "-$1"},
+	{regexp.MustCompile(`^libslurm(db)?-perl$`), "-libslurm-perl"},
+	{regexp.MustCompile(`^(slurm(?:ctld|d|dbd|restd)|sackd|sview|libpam-slurm(?:-adopt)?|libpmi0|libpmi2-0)(t64)?$`), "-$1"},
+}
+
+// schedMDName is "" for a package that is no part of Debian's Slurm.
+func schedMDName(debian string) string {
+	for _, each := range counterparts {
+		if each.debian.MatchString(debian) {
+			return each.debian.ReplaceAllString(debian, schedMD+each.suffix)
+		}
+	}
+	return ""
+}
 
 // packageOf knows a package by its file's name: NAME_VERSION_ARCHITECTURE.deb.
 func packageOf(file string) (name string, isDeb bool) {
@@ -38,7 +56,7 @@ func packageOf(file string) (name string, isDeb bool) {
 
 // provides says whether the package name is what a lab means when it asks for another.
 func provides(name, asked string) bool {
-	return name == asked || name == schedMDHeaders && asked == Headers
+	return name == asked || name == schedMDName(asked)
 }
 
 // HasHeaders says whether a folder of packages has Slurm's headers. A folder that cannot be read fails the build.
@@ -81,10 +99,15 @@ func readDebs(folder string, asked []string) (files filetree.Tree, fromDebian []
 		files[name+".deb"] = filetree.File{Content: data}
 	}
 
+	needed := neededPackages
+	if found[schedMD] != "" {
+		// Debian's would bring the library of another Slurm, with none of its plugins.
+		needed = slices.Concat(needed, fromDebian)
+	}
 	var missing []string
-	for _, needed := range neededPackages {
-		if found[needed.debian] == "" && found[needed.schedMD] == "" {
-			missing = append(missing, fmt.Sprintf("%s (%[1]s_*.deb or %s_*.deb)", needed.debian, needed.schedMD))
+	for _, name := range needed {
+		if other := schedMDName(name); other != "" && found[name] == "" && found[other] == "" {
+			missing = append(missing, fmt.Sprintf("%s (%[1]s_*.deb or %s_*.deb)", name, other))
 		}
 	}
 	if missing != nil {
