@@ -9,6 +9,14 @@ if [ ! -e "$1" ]; then
 fi
 "${0%/*}/install.sh" "$@"
 
+# A package such as mpich needs Debian's libslurm. If the user's has the same files under another package's name, those stay.
+for library in /usr/lib/*/libslurm.so.*; do
+	if [ -e "$1" ] && [ -e "$library" ]; then
+		owner=$(dpkg-query --search "$library")
+		dpkg-divert --package "${owner%%:*}" --no-rename --divert "/usr/share/slurmlab/unused-${library##*/}" --add "$library"
+	fi
+done
+
 # SchedMD's packages leave the user to the site.
 getent passwd slurm >/dev/null ||
 	adduser --quiet --system --group --uid 64030 --no-create-home --home /nonexistent slurm
