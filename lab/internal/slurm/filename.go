@@ -24,11 +24,11 @@ type BatchJob struct {
 	Version Version
 }
 
-// The releases that changed how a pattern is read. Only 22.05, 24.11 and 26.05 were compared, so the first two are estimates.
+// The releases that changed how a pattern is read. None between 22.05 and 24.11 was compared, so the first two are estimates.
 const (
 	withDefaultName = V2302 // %x for a job with no name, whose script was sbatch's input
 	withTaskDigit   = V2405 // %b
-	withSLUID       = V2605 // %r and %S, and other rules for what is no symbol
+	withSLUID       = V2511 // %r and %S, and other rules for what is no symbol
 )
 
 // noTask is what %a gives for a job that is not in an array.
@@ -39,7 +39,7 @@ const maxPadding = 10
 
 var (
 	filenameSymbol = regexp.MustCompile(`%%|%\d*[A-Za-z%]|%$`)
-	// Before 26.05, a width that no symbol follows is a symbol of its own.
+	// Before 25.11, a width that no symbol follows is a symbol of its own.
 	olderFilenameSymbol = regexp.MustCompile(`%%|%\d*[AabJjNnstux]|%\d+`)
 	olderEscape         = strings.NewReplacer(`\\`, `\`, `\`, "")
 	sluidSymbol         = regexp.MustCompile(`%\d*S`)

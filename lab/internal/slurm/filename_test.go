@@ -29,7 +29,7 @@ func TestOutputPathByRelease(t *testing.T) {
 		"%3%j-%3x-e%":   {"35-wrap-e%", "%3%j-wrap-e"},
 		`b\\c\d%j`:      {`b\cd%j`, "bcd%j"},
 	} {
-		for i, release := range []Version{V2411, V2605} {
+		for release, i := range map[Version]int{V2411: 0, V2505: 0, V2511: 1, V2605: 1} {
 			job := BatchJob{ID: "5", TaskID: noTask, Name: "wrap", Restarts: "0", SLUID: "s9M9", Version: release}
 			assert.Equal(t, "/"+want[i], job.outputPath(pattern), release)
 		}

@@ -16,6 +16,7 @@ const (
 	V2302 Version = 23_02_0000
 	V2405 Version = 24_05_0000
 	V2411 Version = 24_11_0000
+	V2505 Version = 25_05_0000
 	V2511 Version = 25_11_0000
 	V2605 Version = 26_05_0000
 )

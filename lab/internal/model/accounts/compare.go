@@ -64,7 +64,7 @@ func (db Database) shows(kind, name string) bool {
 	case "Description", "Organization":
 		return kind == "account" || kind == "qos"
 	case "MinPrioThresh":
-		return kind == "qos" || db.release >= slurm.V2605
+		return kind == "qos" || db.release >= slurm.V2505
 	}
 	return true
 }

@@ -42,6 +42,17 @@ func TestTimersFollowTheSize(t *testing.T) {
 	}
 }
 
+func TestTimersFollowTheVersion(t *testing.T) {
+	for version, want := range map[string][]string{
+		"22.05.8": {"5", "cred_expire=10"}, "24.11.5": {"39", "cred_expire=10"}, "25.05.8": {"5", "cred_expire=10"}, "25.11.7": {"5", ""},
+	} {
+		p := planOf(t, config.Config{})
+		p.SlurmVersion = version
+		settings := p.SlurmSettings()
+		assert.Equal(t, want, []string{settings.Get("SlurmdTimeout"), settings.Get("AuthInfo")}, version)
+	}
+}
+
 func TestJobsArePacedOnlyWhereThreadsCouldRunOut(t *testing.T) {
 	for _, each := range []struct {
 		cpus, maxThreads int

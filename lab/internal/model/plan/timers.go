@@ -12,6 +12,11 @@ func (p *Lab) seconds(n int) string {
 	return strconv.Itoa(int(math.Ceil(float64(n) * p.TimeScale)))
 }
 
+// NotesAnswersLate reports whether slurmctld begins a round of pings before it has noted the answers to the last.
+func (p *Lab) NotesAnswersLate() bool {
+	return p.Version() >= slurm.V2302 && p.Version() < slurm.V2505
+}
+
 func (p *Lab) setTimers(conf *slurm.Conf) {
 	if p.TimeScale > 1 {
 		conf.Set("MessageTimeout", strconv.Itoa(min(100, int(10*p.TimeScale)))) // Slurm warns above 100
@@ -23,9 +28,9 @@ func (p *Lab) setTimers(conf *slurm.Conf) {
 	}
 	// A slow node is safe all the same: each ping waits for MessageTimeout, which keeps its stock value.
 	conf.Set("SlurmdTimeout", p.seconds(5))
-	// 24.11 begins a round of pings before it has noted the answers to the last, so a healthy node can seem silent for a round
-	// and a third of the timeout. One silent node holds a round up for twice MessageTimeout, and the timeout must outlast both.
-	if p.Version() >= slurm.V2302 && p.Version() < slurm.V2605 {
+	// There a healthy node can seem silent for a round of pings and a third of the timeout.
+	// One silent node holds a round up for twice MessageTimeout, and the timeout must outlast both.
+	if p.NotesAnswersLate() {
 		conf.Set("SlurmdTimeout", p.seconds(39))
 	}
 	conf.Set("SlurmctldTimeout", p.seconds(10))

@@ -13,7 +13,6 @@ import (
 
 	"github.com/slurmlab/slurmlab/lab/internal/base/local"
 	"github.com/slurmlab/slurmlab/lab/internal/model/plan"
-	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
 // ClockFile holds the seconds by which the lab's time is ahead, once its clock has moved.
@@ -103,8 +102,7 @@ func leaderOptions(p *plan.Lab) string {
 	if len(p.Pools()) > 0 {
 		options += "o"
 	}
-	// These begin a round of pings before they have noted the answers to the last.
-	if p.Version() >= slurm.V2302 && p.Version() < slurm.V2605 {
+	if p.NotesAnswersLate() {
 		options += "a"
 	}
 	return options
