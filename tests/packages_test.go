@@ -39,6 +39,8 @@ func TestOwnPackages(t *testing.T) {
 	own, ctx := newCompactLab(t, lab.Config{Debs: folder, Packages: []string{"libslurm-dev", debiansLibrary}})
 	assert.Equal(t, "patched\npatched\n", outputOf(t, ctx, submit(t, ctx, own, "cat /usr/share/{slurm-client,libslurm-dev}-mark")))
 	assert.Contains(t, run(t, ctx, own.Login(), "sh", "-c", "dpkg --search /usr/lib/*/libslurm.so.*.*"), "diversion by own-library")
+	// SchedMD's build fails a step on two packed nodes unless their munged takes a credential twice.
+	assert.Equal(t, "stepstep", run(t, ctx, own.Login(), "sh", "-ec", `c=$(munge -s step); for node in 1 2; do echo "$c" | unmunge --metadata=/dev/null; done`))
 
 	// sackd needs the plugins of exactly Debian's version.
 	_, err := lab.Start(ctx, lab.Config{Debs: folder, Packages: []string{"libslurm-dev", "sackd"}})
