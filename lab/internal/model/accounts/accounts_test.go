@@ -14,7 +14,7 @@ import (
 	"github.com/slurmlab/slurmlab/lab/internal/slurm"
 )
 
-var versions = []string{"22.05", "24.11", "26.05"}
+var versions = []string{"22.05", "24.11", "25.05", "26.05"}
 
 func testdata(t *testing.T, name string) string {
 	t.Helper()
@@ -55,7 +55,7 @@ func TestEveryFieldIsCompared(t *testing.T) {
 		for _, e := range entries {
 			for i, s := range e.settings {
 				require.NotEmpty(t, s.name, s.key)
-				if s.setsNothing() || s.name == "MinPrioThresh" && e.Kind != "qos" && version != "26.05" {
+				if s.setsNothing() || s.name == "MinPrioThresh" && e.Kind != "qos" && version < "25.05" {
 					continue
 				}
 				if s.value = digits.ReplaceAllString(s.value, "7$0"); s.value == e.settings[i].value {
