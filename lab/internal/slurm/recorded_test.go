@@ -151,7 +151,7 @@ func checkRelease(t *testing.T, run Run) string {
 	require.NoError(t, err)
 	version, err := ParseVersion(string(out))
 	require.NoError(t, err)
-	assert.Regexp(t, "^slurm(-wlm)? "+version.String()+"\n$", string(out))
+	assert.Equal(t, "slurm-wlm "+version.String()+"\n", string(out))
 	return version.Release()
 }
 

@@ -107,7 +107,7 @@ run_jobs() {
 	submit -J held -H --wrap true
 	submit -J "$odd" --comment "$odd" -D "/shared/$odd" -o '%x.out' --wrap true
 	submit -J None -D '/shared/in%j' --wrap true
-	submit -J symbols -D '/shared/in%j' -o '%z-%4x-%r-%S' -e '/shared/a\%j-%j' --wrap true
+	submit -J symbols -D '/shared/in%j' -o '%z-%4x' -e '/shared/a\%j-%j' --wrap true
 	await is 1 COMPLETED
 	await runuser -u alice -- srun -J interactive true
 	submit -J sparse -H -a '1-100:3%2' --wrap true
