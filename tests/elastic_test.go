@@ -69,8 +69,8 @@ func TestE1E2E3PoolStartsOnlyTheNodesThatJobsCanUse(t *testing.T) {
 	witness := witnessPool(t, ctx, c)
 
 	// E3. The job that pends stays until the end, and must never start a node.
-	if c.Version().Major == 24 {
-		assertRefused(t, ctx, c, noSuchNodes, "--nodes=6") // 24.11 does not let it pend.
+	if c.Version().AtLeast(24, 11) && !c.Version().AtLeast(25, 11) {
+		assertRefused(t, ctx, c, noSuchNodes, "--nodes=6") // 24.11 and 25.05 do not let it pend.
 	} else {
 		require.NoError(t, submit(t, ctx, c, "true", "--nodes=6").WaitReason(ctx, "PartitionNodeLimit"))
 	}
