@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups Slurm2411SurvivesReset)
 # SHORT=1 is for .ci/run.
-[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit CompactSlurm2411SurvivesReset)
+[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit CompactSlurm2411SurvivesReset JobsStartContainers)
 packed='^TestD[1-3]'
 
 work=$(mktemp -d)
@@ -19,6 +19,8 @@ fail() {
 
 cgroups=$(docker info --format '{{.CgroupVersion}}') || cgroups=''
 [[ -n $cgroups ]] || fail "this needs the docker command and a running engine: \`docker info\` must work"
+# Only the guest has its profiles.
+[[ $cgroups == 2 ]] || scenarios+=(AppArmor)
 
 image=$(go run ./lab/cmd/slurmlab image build)
 slurm=$(docker image inspect --format '{{index .Config.Labels "slurmlab.slurm"}}' "$image")
@@ -36,11 +38,13 @@ done
 # One at a time, so that each test takes over the lab of the one before it.
 # shellcheck disable=SC2016 # The inner shell expands them.
 command=(env SLURMLAB_MAX_LABS=1 bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
-	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=30m)
+	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=1h)
 if [[ $cgroups != 2 ]]; then
 	images=(--image "$image" --image "$(go run ./lab/cmd/slurmlab image build --slurm 24.11)")
-	echo 'clock: true' >"$work/clock.yaml"
-	[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/clock.yaml")")
+	for key in clock containers; do
+		echo "$key: true" >"$work/lab.yaml"
+		[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/lab.yaml")")
+	done
 	command=("$PWD/scripts/cgroup2-vm.sh" "${images[@]}" "${command[@]}")
 fi
 (cd tests && SLURMLAB_REQUIRE_CGROUP2=1 "${command[@]}") | tee "$work/log"

@@ -23,7 +23,7 @@ need() { command -v "$1" >/dev/null || fail "$1 is missing. On Debian or Ubuntu:
 
 write_guest_files() {
 	local units=$1/etc/systemd/system
-	mkdir -p "$units/docker.socket.d" "$1/etc/ssh/sshd_config.d"
+	mkdir -p "$units/docker.socket.d" "$1/etc/ssh/sshd_config.d" "$1/etc/apparmor.d"
 	echo guest >"$1/etc/hostname"
 	echo '127.0.0.1 localhost guest' >"$1/etc/hosts"
 	cp "$2" "$1/etc/ssh/authorized_keys"
@@ -33,7 +33,7 @@ write_guest_files() {
 	# An engine starts when its socket is first used.
 	cat >"$units/engine.target" <<-END
 		[Unit]
-		Requires=basic.target dbus.service address.service docker.socket podman.socket
+		Requires=basic.target apparmor.service dbus.service address.service docker.socket podman.socket
 		Requires=ssh.service systemd-logind.service systemd-user-sessions.service
 	END
 	# QEMU forwards ports to this address. The guest has no route beyond it.
@@ -51,9 +51,13 @@ write_guest_files() {
 		[Socket]
 		ListenStream=0.0.0.0:2375
 	END
-	# Slow under emulation, and of no use here. Docker loads its own AppArmor profile.
+	# Stands in for AppArmor 5's, which Debian does not have yet. As under that, hostname may write no file.
+	echo 'profile hostname /usr/bin/hostname { /** mr, network, }' >"$1/etc/apparmor.d/hostname"
+	# No other name in this folder gets a program away from it.
+	echo 'profile whole-folder /opt/confined/* { /** mr, }' >"$1/etc/apparmor.d/whole-folder"
+	# Slow under emulation, and of no use here.
 	local unit
-	for unit in apparmor ldconfig systemd-journal-catalog-update systemd-sysusers; do
+	for unit in ldconfig systemd-journal-catalog-update systemd-sysusers; do
 		ln -s /dev/null "$units/$unit.service"
 	done
 }

@@ -31,8 +31,9 @@ engine_of() {
 for host in "${hosts[@]}"; do engine_of "$host"; done
 
 mkdir "$work/files"
-CGO_ENABLED=0 go build -o "$work/files/slurmlab" ./lab/cmd/slurmlab
-CGO_ENABLED=0 go test -c -tags full -o "$work/files/tests" ./tests
+# With the flags of every other build, so that nothing is compiled again. The guest has the newer C library.
+go build -o "$work/files/slurmlab" ./lab/cmd/slurmlab
+go test -c -tags full -o "$work/files/tests" ./tests
 cp -R tests/testdata "$work/files/"
 image=$("$work/files/slurmlab" image build)
 pattern=$(printf '|^Test%s$' "${tests[@]/\//\$/^}")

@@ -99,7 +99,7 @@ func checkCapabilities(ctx context.Context, img image.Image) Finding {
 	err := tryNode(ctx, img)
 	if errors.Is(err, errLostOutput) {
 		return Finding{"capabilities", Fault, err.Error(),
-			"Something on the engine's machine keeps a job's programs from writing files, such as an AppArmor profile for hostname.\n" +
+			"Something on the engine's machine keeps a job's programs from writing files, such as a policy of AppArmor or SELinux.\n" +
 				"Look for DENIED in that machine's kernel log."}
 	}
 	if err != nil {
@@ -136,7 +136,7 @@ func tryNode(ctx context.Context, img image.Image) (err error) {
 
 var errLostOutput = errors.New("a batch job lost what it wrote")
 
-// tryJob has hostname do the writing, since AppArmor has a profile for it that can leave a job's files empty, with exit code 0.
+// tryJob checks what a job wrote, since a security policy can leave its files empty, with exit code 0.
 func tryJob(ctx context.Context, c *lab.Cluster) error {
 	job, err := c.Submit(ctx, "hostname >/shared/written; hostname; srun hostname", "--gres=gpu:1")
 	if err != nil {

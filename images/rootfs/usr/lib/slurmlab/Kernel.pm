@@ -1,4 +1,4 @@
-# The system calls that packed hosts and host commands need, by their names. Perl has none of them built in.
+# The system calls that the lab's scripts need, by their names. Perl has none of them built in.
 package Kernel;
 use strict;
 use warnings;
@@ -33,6 +33,8 @@ sub unshare     { call('unshare',     flags(\%namespace, @_)) }
 sub setns       { call('setns',       fileno $_[0], 0) }
 sub setsid      { call('setsid') }
 sub sethostname { call('sethostname', "$_[0]", length $_[0]) }
+sub trace_me    { call('ptrace',      0, 0, 0, 0) }
+sub kill_traced { call('ptrace',      8, $_[0] + 0, 0, 0) }
 sub mknod       { call('mknodat',     $AT_FDCWD, "$_[0]", @_[1, 2]) }
 
 # lower_limit(RESOURCE, SOFT, HARD): no container may raise a hard limit, so that bounds both.
