@@ -252,7 +252,8 @@ func (l *mixedLab) startsContainer(t *testing.T, ctx context.Context) {
 	run(t, ctx, l.Login(), "sh", "-c", "rm -rf bundle\n"+jobImageScript(t))
 	assert.Equal(t, "in the image\nin the image\nin the image", l.onNode(t, ctx, `srun --container=/shared/bundle cat /etc/motto
 		ch-run /shared/bundle/rootfs -- cat /etc/motto
-		podman import /shared/image.tar small >/dev/null 2>&1 && podman run --rm small cat /etc/motto`))
+		export PODMAN_IGNORE_CGROUPSV1_WARNING=1
+		podman import --quiet /shared/image.tar small >/dev/null && podman run --rm small cat /etc/motto`))
 }
 
 func (l *mixedLab) findsGPUs(t *testing.T, ctx context.Context) {
