@@ -3,7 +3,6 @@ package slurm
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 )
 
@@ -22,7 +21,7 @@ func (c *Client) FillOutputPaths(ctx context.Context, version Version, jobs []Jo
 		if job.needsSLUID(stdout + " " + stderr) {
 			if sluids == nil {
 				var err error
-				if sluids, err = c.readSLUIDs(ctx, version); err != nil {
+				if sluids, err = c.readSLUIDs(ctx); err != nil {
 					return err
 				}
 			}
@@ -53,19 +52,10 @@ func decodeBatchJob(r *fieldReader) BatchJob {
 	return job
 }
 
-var shownSLUID = regexp.MustCompile(`(?m)^JobId=(\d+) .*\n +SLUID=(\w+)`)
-
 // readSLUIDs gives each job's unique ID by its number. It is no column of jobColumns, because older versions lack it.
-func (c *Client) readSLUIDs(ctx context.Context, version Version) (map[string]string, error) {
-	sluids := map[string]string{}
-	if version < V2605 { // Its squeue has no such column.
-		out, err := c.run(ctx, "scontrol", "--all", "--details", "show", "job")
-		for _, match := range shownSLUID.FindAllStringSubmatch(string(out), -1) {
-			sluids[match[1]] = match[2]
-		}
-		return sluids, err
-	}
+func (c *Client) readSLUIDs(ctx context.Context) (map[string]string, error) {
 	rows, err := c.readQueue(ctx, []string{"JobID", "Sluid"})
+	sluids := map[string]string{}
 	for _, row := range rows {
 		sluids[row[0].Value] = row[1].Value
 	}
