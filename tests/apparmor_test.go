@@ -36,8 +36,9 @@ func TestAppArmorConfinesNoProgram(t *testing.T) {
 
 	cfg := c.Config()
 	cfg.Files = map[string]lab.File{"/opt/confined/tool": {Content: []byte("#!/bin/sh\n"), Executable: true}}
-	err = c.Reset(ctx, cfg)
+	_, err = c.Apply(ctx, cfg)
 	require.ErrorContains(t, err, "profile whole-folder (enforce)")
 	assert.ErrorContains(t, err, "/opt/confined/tool")
 	assert.ErrorContains(t, err, "aa-disable")
+	assert.Empty(t, run(t, ctx, c.Container("node1"), "ls", "-A", "/opt/confined"), "or the lab could never start again")
 }

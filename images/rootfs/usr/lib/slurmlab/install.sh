@@ -154,9 +154,18 @@ make_folder() {
 
 uninstall_file() {
 	local folder=${1%/*} made=()
+	# avoid-profiles may have given it another name.
+	[[ ! -L $1 || $(readlink "$1") != ".${1##*/}".+([0-9]) ]] || rm -f "$folder/$(readlink "$1")"
 	if [[ -e $ORIGINALS$1 ]]; then mv -f "$ORIGINALS$1" "$1"; else rm -f "$1"; fi
 	[[ ! -e $MADE_FOLDERS ]] || mapfile -t made <"$MADE_FOLDERS"
 	while is_among "$folder" "${made[@]}" && rmdir "$folder" 2>/dev/null; do folder=${folder%/*}; done
+}
+
+# Under an engine's own AppArmor profile, a program gets no other.
+avoid_profiles() {
+	local label=''
+	{ read -r label </proc/self/attr/current; } 2>/dev/null || true
+	[[ $label != @(unconfined|*'(unconfined)') ]] || "$LIB/avoid-profiles"
 }
 
 is_within() {
