@@ -43,13 +43,14 @@ func exitCode(cmd *exec.Cmd) int {
 
 func TestSignal(t *testing.T) {
 	im := install(t)
-	const trapping = `trap 'exit 9' HUP; trap 'exit 8' USR1; echo; while :; do sleep 0.05; done`
+	// Not HUP: under nohup a shell cannot trap it.
+	const trapping = `trap 'exit 9' TERM; trap 'exit 8' USR1; echo; while :; do sleep 0.05; done`
 
 	t.Run("reaches the command until it ends", func(t *testing.T) {
 		cmd, _ := im.enter(t, "a", trapping)
-		assert.Zero(t, im.signal(t, "a", "1", "60"))
+		assert.Zero(t, im.signal(t, "a", "15", "60"))
 		assert.Equal(t, 9, exitCode(cmd))
-		assert.Equal(t, hasEnded, im.signal(t, "a", "1", "60"))
+		assert.Equal(t, hasEnded, im.signal(t, "a", "15", "60"))
 	})
 
 	t.Run("spares a later process with the same ID", func(t *testing.T) {
