@@ -6,9 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +24,12 @@ func TestMain(m *testing.M) {
 	// These tests mostly wait, so more can run than there are CPUs; labtest bounds the labs. -parallel still overrides this.
 	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.NumCPU()+1)); err != nil {
 		panic(err)
+	}
+	// Under nohup or "&" the tests' commands would inherit these as ignored. A caught signal is reset at exec.
+	for _, each := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(each) {
+			signal.Notify(make(chan os.Signal, 1), each)
+		}
 	}
 	code := labtest.Main(m)
 	if shared.lab != nil {
