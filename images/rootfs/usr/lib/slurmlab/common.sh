@@ -12,15 +12,21 @@ LAUNCH_FILE=/etc/slurmlab/launch # the ID of a node's launch
 RUN=/run/slurmlab
 SERVICES=$RUN/services
 
-# until_true COMMAND...: the pause is a timed read of a terminal that nobody writes, which starts no program.
-# It is in a subshell because bash 5.2 blocks random signals, for good, when the time is up before the read has begun.
+# until_true COMMAND... tries it at each tick. A process for each pause would take a fifth of a core, and a lab's start has many waits.
 until_true() {
-	local never
+	local ticks ticker
 	"$@" && return
-	exec {never}<>/dev/ptmx
-	until "$@"; do (read -rt 0.01 -u "$never") || true; done
-	exec {never}<&-
+	exec {ticks}< <(tick)
+	ticker=$!
+	until "$@"; do read -ru "$ticks" _ || true; done
+	exec {ticks}<&-
+	# A daemon must not inherit it as a child.
+	{ kill -KILL "$ticker" && wait "$ticker"; } 2>/dev/null || true
 }
+
+# tick prints a line every 10 ms while that is read. The pause is a timed read of a terminal that nobody writes.
+# It needs a process of its own: bash 5.2 blocks random signals, for good, when the time is up before the read has begun.
+tick() { while read -rt 0.01 || echo; do :; done <>/dev/ptmx 2>/dev/null; }
 
 # listens PORT: reads the kernel's table, because Slurm logs an error for a probe that connects.
 # The table costs a millisecond to read, so it is read when the count of sockets has changed, and on every 25th call.
