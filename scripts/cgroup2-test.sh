@@ -4,9 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios=(FirstJob A1 C2 D1 D2 D3 ResetRemovesJobCgroups Slurm2411SurvivesReset)
+scenarios=(FirstJob C2 D1 D2 D3 ResetRemovesJobCgroups)
 # SHORT=1 is for .ci/run.
-[[ -n ${SHORT-} ]] || scenarios+=(B3 ClockEndsAJobAtItsLimit CompactSlurm2411SurvivesReset JobsStartContainers)
+[[ -n ${SHORT-} ]] || scenarios+=(A1 B3 ClockEndsAJobAtItsLimit Slurm2411SurvivesReset CompactSlurm2411SurvivesReset JobsStartContainers)
 packed='^TestD[1-3]'
 
 work=$(mktemp -d)
@@ -40,9 +40,9 @@ done
 command=(env SLURMLAB_MAX_LABS=1 bash -c '"${@:3}" -test.run "$1" && "${@:3}" -test.run "$2" -layout packed' both
 	"^($(IFS='|' && echo "${tests[*]}"))\$" "$packed" "$work/tests" -test.v -test.parallel=1 -test.timeout=1h)
 if [[ $cgroups != 2 ]]; then
-	images=(--image "$image" --image "$(go run ./lab/cmd/slurmlab image build --slurm 24.11)")
-	for key in clock containers; do
-		echo "$key: true" >"$work/lab.yaml"
+	images=(--image "$image")
+	for setting in 'slurm: "24.11"' 'clock: true' 'containers: true'; do
+		echo "$setting" >"$work/lab.yaml"
 		[[ -n ${SHORT-} ]] || images+=(--image "$(go run ./lab/cmd/slurmlab image build -f "$work/lab.yaml")")
 	done
 	command=("$PWD/scripts/cgroup2-vm.sh" "${images[@]}" "${command[@]}")
