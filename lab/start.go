@@ -30,8 +30,7 @@ func start(ctx context.Context, name string, given Config, admit func(*plan.Lab)
 	if err != nil {
 		return nil, err
 	}
-	// Before the image, which takes minutes to build.
-	if err := plan.CheckCgroups(e.Info); err != nil {
+	if err := plan.CheckEngine(cfg, e.Info); err != nil {
 		return nil, err
 	}
 	report := progress.To(given.Progress)

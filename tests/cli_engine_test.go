@@ -107,6 +107,25 @@ func TestWrongEngineIsAnErrorAndNeverAnotherEngine(t *testing.T) {
 	assert.Empty(t, dockerObjects(t, limited(t), "slurmlab.lab="+name))
 }
 
+func TestARootlessEngineRefusesContainersBeforeAnyImage(t *testing.T) {
+	t.Parallel()
+	rootless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.NotRegexp(t, `/images/|/build$`, r.URL.Path)
+		if strings.HasSuffix(r.URL.Path, "/containers/json") || strings.HasSuffix(r.URL.Path, "/networks") {
+			_, _ = io.WriteString(w, "[]")
+			return
+		}
+		_, _ = io.WriteString(w, `{"ID": "mine", "ServerVersion": "28.5.2", "OSType": "linux", "CgroupVersion": "2", "SecurityOptions": ["name=rootless"]}`)
+	}))
+	defer rootless.Close()
+	env := append(os.Environ(), "DOCKER_HOST=tcp://"+rootless.Listener.Addr().String(), "DOCKER_TLS_VERIFY=", "DOCKER_CERT_PATH=")
+
+	result := slurmlabIn(t, env, "up", "--name", labName(t), "-f", labYAML(t, "containers: true"))
+
+	assert.Equal(t, 1, result.code)
+	assert.Contains(t, result.stderr, "containers: rootless Docker cannot")
+}
+
 func needImage(t *testing.T) {
 	t.Helper()
 	_, err := lab.BuildImage(t.Context(), lab.Config{})

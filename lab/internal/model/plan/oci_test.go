@@ -31,5 +31,7 @@ func TestTheUsersOCIConfWins(t *testing.T) {
 func TestARootlessEngineRefusesContainers(t *testing.T) {
 	cfg := config.Config{Containers: true}
 	assert.ErrorContains(t, planOn(t, rootlessPodman, cfg).Fits(rootlessPodman), "containers: rootless Podman cannot")
+	assert.ErrorContains(t, CheckEngine(cfg, rootlessPodman), "containers: rootless Podman cannot")
+	assert.NoError(t, CheckEngine(config.Config{}, rootlessPodman))
 	assert.NoError(t, planOf(t, cfg).Fits(platform.Engine{Podman: true}))
 }

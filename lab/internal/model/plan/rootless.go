@@ -61,6 +61,14 @@ func CheckCgroups(info platform.Engine, further ...string) error {
 	return nil
 }
 
+// CheckEngine refuses what can be known with no image, which takes minutes to build.
+func CheckEngine(cfg config.Config, info platform.Engine) error {
+	if info.Rootless && cfg.Containers {
+		return fmt.Errorf("containers: %s cannot give a node /dev/fuse, nor each user a range of IDs: use an engine that runs as root, or leave out containers", info.Kind())
+	}
+	return CheckCgroups(info)
+}
+
 func (p *Lab) asksCgroupsTo(key string) bool {
 	var conf slurm.Conf
 	conf.Overlay(p.Config.Conf.Cgroup)
@@ -75,13 +83,13 @@ func (p *Lab) fitsRootless(info platform.Engine) error {
 	if strings.Contains(strings.ToLower(p.SlurmSettings().Get("SwitchType")), "nvidia_imex") {
 		return errors.New("switch/nvidia_imex makes a device for each job, which no rootless engine allows: use an engine that runs as root")
 	}
-	if p.Config.Containers {
-		return fmt.Errorf("containers: %s cannot give a node /dev/fuse, nor each user a range of IDs: use an engine that runs as root, or leave out containers", info.Kind())
+	if err := CheckEngine(p.Config, info); err != nil {
+		return err
 	}
 	if p.asksCgroupsTo("ConstrainCores") {
 		return CheckCgroups(info, "cpuset")
 	}
-	return CheckCgroups(info)
+	return nil
 }
 
 // setRootlessVariables tells the image's scripts what they must do otherwise.
