@@ -44,6 +44,7 @@ func TestAReleasedLabWithFilesGoesOn(t *testing.T) {
 	l.assertWhole()
 	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
 	l.exec("grep", "-q", "containers: true", "/etc/slurm/oci.conf") // A file that is new today.
+	l.assertRefusesContainers()
 	assert.Equal(t, "RUNNING\nPENDING", l.exec("squeue", "-ho%T", "--sort=i"))
 	assert.Equal(t, "mine\n# mine\nmine", l.exec("sh", "-c", "cat /opt/mine; tail -n 1 /etc/slurm/slurm.conf; sacctmgr -nP show account mine format=account; touch go"))
 	assert.Equal(t, "hello from node1", l.exec("cat", "kept"))
@@ -134,6 +135,7 @@ func TestAReleasedCompactLabWithAClockGoesOn(t *testing.T) {
 	assert.WithinDuration(t, time.Now().Add(30*time.Minute), now, 5*time.Minute, "it keeps its time")
 	assertKeepsKeys(t, "status", promised, []byte(l.do("status", "--json")))
 	l.exec("srun", "sh", "-c", "cmp /run/slurmlab/services/slurmd/run /usr/lib/slurmlab/services/slurmd/run")
+	l.assertRefusesContainers()
 	assert.Equal(t, "no changes", l.do("apply", "-f", filepath.Join(l.folder, "lab.yaml")))
 	l.do("clock", "advance", "2h")
 	assert.Regexp(t, `^COMPLETED\|00:4[01]:`, l.exec("sacct", "-nXP", "-o", "state,elapsed", "-j", short), "a sleep from before the migration")

@@ -53,17 +53,22 @@ rootless_storage_path = "/run/podman-storage/$UID"
 `
 )
 
-// addContainerFiles adds those that say how a job starts a container, or that it cannot.
-func (p *Lab) addContainerFiles(root filetree.Tree) {
-	const ociConf = "/etc/slurm/oci.conf"
+// OCIConf says how a job starts a container, or that it cannot. One under Files takes its place.
+func (p *Lab) OCIConf() string {
 	switch {
 	case p.Config.Containers:
-		root.Text(ociConf, crunConf)
+		return crunConf
+	case p.Version() < slurm.V2302:
+		return refusingConf
+	default:
+		return "IgnoreFileConfigJson=true\n" + refusingConf // or a path that is no bundle would get another error
+	}
+}
+
+func (p *Lab) addContainerFiles(root filetree.Tree) {
+	root.Text("/etc/slurm/oci.conf", p.OCIConf())
+	if p.Config.Containers {
 		root.Text("/etc/containers/containers.conf", podmanConf)
 		root.Text("/etc/containers/storage.conf", podmanStorage)
-	case p.Version() < slurm.V2302:
-		root.Text(ociConf, refusingConf)
-	default:
-		root.Text(ociConf, "IgnoreFileConfigJson=true\n"+refusingConf) // or a path that is no bundle would get another error
 	}
 }

@@ -38,7 +38,7 @@ func (s *Set) MigrateContainer(ctx context.Context, h observed.Host, scripts []b
 		return err
 	}
 	defer s.sessions.drop(h.Name) // It is the old script.
-	_, err = s.RootOn(ctx, h.Name, image.MigrationScript, "live")
+	_, err = s.RootOn(ctx, h.Name, image.MigrationScript, "live", s.Plan().OCIConf())
 	return err
 }
 

@@ -15,7 +15,7 @@ import (
 
 const (
 	// MigrationArchive lies in a migrated image, and is unpacked at the root of a container of the former one.
-	// That then migrates itself as it next boots, or when it runs MigrationScript with the argument "live".
+	// That then migrates itself as it next boots, or when it runs MigrationScript with the arguments "live" and the lab's oci.conf.
 	MigrationArchive = migrationFolder + ".tar"
 	// MigrationScript comes with MigrationArchive.
 	MigrationScript = migrationFolder + "/migrate"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# migrate image|live|boot: puts today's scripts, which lie in root/ beside this one, in place of an earlier release's.
+# migrate image|boot|live OCI-CONF: puts today's scripts, which lie in root/ beside this one, in place of an earlier release's.
 # It runs in the build of a migrated image, in a running container, or as a stopped one next boots. It can be cut short and run again.
 set -eu
 shopt -s nullglob
@@ -100,6 +100,13 @@ restart_on_clock() {
 	done
 }
 
+# A host takes the plan's files only as it boots. Until then, Slurm would run a job with --container on the bare node.
+refuse_containers() {
+	[[ ! -e /etc/slurm/oci.conf ]] || return 0
+	printf %s "$1" | install -m 644 /dev/stdin /etc/slurm/oci.conf.new
+	mv /etc/slurm/oci.conf{.new,}
+}
+
 place_scripts
 replace_clock
 [[ $1 == image ]] || chown slurm: "$LIB"/blank-state/* # Podman's copy has given them to root.
@@ -108,6 +115,7 @@ image) pack_for_containers ;;
 boot) complete_state boot ;;
 live)
 	refresh_services
+	refuse_containers "$2"
 	complete_state live
 	restart_on_clock
 	[[ -e /dev/log || ! -e $RUN/log ]] || { . "$LIB/syslog.sh" && start_syslog 2>/dev/null; }
