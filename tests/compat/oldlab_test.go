@@ -165,7 +165,7 @@ func (l *oldLab) assertWhole() {
 // assertRefusesContainers is for a node that ran through the migration, where a release ran the job with no container.
 func (l *oldLab) assertRefusesContainers() {
 	l.t.Helper()
-	assert.Contains(l.t, l.exec("sh", "-c", "srun --container=/shared true 2>&1 && echo ran || true"), "needs a lab with containers: true")
+	assert.Contains(l.t, l.exec("sh", "-c", "! srun --container=/shared true 2>&1"), "needs a lab with containers: true")
 }
 
 func (l *oldLab) layers(image string) []string {
